@@ -33,7 +33,7 @@ test-all: build
 	$(MAKE) -C client/python test
 	$(MAKE) -C client/typescript test
 	$(MAKE) -C client/java test
-	$(MAKE) -C internal/e2e test
+	$(MAKE) -C internal/test/e2e test
 
 lint: lint-go lint-others
 
@@ -50,7 +50,7 @@ lint-others: .bin/buf
 	.bin/buf breaking --against proto/baseline.binpb
 	$(MAKE) -C client/python lint
 	$(MAKE) -C client/typescript lint
-	$(MAKE) -C internal/e2e lint
+	$(MAKE) -C internal/test/e2e lint
 
 generate: .bin/buf
 	.bin/buf generate
@@ -83,7 +83,7 @@ bench: .bin/ghz .bin/opa .bin/cerbos
 	@.bin/bench $(BENCH)
 
 soak:
-	go test -tags postgres -count 1 -timeout 0 -v ./internal/faults -flows $(FLOWS) -seed $(SEED)
+	go test -tags postgres -count 1 -timeout 0 -v ./internal/test/faults -flows $(FLOWS) -seed $(SEED)
 
 dist:
 	$(if $(VERSION),,$(error This is not a git checkout, so give VERSION))
@@ -92,7 +92,7 @@ dist:
 		export CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
 		file=dist/writ-$$GOOS-$$GOARCH$$(go env GOEXE); \
 		echo $$file; \
-		go build -trimpath -ldflags "-s -w -X $$(go list -m)/internal/version.stamp=$(VERSION)" -o $$file ./server/cmd/writ || exit 1; \
+		go build -trimpath -ldflags "-s -w -X $$(go list -m)/internal/platform/version.stamp=$(VERSION)" -o $$file ./server/cmd/writ || exit 1; \
 	done
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) writ-* > SHA256SUMS
 

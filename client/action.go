@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/writ/writ/internal/action"
+	"github.com/writ/writ/internal/policy/action"
 )
 
 // AnyAction is an [Action] or a [RawAction].

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/canonjson"
 	"github.com/writ/writ/internal/document"
+	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/wire"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"github.com/writ/writ/client"
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/conformance"
-	"github.com/writ/writ/internal/starter"
+	"github.com/writ/writ/internal/policy/starter"
+	"github.com/writ/writ/internal/test/conformance"
 )
 
 const anyFile = `{"schema_version": "0.2-draft", "mandate_id": "sandbox", "purpose": "Anything.", "default": "deny",

@@ -27,7 +27,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/loopback"
+	"github.com/writ/writ/internal/platform/loopback"
 )
 
 // DefaultAddr is where a server listens unless told otherwise.

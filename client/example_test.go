@@ -10,8 +10,8 @@ import (
 
 	"github.com/writ/writ/client"
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/starter"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/policy/starter"
 	"github.com/writ/writ/server"
 )
 
@@ -63,8 +63,8 @@ func exampleServer() (addr, callerKey string, approve func(*client.Preview), sto
 	dir := must(os.MkdirTemp("", "writ-example-"))
 	data, holds := filepath.Join(dir, "data"), []string{starter.Support}
 	must(0, os.WriteFile(filepath.Join(dir, "support.yaml"), starter.Mandate(starter.Support), 0o600))
-	callerKey = must(auth.Add(data, auth.Principal{Name: "tool", Role: auth.Caller, Mandates: holds}))
-	approverKey := must(auth.Add(data, auth.Principal{Name: "person", Role: auth.Approver, Mandates: holds}))
+	callerKey = must(identity.Add(data, identity.Principal{Name: "tool", Role: identity.Caller, Mandates: holds}))
+	approverKey := must(identity.Add(data, identity.Principal{Name: "person", Role: identity.Approver, Mandates: holds}))
 
 	ready, stopped := make(chan string), make(chan int)
 	srv := must(server.New(server.Config{

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/canonjson"
+	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/receipt"
 )
 

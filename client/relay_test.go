@@ -10,7 +10,7 @@ import (
 
 	"github.com/writ/writ/client"
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/starter"
+	"github.com/writ/writ/internal/policy/starter"
 	"github.com/writ/writ/server/servertest"
 )
 

@@ -9,7 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/canonjson"
+	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/receipt"
 )
 

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/credential"
+	"github.com/writ/writ/internal/document/credential"
 )
 
 // ErrUnreported is wrapped by Confirm's error when the server could not be told how an execution

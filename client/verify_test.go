@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/writ/writ/client"
-	"github.com/writ/writ/internal/conformance"
+	"github.com/writ/writ/internal/test/conformance"
 )
 
 type vector struct {

@@ -2,6 +2,7 @@ package internal_test
 
 import (
 	"os/exec"
+	parent "path"
 	"slices"
 	"strings"
 	"testing"
@@ -11,14 +12,14 @@ const module = "github.com/writ/writ/"
 
 // layers lists the packages from the bottom. A package imports only its own layer and those below.
 var layers = [][]string{
-	{"action", "analyze", "approval", "canonjson", "condition", "credential", "decide", "diff", "display", "document", "mandate", "policy", "receipt", "shell", "target", "token"},
-	{"gen", "conformance", "loopback", "schema", "starter", "suite", "version", "wire"},
+	{"approval", "document", "failure", "policy", "receipt", "wire/display"},
+	{"gen", "platform/loopback", "platform/version", "policy/schema", "policy/starter", "policy/suite", "test/conformance", "wire"},
 	{"client"},
-	{"audit", "auth", "catalog", "folder", "keyring", "notify", "passkey", "store", "telemetry"},
+	{"audit", "identity", "platform/folder", "store"},
 	{"service"},
-	{"adapter", "hook", "proxy", "console", "grpcapi", "httpapi", "jsonapi", "mcpapi", "tryit", "web"},
+	{"api", "enforce"},
 	{"server"},
-	{"cli", "demo", "e2e", "faults", "tools", "server/cmd"},
+	{"cli", "test/e2e", "test/faults", "tools", "server/cmd"},
 }
 
 // impure are the imports that the bottom layer does without.
@@ -26,8 +27,8 @@ var impure = []string{"os", "net", "net/http", "log", "log/slog", "crypto/rand",
 
 func layerOf(path string) int {
 	path = strings.TrimPrefix(strings.TrimPrefix(path, module), "internal/")
-	for i, layer := range slices.Backward(layers) {
-		if slices.ContainsFunc(layer, func(name string) bool { return strings.HasPrefix(path+"/", name+"/") }) {
+	for ; path != "."; path = parent.Dir(path) {
+		if i := slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, path) }); i >= 0 {
 			return i
 		}
 	}

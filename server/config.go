@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/writ/writ/internal/loopback"
+	"github.com/writ/writ/internal/platform/loopback"
 	"github.com/writ/writ/internal/store/locate"
 )
 

@@ -12,9 +12,9 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/conformance"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/test/conformance"
 	"github.com/writ/writ/internal/wire"
 )
 

@@ -20,8 +20,8 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/passkey/passkeytest"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/identity/passkey/passkeytest"
 	"github.com/writ/writ/internal/service"
 )
 
@@ -37,7 +37,7 @@ type tab struct {
 var privateRoutes = []string{"GET session", "GET events", "POST sign-out", "POST history", "POST inspect", "POST approve/begin", "POST approve/finish", "POST reject"}
 
 func newTab(r *rig) *tab {
-	invitation := must(auth.Invite(r.cfg.DataDir, "approver", time.Now().Add(time.Hour)))
+	invitation := must(identity.Invite(r.cfg.DataDir, "approver", time.Now().Add(time.Hour)))
 	r.start()
 	b := &tab{rig: r, device: passkeytest.New(r.addr.PublicURL)}
 	b.device.Synced = true // so that no counter helps to catch a replay
@@ -187,7 +187,7 @@ func TestConsoleStreamEndsWithTheSession(t *testing.T) {
 	for name, end := range map[string]func(*tab){
 		"signing out":                 func(b *tab) { b.want(http.StatusOK, "POST sign-out", post{}) },
 		"signing out, then a request": func(b *tab) { b.want(http.StatusOK, "POST sign-out", post{}); b.ask("Too late.") },
-		"removal":                     func(b *tab) { check(auth.Remove(b.cfg.DataDir, "approver")) },
+		"removal":                     func(b *tab) { check(identity.Remove(b.cfg.DataDir, "approver")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

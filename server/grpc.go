@@ -8,8 +8,8 @@ import (
 	"golang.org/x/net/netutil"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/writ/writ/internal/grpcapi"
-	"github.com/writ/writ/internal/loopback"
+	"github.com/writ/writ/internal/api/grpcapi"
+	"github.com/writ/writ/internal/platform/loopback"
 	"github.com/writ/writ/internal/service"
 )
 

@@ -18,7 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/server"
 )
 
@@ -58,12 +58,12 @@ func newRig(t *testing.T, ids ...string) *rig {
 	}
 	r.write("m.json", mandateText("m", "permit"))
 	ids = append(ids, "m")
-	r.caller, r.approver, r.auditor = r.add(auth.Caller, ids), r.add(auth.Approver, ids), r.add(auth.Auditor, nil)
+	r.caller, r.approver, r.auditor = r.add(identity.Caller, ids), r.add(identity.Approver, ids), r.add(identity.Auditor, nil)
 	return r
 }
 
-func (r *rig) add(role auth.Role, ids []string) context.Context {
-	return r.header("Bearer " + must(auth.Add(r.cfg.DataDir, auth.Principal{Name: string(role), Role: role, Mandates: ids})))
+func (r *rig) add(role identity.Role, ids []string) context.Context {
+	return r.header("Bearer " + must(identity.Add(r.cfg.DataDir, identity.Principal{Name: string(role), Role: role, Mandates: ids})))
 }
 
 func (r *rig) header(authorization string) context.Context {

@@ -11,14 +11,14 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"github.com/writ/writ/internal/console"
-	"github.com/writ/writ/internal/httpapi"
-	"github.com/writ/writ/internal/jsonapi"
-	"github.com/writ/writ/internal/loopback"
-	"github.com/writ/writ/internal/mcpapi"
+	"github.com/writ/writ/internal/api/console"
+	"github.com/writ/writ/internal/api/httpapi"
+	"github.com/writ/writ/internal/api/jsonapi"
+	"github.com/writ/writ/internal/api/mcpapi"
+	"github.com/writ/writ/internal/api/pages"
+	"github.com/writ/writ/internal/api/tryit"
+	"github.com/writ/writ/internal/platform/loopback"
 	"github.com/writ/writ/internal/service"
-	"github.com/writ/writ/internal/tryit"
-	"github.com/writ/writ/internal/web"
 )
 
 // localURL is the public URL of a loopback listener, and empty for any other. It names localhost,
@@ -54,7 +54,7 @@ func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, svc *serv
 	httpapi.Register(mux, api)
 	mux.Handle("GET /metrics", httpapi.Metrics(api, onLoopback))
 	mcpapi.Register(mux, api)
-	web.Register(mux)
+	pages.Register(mux)
 	tryit.Register(mux)
 	mux.Handle("GET /{$}", http.RedirectHandler("/try", http.StatusFound))
 	public, err := url.Parse(publicURL)

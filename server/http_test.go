@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"google.golang.org/grpc/metadata"
 
-	"github.com/writ/writ/internal/action"
+	"github.com/writ/writ/internal/policy/action"
 )
 
 // send makes a request with the key that who carries. Headers come in pairs.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/starter"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/starter"
 	"github.com/writ/writ/internal/wire"
 )
 

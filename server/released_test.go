@@ -21,7 +21,7 @@ import (
 	"github.com/writ/writ/client"
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/keyring"
+	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/store/locate"
 	"github.com/writ/writ/internal/store/storetest"

@@ -14,11 +14,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/catalog"
-	"github.com/writ/writ/internal/keyring"
-	"github.com/writ/writ/internal/notify"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/catalog"
+	"github.com/writ/writ/internal/service/keyring"
+	"github.com/writ/writ/internal/service/notify"
 	"github.com/writ/writ/internal/store/locate"
 )
 
@@ -128,7 +128,7 @@ func (s *Server) open(ctx context.Context) (parts service.Config, err error) {
 	if parts.Keys, err = keyring.Open(cfg.DataDir); err != nil {
 		return parts, err
 	}
-	parts.Principals = auth.NewRegistry(cfg.DataDir, cfg.Logger)
+	parts.Principals = identity.NewRegistry(cfg.DataDir, cfg.Logger)
 	parts.Store, err = locate.Open(ctx, cfg.Store)
 	return parts, err
 }

@@ -19,7 +19,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/server"
 	"github.com/writ/writ/server/servertest"
@@ -127,7 +127,7 @@ func TestReload(t *testing.T) {
 	check(os.Remove(r.path("copy.yaml")))
 	r.soon("invalid", permit)
 	r.soon("twice", permit)
-	check(auth.Remove(r.cfg.DataDir, "caller"))
+	check(identity.Remove(r.cfg.DataDir, "caller"))
 	r.soon("m", "Unauthenticated")
 }
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/writ/writ/internal/service"
-	"github.com/writ/writ/internal/telemetry"
+	"github.com/writ/writ/internal/service/telemetry"
 )
 
 // openTelemetry gives parts the tracer and the decision log, where they are configured. stop must be

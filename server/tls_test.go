@@ -24,8 +24,8 @@ import (
 	"google.golang.org/grpc/credentials"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
 	"github.com/writ/writ/internal/cli"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/server"
 )
 
@@ -101,8 +101,8 @@ func (r tlsRig) fetch(c *tls.Certificate, key, method, path, body string) string
 	return string(must(io.ReadAll(resp.Body)))
 }
 
-func (r tlsRig) identify(name, identity string) {
-	check(auth.AddIdentified(r.cfg.DataDir, auth.Principal{Name: name, Role: auth.Caller, Mandates: []string{"m"}, Identity: identity}))
+func (r tlsRig) identify(name, san string) {
+	check(identity.AddIdentified(r.cfg.DataDir, identity.Principal{Name: name, Role: identity.Caller, Mandates: []string{"m"}, Identity: san}))
 }
 
 func (r tlsRig) checkErr(ctx context.Context) error {

@@ -12,7 +12,7 @@ cp -R "$here/example/pom.xml" "$here/example/src" .
 mvn -B -q
 
 mkdir mandates
-cp "$here/../../internal/starter/files/support.yaml" mandates
+cp "$here/../../internal/policy/starter/files/support.yaml" mandates
 caller=$("$writ" principal add tool --data data --role caller --mandate support)
 approver=$("$writ" principal add on-call --data data --role approver --mandate support)
 auditor=$("$writ" principal add review --data data --role auditor)

@@ -3,7 +3,7 @@ package approval
 import (
 	"time"
 
-	"github.com/writ/writ/internal/token"
+	"github.com/writ/writ/internal/approval/token"
 )
 
 // History is the recent requests of one caller for one operation under one mandate.

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/writ/writ/internal/mandate"
+	"github.com/writ/writ/internal/policy/mandate"
 )
 
 // Rule is one demand on who approves. Its JSON is a stored format.

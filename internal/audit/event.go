@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/canonjson"
-	"github.com/writ/writ/internal/passkey"
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/identity/passkey"
+	"github.com/writ/writ/internal/receipt"
 )
 
 const (
@@ -67,8 +68,8 @@ type Event struct {
 // Content is the erasable text of an event.
 type Content struct {
 	// ActionJSON and Effects are the preview that opened a request.
-	ActionJSON string           `json:"action_json"`
-	Effects    approval.Effects `json:"effects"`
+	ActionJSON string          `json:"action_json"`
+	Effects    receipt.Effects `json:"effects"`
 	// Text is an approver's comment, a report's detail or an operator's reason.
 	Text string `json:"text"`
 }

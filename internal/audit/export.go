@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"io"
 
-	"github.com/writ/writ/internal/canonjson"
+	"github.com/writ/writ/internal/document/canonjson"
 )
 
 // Writer writes an export: JSON Lines, one {"leaf", "content"} for each entry, then {"checkpoint"}.

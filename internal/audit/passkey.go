@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/canonjson"
-	"github.com/writ/writ/internal/passkey"
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/identity/passkey"
 )
 
 // Assertion is a passkey's signature of an approval. It is part of the leaf, so no erasure loses it.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/passkey"
-	"github.com/writ/writ/internal/passkey/passkeytest"
+	"github.com/writ/writ/internal/identity/passkey"
+	"github.com/writ/writ/internal/identity/passkey/passkeytest"
 )
 
 // Each log here is whole and signed, as one would be that its operator had rewritten.

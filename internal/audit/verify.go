@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/writ/writ/internal/canonjson"
+	"github.com/writ/writ/internal/document/canonjson"
 )
 
 const (

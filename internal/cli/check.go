@@ -10,8 +10,8 @@ import (
 
 	"github.com/writ/writ/client"
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/mandate"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/wire"
 )

@@ -18,8 +18,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/writ/writ/client"
-	"github.com/writ/writ/internal/display"
-	"github.com/writ/writ/internal/starter"
+	"github.com/writ/writ/internal/policy/starter"
+	"github.com/writ/writ/internal/wire/display"
 	"github.com/writ/writ/server"
 )
 

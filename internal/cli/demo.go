@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/writ/writ/internal/demo"
+	"github.com/writ/writ/internal/cli/demo"
 )
 
 type demoCmd struct{}

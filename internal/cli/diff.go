@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/writ/writ/internal/diff"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/diff"
 	"github.com/writ/writ/internal/service"
 )
 

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/writ/writ/client"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/passkey"
-	"github.com/writ/writ/internal/starter"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/identity/passkey"
+	"github.com/writ/writ/internal/policy/starter"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/store/locate"
 	"github.com/writ/writ/server"
@@ -30,7 +30,9 @@ func exampleMandate(data, id string) string { return filepath.Join(exampleMandat
 
 func exampleAction(data, id string) string { return filepath.Join(data, "actions", id+".json") }
 
-func exampleKey(data string, role auth.Role) string { return filepath.Join(data, string(role)+".key") }
+func exampleKey(data string, role identity.Role) string {
+	return filepath.Join(data, string(role)+".key")
+}
 
 // installExamples adds only what is absent, so that edits survive a restart.
 func installExamples(data string) error {
@@ -42,10 +44,10 @@ func installExamples(data string) error {
 			return err
 		}
 	}
-	for _, p := range []auth.Principal{
-		{Name: "example-caller", Role: auth.Caller, Mandates: starter.IDs()},
-		{Name: exampleApprover, Role: auth.Approver, Mandates: starter.IDs()},
-		{Name: "example-auditor", Role: auth.Auditor},
+	for _, p := range []identity.Principal{
+		{Name: "example-caller", Role: identity.Caller, Mandates: starter.IDs()},
+		{Name: exampleApprover, Role: identity.Approver, Mandates: starter.IDs()},
+		{Name: "example-auditor", Role: identity.Auditor},
 	} {
 		if err := addExamplePrincipal(data, p); err != nil {
 			return err
@@ -55,13 +57,13 @@ func installExamples(data string) error {
 }
 
 // addExamplePrincipal takes a key file as proof of an earlier run, so a removed principal stays removed.
-func addExamplePrincipal(data string, p auth.Principal) error {
+func addExamplePrincipal(data string, p identity.Principal) error {
 	keyFile := exampleKey(data, p.Role)
 	if _, err := os.Lstat(keyFile); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	existing, err := auth.List(data)
-	if err != nil || slices.ContainsFunc(existing, func(e *auth.Principal) bool { return e.Name == p.Name }) {
+	existing, err := identity.List(data)
+	if err != nil || slices.ContainsFunc(existing, func(e *identity.Principal) bool { return e.Name == p.Name }) {
 		return err
 	}
 	return addPrincipal(data, p, func(key []byte) error { return writeWhole(keyFile, writing(key)) })
@@ -83,8 +85,8 @@ func (c *serveCmd) inviteExample(ctx context.Context, publicURL string) (link st
 	if err != nil {
 		return "", err
 	}
-	all, err := auth.List(c.Data)
-	i := slices.IndexFunc(all, func(p *auth.Principal) bool { return p.Name == exampleApprover })
+	all, err := identity.List(c.Data)
+	i := slices.IndexFunc(all, func(p *identity.Principal) bool { return p.Name == exampleApprover })
 	if i < 0 {
 		return "", err
 	}
@@ -97,7 +99,7 @@ func (c *serveCmd) inviteExample(ctx context.Context, publicURL string) (link st
 	if err != nil || len(has) > 0 {
 		return "", err
 	}
-	secret, err := auth.Invite(c.Data, exampleApprover, time.Now().Add(24*time.Hour))
+	secret, err := identity.Invite(c.Data, exampleApprover, time.Now().Add(24*time.Hour))
 	return invitationLink(publicURL, secret), err
 }
 
@@ -124,11 +126,11 @@ func (c *serveCmd) suggest(ctx context.Context, w io.Writer, a server.Addresses)
 	} else if c.Insecure {
 		reach = append(reach, "--insecure")
 	}
-	as := func(role auth.Role, words ...string) []string {
+	as := func(role identity.Role, words ...string) []string {
 		return slices.Concat(words, []string{"--key-file", exampleKey(c.Data, role)}, reach)
 	}
 	check := func(id string) []string {
-		return as(auth.Caller, "check", "--mandate-id", id, "--action", exampleAction(c.Data, id))
+		return as(identity.Caller, "check", "--mandate-id", id, "--action", exampleAction(c.Data, id))
 	}
 	if a.PublicURL != "" {
 		c.suggestPages(ctx, w, a.PublicURL)
@@ -142,7 +144,7 @@ func (c *serveCmd) suggest(ctx context.Context, w io.Writer, a server.Addresses)
 		{"A write inside the project is permitted", check(starter.Sandbox)},
 		{"Deleting a user needs a person", check(starter.Support)},
 		{"Edit a mandate and validate it; the server reloads it", []string{"validate", exampleMandate(c.Data, starter.Support)}},
-		{"See an approver's inbox", as(auth.Approver, "pending")},
+		{"See an approver's inbox", as(identity.Approver, "pending")},
 		{"Approve a deletion yourself, from preview to audit log", []string{"demo"}},
 	} {
 		line(w, "")

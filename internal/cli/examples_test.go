@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/keyring"
-	"github.com/writ/writ/internal/passkey/passkeytest"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/identity/passkey/passkeytest"
 	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/store/locate"
 )
 
@@ -40,7 +40,7 @@ func TestExamplesInviteUntilThereIsAPasskey(t *testing.T) {
 	check(err)
 	defer db.Close()
 	svc := service.New(service.Config{
-		Principals: auth.NewRegistry(c.Data, slog.New(slog.DiscardHandler)), Keys: keys, Store: db, Now: time.Now, PublicURL: site,
+		Principals: identity.NewRegistry(c.Data, slog.New(slog.DiscardHandler)), Keys: keys, Store: db, Now: time.Now, PublicURL: site,
 	})
 	_, ceremony, err := svc.BeginEnrolment(t.Context(), second)
 	check(err)

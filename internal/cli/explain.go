@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/decide"
-	"github.com/writ/writ/internal/display"
-	"github.com/writ/writ/internal/mandate"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/policy/outline"
 	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/wire/display"
 )
 
 type explainCmd struct {

@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/writ/writ/internal/action"
 	"github.com/writ/writ/internal/document"
+	"github.com/writ/writ/internal/policy/action"
 )
 
 // maxSmallFile bounds the files that have no limit of their own: keys, receipts and checkpoints.

@@ -9,9 +9,9 @@ import (
 	"text/tabwriter"
 	"unicode/utf8"
 
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/display"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
+	"github.com/writ/writ/internal/wire/display"
 )
 
 const maxTargetBytes = 1 << 10
@@ -88,12 +88,12 @@ func (c *freezeCmd) Run(ctx context.Context, t *terminal) error {
 
 // warnIfUnknown only warns, since the principals may be on another machine.
 func (c *freezeCmd) warnIfUnknown(t *terminal, target store.Target) {
-	principals, _ := auth.List(c.Data) // one that cannot be read is not known
-	if slices.ContainsFunc(principals, func(p *auth.Principal) bool {
+	principals, _ := identity.List(c.Data) // one that cannot be read is not known
+	if slices.ContainsFunc(principals, func(p *identity.Principal) bool {
 		if target.Scope == store.ScopeMandate {
 			return p.Holds(target.Name)
 		}
-		return p.Role == auth.Caller && p.Name == target.Name
+		return p.Role == identity.Caller && p.Name == target.Name
 	}) {
 		return
 	}

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/writ/writ/internal/adapter"
-	"github.com/writ/writ/internal/hook"
+	"github.com/writ/writ/internal/enforce"
+	"github.com/writ/writ/internal/enforce/hook"
 )
 
 // hookCmd's own flags ignore the environment, which a project's settings or the agent may be able to set.
@@ -90,12 +90,12 @@ func (c *hookCmd) answer(ctx context.Context, t *terminal, host *hook.Host) ([]b
 			return nil, err
 		}
 		defer conn.Close()
-		h.Gate = adapter.Remote(conn, c.MandateID)
+		h.Gate = enforce.Remote(conn, c.MandateID)
 	} else if h.Gate, err = c.local(ctx, t); err != nil {
 		return nil, err
 	}
 	if h.Shadow {
-		record, err := adapter.OpenRecord(c.Shadow)
+		record, err := enforce.OpenRecord(c.Shadow)
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +105,7 @@ func (c *hookCmd) answer(ctx context.Context, t *terminal, host *hook.Host) ([]b
 	return h.Answer(ctx, event)
 }
 
-func (c *hookCmd) local(ctx context.Context, t *terminal) (*adapter.Gate, error) {
+func (c *hookCmd) local(ctx context.Context, t *terminal) (*enforce.Gate, error) {
 	_, p, err := t.readMandate(ctx, c.Mandate)
 	if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (c *hookCmd) local(ctx context.Context, t *terminal) (*adapter.Gate, error)
 	if !p.Valid() {
 		return nil, fmt.Errorf("%s: %s (writ validate shows more)", fileName(c.Mandate), p.Report(time.Now()).Reason)
 	}
-	return adapter.Local(p), nil
+	return enforce.Local(p), nil
 }
 
 func (c *hookCmd) printConfig(ctx context.Context, t *terminal, host *hook.Host) error {

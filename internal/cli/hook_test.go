@@ -17,7 +17,7 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/cli"
-	"github.com/writ/writ/internal/starter"
+	"github.com/writ/writ/internal/policy/starter"
 	"github.com/writ/writ/server/servertest"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/writ/writ/internal/starter"
+	"github.com/writ/writ/internal/policy/starter"
 )
 
 type initCmd struct {

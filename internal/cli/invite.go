@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/passkey"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/identity/passkey"
 )
 
 type invitationFlags struct {
@@ -40,5 +40,5 @@ type principalInviteCmd struct {
 }
 
 func (c *principalInviteCmd) Run(t *terminal) error {
-	return c.issue(t, func(expires time.Time) (string, error) { return auth.Invite(c.Data, c.Name, expires) })
+	return c.issue(t, func(expires time.Time) (string, error) { return identity.Invite(c.Data, c.Name, expires) })
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/action"
+	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/service"
 )
 

@@ -7,8 +7,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/display"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/wire/display"
 )
 
 type principalCmd struct {
@@ -31,38 +31,38 @@ type principalAddCmd struct {
 }
 
 func (c *principalAddCmd) Run(t *terminal) error {
-	p := auth.Principal{Name: c.Name, Role: auth.Role(c.Role), Mandates: c.Mandate, Groups: c.Group, Agents: c.Agent}
+	p := identity.Principal{Name: c.Name, Role: identity.Role(c.Role), Mandates: c.Mandate, Groups: c.Group, Agents: c.Agent}
 	if err := c.add(t, p); err != nil {
 		return err
 	}
-	if len(p.Mandates) == 0 && p.Role != auth.Auditor {
+	if len(p.Mandates) == 0 && p.Role != identity.Auditor {
 		line(t.err, "writ: warning: %s holds no mandate, since no --mandate was given", p.Name)
 	}
 	return nil
 }
 
-func (c *principalAddCmd) add(t *terminal, p auth.Principal) error {
+func (c *principalAddCmd) add(t *terminal, p identity.Principal) error {
 	if c.Identity != nil {
 		if c.PasskeyOnly {
 			return errors.New("--identity is for a caller and --passkey-only for an approver: give one")
 		}
 		p.Identity = *c.Identity
-		return auth.AddIdentified(c.Data, p)
+		return identity.AddIdentified(c.Data, p)
 	}
 	if c.PasskeyOnly {
-		return c.issue(t, func(expires time.Time) (string, error) { return auth.AddInvited(c.Data, p, expires) })
+		return c.issue(t, func(expires time.Time) (string, error) { return identity.AddInvited(c.Data, p, expires) })
 	}
 	return addPrincipal(c.Data, p, func(key []byte) error { return writing(key)(t.out) })
 }
 
 // addPrincipal takes the principal out again if its key cannot be delivered, since there is no second look.
-func addPrincipal(data string, p auth.Principal, deliver func(key []byte) error) error {
-	key, err := auth.Add(data, p)
+func addPrincipal(data string, p identity.Principal, deliver func(key []byte) error) error {
+	key, err := identity.Add(data, p)
 	if err != nil {
 		return err
 	}
 	if err := deliver([]byte(key + "\n")); err != nil {
-		return errors.Join(err, auth.Remove(data, p.Name))
+		return errors.Join(err, identity.Remove(data, p.Name))
 	}
 	return nil
 }
@@ -71,7 +71,7 @@ type principalListCmd struct{ dataFlag }
 
 func (c *principalListCmd) Run(t *terminal) error {
 	// One damaged file does not hide the rest.
-	principals, err := auth.List(c.Data)
+	principals, err := identity.List(c.Data)
 	if len(principals) == 0 {
 		if err == nil {
 			line(t.err, "There are no principals in %s.", c.Data)
@@ -105,4 +105,4 @@ type principalRemoveCmd struct {
 	dataFlag
 }
 
-func (c *principalRemoveCmd) Run() error { return auth.Remove(c.Data, c.Name) }
+func (c *principalRemoveCmd) Run() error { return identity.Remove(c.Data, c.Name) }

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/text/width"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/canonjson"
-	"github.com/writ/writ/internal/credential"
-	"github.com/writ/writ/internal/display"
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/document/credential"
+	"github.com/writ/writ/internal/wire/display"
 )
 
 // How many characters of a line an excerpt shows on each side of the caret.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/writ/writ/internal/adapter"
-	"github.com/writ/writ/internal/loopback"
-	"github.com/writ/writ/internal/proxy"
+	"github.com/writ/writ/internal/enforce"
+	"github.com/writ/writ/internal/enforce/proxy"
+	"github.com/writ/writ/internal/platform/loopback"
 )
 
 // proxyCmd takes no flag that loosens enforcement from the environment, which an agent may have set.
@@ -48,9 +48,9 @@ func (c *proxyCmd) Run(ctx context.Context, t *terminal, k *kong.Context) error 
 		return err
 	}
 	defer conn.Close()
-	p.Gate = adapter.Remote(conn, c.MandateID)
+	p.Gate = enforce.Remote(conn, c.MandateID)
 	if p.Shadow {
-		record, err := adapter.OpenRecord(c.Shadow)
+		record, err := enforce.OpenRecord(c.Shadow)
 		if err != nil {
 			return fmt.Errorf("--shadow: %w", err)
 		}
@@ -87,7 +87,7 @@ func (c *proxyCmd) check() error {
 	case c.Map == "-" || c.KeyFile == "-":
 		return errors.New("standard input is for MCP: give a file's name in place of -")
 	}
-	if _, err := adapter.MCPTarget(c.Name, "tool"); err != nil {
+	if _, err := enforce.MCPTarget(c.Name, "tool"); err != nil {
 		return fmt.Errorf("--name: %w", err)
 	}
 	return nil

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/writ/writ/client"
-	"github.com/writ/writ/internal/display"
-	"github.com/writ/writ/internal/keyring"
+	"github.com/writ/writ/internal/service/keyring"
+	"github.com/writ/writ/internal/wire/display"
 )
 
 func utc(t time.Time) string { return t.UTC().Format(time.RFC3339) }

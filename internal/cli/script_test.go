@@ -17,7 +17,7 @@ import (
 
 	"github.com/writ/writ/client"
 	"github.com/writ/writ/internal/cli"
-	"github.com/writ/writ/internal/starter"
+	"github.com/writ/writ/internal/policy/starter"
 	"github.com/writ/writ/server/servertest"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/writ/writ/internal/credential"
+	"github.com/writ/writ/internal/document/credential"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/store/locate"
 )

@@ -9,8 +9,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/writ/writ/internal/canonjson"
-	"github.com/writ/writ/internal/display"
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/wire/display"
 )
 
 // terminal is a command's standard streams.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/writ/writ/internal/mandate"
+	"github.com/writ/writ/internal/policy/mandate"
+	"github.com/writ/writ/internal/policy/suite"
 	"github.com/writ/writ/internal/service"
-	"github.com/writ/writ/internal/suite"
 )
 
 type testCmd struct {

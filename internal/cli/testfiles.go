@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/writ/writ/internal/suite"
+	"github.com/writ/writ/internal/policy/suite"
 )
 
 func isRecords(path string) bool { return strings.EqualFold(filepath.Ext(path), ".jsonl") }

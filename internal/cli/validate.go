@@ -6,8 +6,8 @@ import (
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/mandate"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/wire"
 )

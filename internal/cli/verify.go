@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/writ/writ/client"
-	"github.com/writ/writ/internal/action"
+	"github.com/writ/writ/internal/policy/action"
 )
 
 type verifyCmd struct {

@@ -3,7 +3,7 @@ package cli
 import (
 	"runtime"
 
-	"github.com/writ/writ/internal/version"
+	"github.com/writ/writ/internal/platform/version"
 )
 
 type versionCmd struct{}

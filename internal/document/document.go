@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/writ/writ/internal/canonjson"
+	"github.com/writ/writ/internal/document/canonjson"
 )
 
 // Decode turns a file's bytes into UTF-8 text. A byte order mark may declare UTF-8 or UTF-16.

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"github.com/writ/writ/internal/canonjson"
+	"github.com/writ/writ/internal/document/canonjson"
 )
 
 func read(file string) (string, error) {

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/writ/writ/internal/canonjson"
+	"github.com/writ/writ/internal/document/canonjson"
 )
 
 func parseYAML(text []byte) (canonjson.Value, error) {

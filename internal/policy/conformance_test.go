@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/conformance"
-	"github.com/writ/writ/internal/decide"
-	"github.com/writ/writ/internal/mandate"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
+	"github.com/writ/writ/internal/test/conformance"
 )
 
 var now = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/decide"
-	"github.com/writ/writ/internal/mandate"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
 )
 
 func writ1Text(n int, kind string, clause func(i, n int) (effect, conditions string)) []byte {

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/analyze"
-	"github.com/writ/writ/internal/canonjson"
-	"github.com/writ/writ/internal/decide"
 	"github.com/writ/writ/internal/document"
-	"github.com/writ/writ/internal/mandate"
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/analyze"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
 )
 
 // Policy is a compiled mandate, or the reasons why it is not one.

@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/canonjson"
-	"github.com/writ/writ/internal/decide"
-	"github.com/writ/writ/internal/mandate"
+	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
 )
 
 var expiry = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)

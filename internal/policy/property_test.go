@@ -11,10 +11,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/analyze"
-	"github.com/writ/writ/internal/decide"
-	"github.com/writ/writ/internal/mandate"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/analyze"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
 )
 
 // TestMain seeds the properties. The -rapid.seed and -rapid.checks flags still override it.

@@ -8,12 +8,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/analyze"
-	"github.com/writ/writ/internal/canonjson"
-	"github.com/writ/writ/internal/condition"
-	"github.com/writ/writ/internal/decide"
-	"github.com/writ/writ/internal/mandate"
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/analyze"
+	"github.com/writ/writ/internal/policy/condition"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
 )
 
 type writ1Vocabulary struct {

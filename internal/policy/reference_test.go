@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/mandate"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/mandate"
 )
 
 // This file is the manual's rules, done the slow and obvious way. It shares no matching code with

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/mandate"
-	"github.com/writ/writ/internal/shell"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/mandate"
+	"github.com/writ/writ/internal/policy/shell"
 )
 
 // This file adds writ-1 to the reference. It shares only package shell, which has tests of its own.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/writ/writ/internal/decide"
-	"github.com/writ/writ/internal/mandate"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
 )
 
 const expiryField = "not_valid_after"

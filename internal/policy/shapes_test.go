@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/decide"
-	"github.com/writ/writ/internal/mandate"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
 )
 
 // shape is one way for many clauses to differ. action(i) is decided by clause i or one near it.

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/decide"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
 )
 
 // writ1 takes clauses such as "permit process command: [git]", and names them c0, c1 and so on.

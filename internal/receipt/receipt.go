@@ -6,7 +6,7 @@ import (
 	"crypto/ed25519"
 	"time"
 
-	"github.com/writ/writ/internal/canonjson"
+	"github.com/writ/writ/internal/document/canonjson"
 )
 
 // ReceiptType is the type of a Receipt.

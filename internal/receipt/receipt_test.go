@@ -9,15 +9,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/conformance"
 	"github.com/writ/writ/internal/receipt"
+	"github.com/writ/writ/internal/test/conformance"
 )
 
 func TestVectors(t *testing.T) {
 	var v struct {
 		Effects struct {
-			Effects approval.Effects
+			Effects receipt.Effects
 			Digest  string `json:"effects_digest"`
 		}
 		Receipt struct {

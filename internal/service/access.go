@@ -7,15 +7,15 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/policy/action"
 )
 
 var errNoKey = fail(codes.Unauthenticated, "this call needs a key: send \"authorization: Bearer KEY\"")
 
 // Identify is Authenticate for a call that may have a verified client certificate. The certificate
 // counts only when there is no authorization header, so it never rescues a wrong key.
-func (s *Service) Identify(headers []string, state tls.ConnectionState, allowAnonymous bool) (*auth.Principal, error) {
+func (s *Service) Identify(headers []string, state tls.ConnectionState, allowAnonymous bool) (*identity.Principal, error) {
 	if len(headers) > 0 || len(state.VerifiedChains) == 0 {
 		return s.Authenticate(headers, allowAnonymous)
 	}
@@ -31,7 +31,7 @@ func (s *Service) Identify(headers []string, state tls.ConnectionState, allowAno
 
 // Authenticate finds who sent a call from its authorization headers. A call with none gives nil where
 // anonymous calls are allowed. A wrong key is never taken for no key.
-func (s *Service) Authenticate(headers []string, allowAnonymous bool) (*auth.Principal, error) {
+func (s *Service) Authenticate(headers []string, allowAnonymous bool) (*identity.Principal, error) {
 	if len(headers) == 0 {
 		if allowAnonymous {
 			return nil, nil
@@ -48,7 +48,7 @@ func (s *Service) Authenticate(headers []string, allowAnonymous bool) (*auth.Pri
 	return nil, fail(codes.Unauthenticated, "the key is not known")
 }
 
-func needRole(who *auth.Principal, role auth.Role) error {
+func needRole(who *identity.Principal, role identity.Role) error {
 	switch {
 	case who == nil:
 		return errNoKey
@@ -59,7 +59,7 @@ func needRole(who *auth.Principal, role auth.Role) error {
 }
 
 // needMandate answers alike whether or not the mandate is loaded.
-func needMandate(who *auth.Principal, role auth.Role, mandateID string) error {
+func needMandate(who *identity.Principal, role identity.Role, mandateID string) error {
 	if err := needRole(who, role); err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func needMandate(who *auth.Principal, role auth.Role, mandateID string) error {
 }
 
 // needAgent keeps a caller to its agents' names. An action that names none is left to its own fault.
-func needAgent(who *auth.Principal, a *action.Action) error {
+func needAgent(who *identity.Principal, a *action.Action) error {
 	if who == nil || len(who.Agents) == 0 || slices.Contains(who.Agents, a.Agent) || a.Agent == "" && a.Fault != nil {
 		return nil
 	}
@@ -81,7 +81,7 @@ func needAgent(who *auth.Principal, a *action.Action) error {
 }
 
 // again returns a principal as it is now, for a call that outlasts a reload.
-func (s *Service) again(who *auth.Principal, role auth.Role) (*auth.Principal, error) {
+func (s *Service) again(who *identity.Principal, role identity.Role) (*identity.Principal, error) {
 	if who != nil {
 		who = s.cfg.Principals.Current(who.Name, who.ID)
 	}

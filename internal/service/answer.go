@@ -12,7 +12,7 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -28,13 +28,13 @@ var (
 )
 
 // Approve records the approval of an approver who showed a key. Repeating it changes nothing.
-func (s *Service) Approve(ctx context.Context, who *auth.Principal, req *writv1.ApproveRequest) (*writv1.ApproveResponse, error) {
+func (s *Service) Approve(ctx context.Context, who *identity.Principal, req *writv1.ApproveRequest) (*writv1.ApproveResponse, error) {
 	r, err := s.answer(ctx, req, reply{who: who, approved: true, comment: req.GetComment()}, nil)
 	return &writv1.ApproveResponse{Request: r}, err
 }
 
 // Reject ends a request, and every other live one for the same operation.
-func (s *Service) Reject(ctx context.Context, who *auth.Principal, req *writv1.RejectRequest) (*writv1.RejectResponse, error) {
+func (s *Service) Reject(ctx context.Context, who *identity.Principal, req *writv1.RejectRequest) (*writv1.RejectResponse, error) {
 	r, err := s.answer(ctx, req, reply{who: who, comment: req.GetComment()}, nil)
 	return &writv1.RejectResponse{Request: r}, err
 }
@@ -46,7 +46,7 @@ type question interface {
 }
 
 type reply struct {
-	who      *auth.Principal
+	who      *identity.Principal
 	approved bool
 	comment  string
 	proof    *proof // nil without a passkey
@@ -54,7 +54,7 @@ type reply struct {
 
 // answer is the one way to a stored answer. prove, if set, checks a passkey's assertion for the preview.
 func (s *Service) answer(ctx context.Context, q question, with reply, prove func(store.View, *shown) (*proof, error)) (*writv1.Request, error) {
-	if err := needRole(with.who, auth.Approver); err != nil {
+	if err := needRole(with.who, identity.Approver); err != nil {
 		return nil, err
 	}
 	if len(with.comment) > maxTextBytes {
@@ -93,7 +93,7 @@ func (s *Service) answer(ctx context.Context, q question, with reply, prove func
 
 // asked returns the preview that a question is about. A stored one is checked against its token like
 // any other, so both ways of asking meet the same refusals.
-func (s *Service) asked(v store.View, who *auth.Principal, q question) (*shown, error) {
+func (s *Service) asked(v store.View, who *identity.Principal, q question) (*shown, error) {
 	preview := q.GetPreview()
 	if (preview == nil) == (q.GetRequestId() == "") {
 		return nil, fail(codes.InvalidArgument, "give exactly one of request_id and preview")
@@ -107,7 +107,7 @@ func (s *Service) asked(v store.View, who *auth.Principal, q question) (*shown, 
 			return nil, errErased
 		}
 	}
-	if err := needMandate(who, auth.Approver, preview.GetMandateId()); err != nil {
+	if err := needMandate(who, identity.Approver, preview.GetMandateId()); err != nil {
 		return nil, err
 	}
 	p, err := s.authenticatePreview(who, preview.GetCaller(), preview)
@@ -118,7 +118,7 @@ func (s *Service) asked(v store.View, who *auth.Principal, q question) (*shown, 
 }
 
 // answerable applies the refusals of an answer to p. If id is set, the live request must be that one.
-func (s *Service) answerable(v store.View, who *auth.Principal, p *shown, id string, approved bool, now time.Time) (h standing, by ruling, err error) {
+func (s *Service) answerable(v store.View, who *identity.Principal, p *shown, id string, approved bool, now time.Time) (h standing, by ruling, err error) {
 	if h, err = p.history(v, now); err != nil {
 		return h, by, err
 	}

@@ -6,8 +6,8 @@ import (
 	"google.golang.org/grpc/codes"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/passkey"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/identity/passkey"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -15,8 +15,8 @@ var errNoPasskey = fail(codes.FailedPrecondition, "you have no passkey for this 
 
 // BeginApproval asks one of the approver's passkeys to sign for exactly this request. It refuses what
 // could not be approved now, so that nobody is prompted in vain.
-func (s *Service) BeginApproval(ctx context.Context, who *auth.Principal, q question) (Ceremony, error) {
-	who, err := s.again(who, auth.Approver)
+func (s *Service) BeginApproval(ctx context.Context, who *identity.Principal, q question) (Ceremony, error) {
+	who, err := s.again(who, identity.Approver)
 	if err != nil {
 		return Ceremony{}, err
 	}
@@ -45,8 +45,8 @@ func (s *Service) BeginApproval(ctx context.Context, who *auth.Principal, q ques
 }
 
 // FinishApproval records an approval with the assertion that proves it.
-func (s *Service) FinishApproval(ctx context.Context, who *auth.Principal, req *writv1.ApproveRequest, state string, response []byte) (*writv1.Request, error) {
-	who, err := s.again(who, auth.Approver)
+func (s *Service) FinishApproval(ctx context.Context, who *identity.Principal, req *writv1.ApproveRequest, state string, response []byte) (*writv1.Request, error) {
+	who, err := s.again(who, identity.Approver)
 	if err != nil {
 		return nil, err
 	}

@@ -6,13 +6,13 @@ import (
 	"google.golang.org/grpc/codes"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 )
 
 // signedHead reads the log's head for an auditor, with its checkpoint.
-func (s *Service) signedHead(v store.View, who *auth.Principal) (store.Head, string, error) {
-	if err := needRole(who, auth.Auditor); err != nil {
+func (s *Service) signedHead(v store.View, who *identity.Principal) (store.Head, string, error) {
+	if err := needRole(who, identity.Auditor); err != nil {
 		return store.Head{}, "", err
 	}
 	head, err := v.Head()
@@ -28,20 +28,20 @@ func (s *Service) signedHead(v store.View, who *auth.Principal) (store.Head, str
 }
 
 // GetCheckpoint signs the log as it stands.
-func (s *Service) GetCheckpoint(ctx context.Context, who *auth.Principal, _ *writv1.GetCheckpointRequest) (*writv1.GetCheckpointResponse, error) {
+func (s *Service) GetCheckpoint(ctx context.Context, who *identity.Principal, _ *writv1.GetCheckpointRequest) (*writv1.GetCheckpointResponse, error) {
 	_, checkpoint, err := s.signedHead(s.cfg.Store.View(ctx), who)
 	return &writv1.GetCheckpointResponse{Checkpoint: checkpoint}, err
 }
 
 // Export sends the log as it stood when the call began, a page at a time, then its checkpoint.
-func (s *Service) Export(ctx context.Context, who *auth.Principal, req *writv1.ExportRequest, send func(*writv1.ExportResponse) error) error {
+func (s *Service) Export(ctx context.Context, who *identity.Principal, req *writv1.ExportRequest, send func(*writv1.ExportResponse) error) error {
 	view := s.cfg.Store.View(ctx)
 	head, checkpoint, err := s.signedHead(view, who)
 	if err != nil {
 		return err
 	}
 	for next := int64(0); ; {
-		if _, err := s.again(who, auth.Auditor); err != nil {
+		if _, err := s.again(who, identity.Auditor); err != nil {
 			return err
 		}
 		entries, err := view.Entries(next, head.Tree.Size(), !req.GetOmitContent())
@@ -62,7 +62,7 @@ func (s *Service) Export(ctx context.Context, who *auth.Principal, req *writv1.E
 }
 
 // GetProof shows that an entry is in the log.
-func (s *Service) GetProof(ctx context.Context, who *auth.Principal, req *writv1.GetProofRequest) (*writv1.GetProofResponse, error) {
+func (s *Service) GetProof(ctx context.Context, who *identity.Principal, req *writv1.GetProofRequest) (*writv1.GetProofResponse, error) {
 	view, index := s.cfg.Store.View(ctx), req.GetIndex()
 	head, checkpoint, err := s.signedHead(view, who)
 	if err != nil {

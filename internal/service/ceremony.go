@@ -13,9 +13,9 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/keyring"
-	"github.com/writ/writ/internal/passkey"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/identity/passkey"
+	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -118,11 +118,11 @@ func (t ticket) spend(tx *store.Tx, now time.Time) error {
 	return err
 }
 
-func holder(who *auth.Principal) store.Holder { return store.Holder{Name: who.Name, ID: who.ID} }
+func holder(who *identity.Principal) store.Holder { return store.Holder{Name: who.Name, ID: who.ID} }
 
 // approver returns a holder as it is now, or nil if it is an approver no longer.
-func (s *Service) approver(h store.Holder) *auth.Principal {
-	if who := s.cfg.Principals.Current(h.Name, h.ID); needRole(who, auth.Approver) == nil {
+func (s *Service) approver(h store.Holder) *identity.Principal {
+	if who := s.cfg.Principals.Current(h.Name, h.ID); needRole(who, identity.Approver) == nil {
 		return who
 	}
 	return nil
@@ -132,7 +132,7 @@ func (s *Service) approver(h store.Holder) *auth.Principal {
 type proof struct {
 	ticket
 	assertion *passkey.Assertion
-	by        *auth.Principal
+	by        *identity.Principal
 }
 
 // prove checks a response before any write begins, so that strangers cannot hold up the writer.

@@ -7,10 +7,10 @@ import (
 	"google.golang.org/grpc/codes"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/decide"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/receipt"
 	"github.com/writ/writ/internal/wire"
 )
@@ -27,7 +27,7 @@ var outcomes = [...]writv1.Outcome{
 }
 
 // Check decides one action.
-func (s *Service) Check(ctx context.Context, who *auth.Principal, req *writv1.CheckRequest) (*writv1.CheckResponse, error) {
+func (s *Service) Check(ctx context.Context, who *identity.Principal, req *writv1.CheckRequest) (*writv1.CheckResponse, error) {
 	p, err := s.resolve(ctx, who, req)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func (s *Service) Check(ctx context.Context, who *auth.Principal, req *writv1.Ch
 }
 
 // CheckBatch decides several actions under one version of one mandate.
-func (s *Service) CheckBatch(ctx context.Context, who *auth.Principal, req *writv1.CheckBatchRequest) (*writv1.CheckBatchResponse, error) {
+func (s *Service) CheckBatch(ctx context.Context, who *identity.Principal, req *writv1.CheckBatchRequest) (*writv1.CheckBatchResponse, error) {
 	if n := len(req.GetChecks()); n > maxBatch {
 		return nil, fail(codes.InvalidArgument, "the batch has %d checks, and the limit is %d", n, maxBatch)
 	}
@@ -70,7 +70,7 @@ type checkOptions interface {
 	GetOmitReceipt() bool
 }
 
-func (s *Service) check(who *auth.Principal, req checkOptions, p *policy.Policy, a *action.Action) (*writv1.Decision, error) {
+func (s *Service) check(who *identity.Principal, req checkOptions, p *policy.Policy, a *action.Action) (*writv1.Decision, error) {
 	if err := needAgent(who, a); err != nil {
 		return nil, err
 	}

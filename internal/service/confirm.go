@@ -16,7 +16,7 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/receipt"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/wire"
@@ -31,9 +31,9 @@ const (
 )
 
 // Confirm grants an approved action once. It fails unless the tool may execute.
-func (s *Service) Confirm(ctx context.Context, who *auth.Principal, req *writv1.ConfirmRequest) (*writv1.ConfirmResponse, error) {
+func (s *Service) Confirm(ctx context.Context, who *identity.Principal, req *writv1.ConfirmRequest) (*writv1.ConfirmResponse, error) {
 	preview := req.GetPreview()
-	if err := needMandate(who, auth.Caller, preview.GetMandateId()); err != nil {
+	if err := needMandate(who, identity.Caller, preview.GetMandateId()); err != nil {
 		return nil, err
 	}
 	attempt, err := attemptDigest(req.GetAttemptId())

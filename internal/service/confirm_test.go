@@ -10,7 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/wire"
 )
@@ -100,7 +100,7 @@ func TestAnApprovalCoversOnlyWhatWasSeen(t *testing.T) {
 	w.want(outcome(w.approve(edited(w.previewOf(worse), func(p *writv1.Preview) { p.Effects.Items = nil }))), service.EffectsChanged)
 
 	first := w.caller
-	w.caller = w.add("other", auth.Caller, "support", "second")
+	w.caller = w.add("other", identity.Caller, "support", "second")
 	w.want(outcome(w.confirm(p, "a")), service.TokenInvalid)
 	own := w.preview("42")
 	w.want(outcome(w.confirm(own, "a")), service.ApprovalPending)
@@ -169,12 +169,12 @@ func TestOnlyPresentApproversCount(t *testing.T) {
 	p := w.approved("42")
 	w.remove("ana")
 	w.want(outcome(w.confirm(p, "a")), service.ApprovalPending)
-	w.approver = w.add("ana", auth.Approver, "support")
+	w.approver = w.add("ana", identity.Approver, "support")
 	w.want(must(w.request(p)).GetState(), writv1.State_STATE_PENDING)
 	must(w.approve(p))
 	w.want(must(w.confirm(p, "a")).GetApprovers(), "[ana]")
 
-	w.approver = w.add("bo", auth.Approver, "another")
+	w.approver = w.add("bo", identity.Approver, "another")
 	r := must(w.request(w.preview("43")))
 	w.want(outcome(w.approve(r.GetPreview())), "PermissionDenied")
 	w.want(outcome(w.Approve(t.Context(), w.approver, &writv1.ApproveRequest{RequestId: r.GetId()})), "PermissionDenied")
@@ -225,7 +225,7 @@ func TestReport(t *testing.T) {
 	w.pass(48 * time.Hour)
 	w.want([]error{w.report(g, "a", false), w.report(g, "a", false)}, "[<nil> <nil>]")
 	w.want(outcome(0, w.report(g, "a", true)), "FailedPrecondition")
-	w.caller = w.add("other", auth.Caller, "support")
+	w.caller = w.add("other", identity.Caller, "support")
 	w.want(outcome(0, w.report(g, "a", false)), "NotFound")
 	w.want(w.events(), "[requested approved granted failed]")
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/display"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/wire/display"
 )
 
 // Describe puts a whole request in plain words, with nothing cut off and nothing that a terminal would obey.

@@ -6,8 +6,8 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/passkey"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/identity/passkey"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -77,7 +77,7 @@ func (s *Service) FinishEnrolment(ctx context.Context, invitation, state string,
 	})
 }
 
-func (s *Service) invited(secret string) (*auth.Principal, error) {
+func (s *Service) invited(secret string) (*identity.Principal, error) {
 	who := s.cfg.Principals.ByInvitation(secret)
 	switch {
 	case who == nil:
@@ -88,7 +88,7 @@ func (s *Service) invited(secret string) (*auth.Principal, error) {
 	return who, nil
 }
 
-func unused(v store.View, invitation auth.Invitation) error {
+func unused(v store.View, invitation identity.Invitation) error {
 	used, err := v.InvitationUsed(invitation.Hash)
 	if err == nil && used {
 		return errInvitationUsed

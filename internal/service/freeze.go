@@ -5,7 +5,7 @@ import (
 	"maps"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -33,7 +33,7 @@ func (s *Service) readFreezes(ctx context.Context) error {
 
 // applyFreezes turns a decision into a denial if its caller or loaded mandate is frozen. An error stays
 // one, since there may be no action or mandate for a receipt to name.
-func (s *Service) applyFreezes(d *writv1.Decision, who *auth.Principal, mandateID string) {
+func (s *Service) applyFreezes(d *writv1.Decision, who *identity.Principal, mandateID string) {
 	set := s.upkeep.frozen.Load()
 	if set == nil || len(*set) == 0 || who == nil || d.GetOutcome() == writv1.Outcome_OUTCOME_ERROR {
 		return

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/store/storetest"
@@ -49,7 +49,7 @@ func TestAFreezeDeniesChecksEvenWithTheStoreDown(t *testing.T) {
 		{Scope: store.ScopeCaller, Name: "support"}: "[clause clause clause clause clause]",
 	} {
 		w := newWorld(t)
-		other, action := w.add("other", auth.Caller, "support"), deleteUser("1", "Asked.")
+		other, action := w.add("other", identity.Caller, "support"), deleteUser("1", "Asked.")
 		w.setFrozen(target, true)
 		must(0, w.Start(t.Context()))
 		must(0, w.cfg.Store.Close())

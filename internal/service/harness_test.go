@@ -14,11 +14,11 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/canonjson"
-	"github.com/writ/writ/internal/catalog"
-	"github.com/writ/writ/internal/keyring"
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/catalog"
+	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/store/storetest"
 )
 
@@ -41,7 +41,7 @@ type world struct {
 	cfg                       service.Config
 	dir, address              string
 	micros                    atomic.Int64
-	caller, approver, auditor *auth.Principal
+	caller, approver, auditor *identity.Principal
 }
 
 func newWorld(t testing.TB) *world {
@@ -49,15 +49,15 @@ func newWorld(t testing.TB) *world {
 	w.micros.Store(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro())
 	log := slog.New(slog.DiscardHandler)
 	w.cfg = service.Config{
-		Mandates: must(catalog.Open(w.dir, log)), Principals: auth.NewRegistry(w.dir, log), Keys: must(keyring.Open(w.dir)),
+		Mandates: must(catalog.Open(w.dir, log)), Principals: identity.NewRegistry(w.dir, log), Keys: must(keyring.Open(w.dir)),
 		Store: storetest.Open(t, w.address), Log: log,
 		Now:    func() time.Time { return time.UnixMicro(w.micros.Add(1)) },
 		MaxTTL: 24 * time.Hour, PublicURL: "https://writ.example",
 	}
 	w.Service = service.New(w.cfg)
 	w.setMandate(fmt.Sprintf(supportMandate, "escalate"))
-	w.caller, w.approver = w.add("tool", auth.Caller, "support"), w.add("ana", auth.Approver, "support")
-	w.auditor = w.add("audit", auth.Auditor)
+	w.caller, w.approver = w.add("tool", identity.Caller, "support"), w.add("ana", identity.Approver, "support")
+	w.auditor = w.add("audit", identity.Auditor)
 	return w
 }
 
@@ -75,14 +75,14 @@ func (w *world) setMandate(text string) {
 	w.cfg.Mandates.Reload()
 }
 
-func (w *world) add(name string, role auth.Role, mandates ...string) *auth.Principal {
-	key := must(auth.Add(w.dir, auth.Principal{Name: name, Role: role, Mandates: mandates}))
+func (w *world) add(name string, role identity.Role, mandates ...string) *identity.Principal {
+	key := must(identity.Add(w.dir, identity.Principal{Name: name, Role: role, Mandates: mandates}))
 	w.cfg.Principals.Reload()
 	return w.cfg.Principals.ByKey(key)
 }
 
 func (w *world) remove(name string) {
-	must(0, auth.Remove(w.dir, name))
+	must(0, identity.Remove(w.dir, name))
 	w.cfg.Principals.Reload()
 }
 

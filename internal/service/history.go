@@ -9,12 +9,12 @@ import (
 	"google.golang.org/grpc/codes"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/action"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/display"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/store"
+	"github.com/writ/writ/internal/wire/display"
 )
 
 const (
@@ -43,8 +43,8 @@ type HistoryPage struct {
 }
 
 // History searches the requests under the approver's mandates.
-func (s *Service) History(ctx context.Context, who *auth.Principal, search Search) (*HistoryPage, error) {
-	if err := needRole(who, auth.Approver); err != nil {
+func (s *Service) History(ctx context.Context, who *identity.Principal, search Search) (*HistoryPage, error) {
+	if err := needRole(who, identity.Approver); err != nil {
 		return nil, err
 	}
 	if len(search.Text) > maxSearchBytes {

@@ -12,7 +12,8 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/receipt"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/store"
 )
@@ -24,7 +25,7 @@ func (w *world) addPast(mandate string, stage approval.Stage, n int) {
 			for i := range min(n, 200) {
 				r := &approval.Request{Stage: []approval.Stage{stage, approval.Open}[i%2], Expires: time.Unix(1e9, 0)}
 				r.Entry = tx.Log(audit.Event{What: audit.Requested, Content: audit.Content{
-					ActionJSON: deleteUser("past", "Asked."), Effects: approval.Effects{Summary: "Delete a past user"},
+					ActionJSON: deleteUser("past", "Asked."), Effects: receipt.Effects{Summary: "Delete a past user"},
 				}})
 				r.ID, r.Subject = fmt.Sprint("past", r.Entry), approval.Subject{Caller: "tool", MandateID: mandate, OperationDigest: fmt.Sprint(r.Entry)}
 				if err := tx.Put(r); err != nil {
@@ -37,7 +38,7 @@ func (w *world) addPast(mandate string, stage approval.Stage, n int) {
 }
 
 // search reads every page, and gives the summaries and how many calls that took.
-func (w *world) search(who *auth.Principal, search service.Search) (summaries []string, calls int) {
+func (w *world) search(who *identity.Principal, search service.Search) (summaries []string, calls int) {
 	for calls == 0 || search.Page != "" {
 		page := must(w.History(w.t.Context(), who, search))
 		for _, r := range page.Requests {
@@ -68,7 +69,7 @@ func TestHistorySearch(t *testing.T) {
 	got, _ := w.search(w.approver, service.Search{State: writv1.State_STATE_REJECTED})
 	w.want(got, []string{"B"})
 
-	other := w.add("other", auth.Approver, "billing")
+	other := w.add("other", identity.Approver, "billing")
 	for _, text := range []string{"", id} {
 		got, _ = w.search(other, service.Search{Text: text})
 		w.want(len(got), 0)
@@ -92,7 +93,7 @@ func TestHistoryIsReadInStretches(t *testing.T) {
 // BenchmarkConsole reports how much longer each read takes with 100,000 past requests than with 100.
 func BenchmarkConsole(b *testing.B) {
 	var worlds [2]*world
-	var few [2]*auth.Principal
+	var few [2]*identity.Principal
 	for i, past := range []int{100, 100_000} {
 		w := newWorld(b)
 		w.addPast("rare", approval.Rejected, 10)
@@ -101,20 +102,20 @@ func BenchmarkConsole(b *testing.B) {
 		for user := range 10 {
 			must(w.request(w.preview(fmt.Sprint(user))))
 		}
-		w.approver = w.add("both", auth.Approver, "support", "rare")
-		worlds[i], few[i] = w, w.add("few", auth.Approver, "rare")
+		w.approver = w.add("both", identity.Approver, "support", "rare")
+		worlds[i], few[i] = w, w.add("few", identity.Approver, "rare")
 	}
 	done := errors.New("caught up")
-	inbox := func(w *world, who *auth.Principal) {
+	inbox := func(w *world, who *identity.Principal) {
 		w.want(w.Watch(b.Context(), who, func(*writv1.Request) error { return nil }, func() error { return done }), done)
 	}
-	history := func(search service.Search) func(*world, *auth.Principal) {
-		return func(w *world, who *auth.Principal) { must(w.History(b.Context(), who, search)) }
+	history := func(search service.Search) func(*world, *identity.Principal) {
+		return func(w *world, who *identity.Principal) { must(w.History(b.Context(), who, search)) }
 	}
 	for _, c := range []struct {
 		name string
 		few  bool
-		read func(*world, *auth.Principal)
+		read func(*world, *identity.Principal)
 	}{
 		{"inbox", false, inbox},
 		{"history", false, history(service.Search{})},

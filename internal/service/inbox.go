@@ -12,7 +12,7 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -24,13 +24,13 @@ const (
 )
 
 // GetRequest returns one request.
-func (s *Service) GetRequest(ctx context.Context, who *auth.Principal, req *writv1.GetRequestRequest) (*writv1.GetRequestResponse, error) {
+func (s *Service) GetRequest(ctx context.Context, who *identity.Principal, req *writv1.GetRequestRequest) (*writv1.GetRequestResponse, error) {
 	r, err := s.visible(s.cfg.Store.View(ctx), who, req.GetRequestId())
 	return &writv1.GetRequestResponse{Request: r}, err
 }
 
 // visible returns a request that this approver may see.
-func (s *Service) visible(v store.View, who *auth.Principal, id string) (*writv1.Request, error) {
+func (s *Service) visible(v store.View, who *identity.Principal, id string) (*writv1.Request, error) {
 	r, err := held(v, who, id)
 	if err != nil {
 		return nil, err
@@ -39,23 +39,23 @@ func (s *Service) visible(v store.View, who *auth.Principal, id string) (*writv1
 }
 
 // held finds a request under one of this approver's mandates.
-func held(v store.View, who *auth.Principal, id string) (*approval.Request, error) {
-	if err := needRole(who, auth.Approver); err != nil {
+func held(v store.View, who *identity.Principal, id string) (*approval.Request, error) {
+	if err := needRole(who, identity.Approver); err != nil {
 		return nil, err
 	}
 	r, err := find(v, id)
 	if err != nil {
 		return nil, err
 	}
-	if err := needMandate(who, auth.Approver, r.MandateID); err != nil {
+	if err := needMandate(who, identity.Approver, r.MandateID); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
 // ListRequests returns a page of the requests under the approver's mandates.
-func (s *Service) ListRequests(ctx context.Context, who *auth.Principal, req *writv1.ListRequestsRequest) (*writv1.ListRequestsResponse, error) {
-	if err := needRole(who, auth.Approver); err != nil {
+func (s *Service) ListRequests(ctx context.Context, who *identity.Principal, req *writv1.ListRequestsRequest) (*writv1.ListRequestsResponse, error) {
+	if err := needRole(who, identity.Approver); err != nil {
 		return nil, err
 	}
 	now, view := s.cfg.Now(), s.cfg.Store.View(ctx)
@@ -95,7 +95,7 @@ func (s *Service) ListRequests(ctx context.Context, who *auth.Principal, req *wr
 }
 
 // listFilter selects at least the requests in the state that is asked for.
-func listFilter(who *auth.Principal, req *writv1.ListRequestsRequest, now time.Time) (store.Filter, error) {
+func listFilter(who *identity.Principal, req *writv1.ListRequestsRequest, now time.Time) (store.Filter, error) {
 	f := store.Filter{Mandates: who.Mandates, Before: math.MaxInt64, Limit: min(cmp.Or(int(req.GetPageSize()), defaultPageSize), maxPageSize)}
 	if f.Limit < 0 {
 		return f, fail(codes.InvalidArgument, "page_size is negative")

@@ -7,14 +7,14 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/canonjson"
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/wire"
 )
 
 // Inspect returns what an approver is asked, and stores nothing. For a preview, that is the stored
 // request that bears on it, or else a request with no id that holds only what the token vouches for.
-func (s *Service) Inspect(ctx context.Context, who *auth.Principal, q question) (*writv1.Request, error) {
+func (s *Service) Inspect(ctx context.Context, who *identity.Principal, q question) (*writv1.Request, error) {
 	view, now := s.cfg.Store.View(ctx), s.cfg.Now()
 	if q.GetPreview() == nil && q.GetRequestId() != "" {
 		return s.visible(view, who, q.GetRequestId())

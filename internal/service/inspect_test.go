@@ -7,7 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/store/storetest"
 )
@@ -18,7 +18,7 @@ func (w *world) inspect(p *writv1.Preview) (*writv1.Request, error) {
 
 func TestInspectRefusesAnEditedPreview(t *testing.T) {
 	w := newWorld(t)
-	w.approver = w.add("both", auth.Approver, "support", "other")
+	w.approver = w.add("both", identity.Approver, "support", "other")
 	bo, p := w.person("bo"), w.preview("1")
 	c := bo.begin(p)
 	for _, e := range []struct {
@@ -38,7 +38,7 @@ func TestInspectRefusesAnEditedPreview(t *testing.T) {
 	}
 	got := must(w.inspect(edited(p, func(p *writv1.Preview) { p.ExpiresAt.Seconds += 3600 })))
 	w.want(proto.Equal(got.GetPreview(), p), true)
-	for _, who := range []*auth.Principal{w.caller, w.auditor, w.add("outsider", auth.Approver, "other")} {
+	for _, who := range []*identity.Principal{w.caller, w.auditor, w.add("outsider", identity.Approver, "other")} {
 		w.want(outcome(w.Inspect(t.Context(), who, &writv1.ApproveRequest{Preview: p})), "PermissionDenied")
 	}
 }

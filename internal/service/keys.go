@@ -9,8 +9,8 @@ import (
 	"google.golang.org/grpc/codes"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/keyring"
 	"github.com/writ/writ/internal/receipt"
+	"github.com/writ/writ/internal/service/keyring"
 )
 
 var errNoSigningKey = fail(codes.Unavailable, "the server has no key to sign with: its log says why")

@@ -9,8 +9,8 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/keyring"
 	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/keyring"
 )
 
 func (w *world) rotate(after time.Duration) *keyring.Set {

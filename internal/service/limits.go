@@ -8,7 +8,7 @@ import (
 	"golang.org/x/time/rate"
 	"google.golang.org/grpc/codes"
 
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 )
 
 // Limit is something that calls hold while they run.
@@ -73,7 +73,7 @@ func newLimits() *limits {
 }
 
 // Account returns a principal's account. Anonymous calls share one.
-func (s *Service) Account(who *auth.Principal) *Account {
+func (s *Service) Account(who *identity.Principal) *Account {
 	l, name := s.limits, "the anonymous caller" // no principal's name has a space
 	if who != nil {
 		name = who.Name
@@ -88,7 +88,7 @@ func (s *Service) Account(who *auth.Principal) *Account {
 	defer l.mu.Unlock()
 	if a = l.accounts[name]; a == nil {
 		a = &Account{name: name, all: l}
-		if n := s.cfg.RateLimit; n > 0 && (who == nil || who.Role == auth.Caller) {
+		if n := s.cfg.RateLimit; n > 0 && (who == nil || who.Role == identity.Caller) {
 			a.rate = rate.NewLimiter(rate.Limit(n), n)
 		}
 		l.accounts[name] = a

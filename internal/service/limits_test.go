@@ -8,14 +8,14 @@ import (
 	"google.golang.org/grpc/codes"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy"
 )
 
 func TestEachLimitHoldsForOneAndForAll(t *testing.T) {
 	for limit := range limitCount {
 		s, b := New(Config{}), bounds[limit]
-		account := func(i int64) *Account { return s.Account(&auth.Principal{Name: fmt.Sprint(i)}) }
+		account := func(i int64) *Account { return s.Account(&identity.Principal{Name: fmt.Sprint(i)}) }
 		var admitted int64
 		for i := range 2 * b.all / b.each {
 			if account(i).Hold(limit, int(b.each)) == nil {
@@ -37,7 +37,7 @@ func TestEachLimitHoldsForOneAndForAll(t *testing.T) {
 
 // accounting does what limits and metrics add to a Check.
 func accounting(rateLimit int) func() {
-	s, who := New(Config{RateLimit: rateLimit}), &auth.Principal{Name: "tool", Role: auth.Caller}
+	s, who := New(Config{RateLimit: rateLimit}), &identity.Principal{Name: "tool", Role: identity.Caller}
 	method, p := s.Metrics().Method("Check"), &policy.Policy{}
 	d := &writv1.Decision{Outcome: writv1.Outcome_OUTCOME_PERMIT, MandateRef: "sandbox", Clause: "read-workspace"}
 	return func() {

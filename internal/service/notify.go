@@ -6,7 +6,7 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/notify"
+	"github.com/writ/writ/internal/service/notify"
 	"github.com/writ/writ/internal/store"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/service/telemetry"
 	"github.com/writ/writ/internal/store"
-	"github.com/writ/writ/internal/telemetry"
 )
 
 // maxCountedRequests bounds what a scrape reads from the store.
@@ -23,7 +23,7 @@ var outcomeWords = [...]string{
 }
 
 // observe notes a Check's decision. p is nil when the mandate is not loaded.
-func (s *Service) observe(who *auth.Principal, inline bool, p *policy.Policy, d *writv1.Decision) {
+func (s *Service) observe(who *identity.Principal, inline bool, p *policy.Policy, d *writv1.Decision) {
 	o := telemetry.Outcome{Outcome: outcomeWords[d.GetOutcome()]}
 	// An inline mandate's names are the caller's own text.
 	if !inline && p != nil {
@@ -53,8 +53,8 @@ func (s *Service) Tracer() *telemetry.Tracer { return s.cfg.Tracer }
 
 // Scraper returns the handler of /metrics to an auditor, or to anyone if the request is local. The
 // series name every mandate and clause.
-func (s *Service) Scraper(who *auth.Principal, local bool) (http.Handler, error) {
-	if err := needRole(who, auth.Auditor); err != nil && !local {
+func (s *Service) Scraper(who *identity.Principal, local bool) (http.Handler, error) {
+	if err := needRole(who, identity.Auditor); err != nil && !local {
 		return nil, err
 	}
 	return s.scraper, nil

@@ -12,8 +12,8 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/passkey/passkeytest"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/identity/passkey/passkeytest"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/store/storetest"
 )
@@ -22,7 +22,7 @@ import (
 type person struct {
 	*passkeytest.Authenticator
 	w       *world
-	who     *auth.Principal
+	who     *identity.Principal
 	session string
 }
 
@@ -34,8 +34,8 @@ func (w *world) device() *passkeytest.Authenticator {
 }
 
 func (w *world) newcomer(name string) (invitation string) {
-	p := auth.Principal{Name: name, Role: auth.Approver, Mandates: []string{"support"}}
-	return must(auth.AddInvited(w.dir, p, w.cfg.Now().Add(time.Hour)))
+	p := identity.Principal{Name: name, Role: identity.Approver, Mandates: []string{"support"}}
+	return must(identity.AddInvited(w.dir, p, w.cfg.Now().Add(time.Hour)))
 }
 
 func (w *world) enrol(invitation string, a *passkeytest.Authenticator) (service.Session, error) {
@@ -117,7 +117,7 @@ func TestPasskeyApprovalIsGrantedAndVerifiesWithoutContent(t *testing.T) {
 func TestPasskeySessionRejectsButCannotApprove(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	// Even an approver who has a key too.
-	session := must(w.enrol(must(auth.Invite(w.dir, "ana", w.cfg.Now().Add(time.Hour))), w.device()))
+	session := must(w.enrol(must(identity.Invite(w.dir, "ana", w.cfg.Now().Add(time.Hour))), w.device()))
 	ana, p := must(w.SignedIn(ctx, session.Secret)), w.preview("1")
 	w.refused(errOf(w.Approve(ctx, ana, &writv1.ApproveRequest{Preview: p})), "needs the passkey")
 	w.want(outcome(w.confirm(p, "attempt-1")), service.ApprovalPending)
@@ -153,7 +153,7 @@ func TestPasskeyAssertionIsBound(t *testing.T) {
 	bo, cy, p := w.person("bo"), w.person("cy"), w.preview("1")
 	otherEffects := previewRequest("1", "Asked.")
 	otherEffects.Effects.State = "v2"
-	otherCaller := must(w.Preview(t.Context(), w.add("second", auth.Caller, "support"), previewRequest("1", "Asked."))).GetPreview()
+	otherCaller := must(w.Preview(t.Context(), w.add("second", identity.Caller, "support"), previewRequest("1", "Asked."))).GetPreview()
 	changed := func(change func(*passkeytest.Authenticator)) *passkeytest.Authenticator {
 		a := *bo.Authenticator
 		change(&a)
@@ -183,7 +183,7 @@ func TestPasskeyAssertionIsBound(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", name, err, c.why)
 		}
 	}
-	_, enrolment, _ := w.BeginEnrolment(t.Context(), must(auth.Invite(w.dir, "bo", w.cfg.Now().Add(time.Hour))))
+	_, enrolment, _ := w.BeginEnrolment(t.Context(), must(identity.Invite(w.dir, "bo", w.cfg.Now().Add(time.Hour))))
 	w.refused(errOf(bo.finish(p, enrolment.State, bo.Get(own.Options))), "not started here")
 	w.refused(errOf(w.FinishSignIn(t.Context(), own.State, bo.Get(own.Options))), "not started here")
 	w.refused(errOf(bo.finish(p, own.State, nil)), "refused")
@@ -207,7 +207,7 @@ func TestPasskeyInvitation(t *testing.T) {
 	replaced := w.newcomer("bo")
 	name, c, err := w.BeginEnrolment(ctx, replaced)
 	w.want(fmt.Sprint(name, err), "bo<nil>")
-	invitation := must(auth.Invite(w.dir, "bo", w.cfg.Now().Add(time.Hour)))
+	invitation := must(identity.Invite(w.dir, "bo", w.cfg.Now().Add(time.Hour)))
 	w.refused(errOf(w.FinishEnrolment(ctx, replaced, c.State, w.device().Create(c.Options))), "replaced")
 	w.refused(errOf(w.enrol("", w.device())), "not known")
 
@@ -258,8 +258,8 @@ func TestPasskeyEndsWithItsApprover(t *testing.T) {
 		w.want(outcome(w.SignedIn(t.Context(), bo.session)), "Unauthenticated")
 		w.want(outcome(bo.finish(p, c.State, bo.Get(c.Options))), "Unauthenticated")
 		w.refused(errOf(bo.signIn()), "not enrolled")
-		_ = auth.Remove(w.dir, "bo") // there in the second round only
-		namesake := w.add("bo", auth.Approver, "support")
+		_ = identity.Remove(w.dir, "bo") // there in the second round only
+		namesake := w.add("bo", identity.Approver, "support")
 		w.refused(errOf(w.BeginApproval(t.Context(), namesake, &writv1.ApproveRequest{Preview: p})), "no passkey")
 	}
 }
@@ -271,7 +271,7 @@ func TestPasskeySessionsEndAndAreSwept(t *testing.T) {
 	must(0, w.SignOut(ctx, bo.session))
 	must(0, w.SignOut(ctx, bo.session))
 	w.want(outcome(w.SignedIn(ctx, bo.session)), "Unauthenticated")
-	w.want(outcome(w.SignedIn(ctx, auth.Hash(second.Secret))), "Unauthenticated")
+	w.want(outcome(w.SignedIn(ctx, identity.Hash(second.Secret))), "Unauthenticated")
 	w.want(must(w.SignedIn(ctx, second.Secret)).Name, "bo")
 	w.pass(12 * time.Hour)
 	w.want(outcome(w.SignedIn(ctx, second.Secret)), "Unauthenticated")

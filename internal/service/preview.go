@@ -11,9 +11,9 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/canonjson"
-	"github.com/writ/writ/internal/token"
+	"github.com/writ/writ/internal/approval/token"
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/wire"
 )
 
@@ -24,9 +24,9 @@ const (
 )
 
 // Preview decides an action and issues its token. It reads and writes nothing but its arguments.
-func (s *Service) Preview(_ context.Context, who *auth.Principal, req *writv1.PreviewRequest) (*writv1.PreviewResponse, error) {
+func (s *Service) Preview(_ context.Context, who *identity.Principal, req *writv1.PreviewRequest) (*writv1.PreviewResponse, error) {
 	id := req.GetMandateId()
-	if err := needMandate(who, auth.Caller, id); err != nil {
+	if err := needMandate(who, identity.Caller, id); err != nil {
 		return nil, err
 	}
 	a, err := wire.Action(req.GetAction(), req.GetActionJson())

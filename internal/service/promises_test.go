@@ -7,7 +7,7 @@ import (
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store/storetest"
 )
 
@@ -17,7 +17,7 @@ func TestNoGrantWithoutItsOwnApproval(t *testing.T) {
 	for _, withApprover := range []bool{false, true} {
 		w, random := newWorld(t), rand.New(rand.NewPCG(1, 2))
 		w.setMandate(fmt.Sprintf(supportMandate, "permit"))
-		callers := []*auth.Principal{w.caller, w.add("second", auth.Caller, "support")}
+		callers := []*identity.Principal{w.caller, w.add("second", identity.Caller, "support")}
 		answerers := callers
 		if withApprover {
 			answerers = append(answerers, w.approver)

@@ -9,11 +9,11 @@ import (
 	"google.golang.org/grpc/codes"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/action"
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/display"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/store"
+	"github.com/writ/writ/internal/wire/display"
 )
 
 // termsKey names a request, as far as it has been answered, under one version of its mandate.
@@ -72,7 +72,7 @@ func (s *Service) tally(terms approval.Terms, mandateID string, answers []approv
 	}
 	for _, a := range answers {
 		who := s.cfg.Principals.Current(a.Approver, a.ApproverID)
-		if !a.Approved || needMandate(who, auth.Approver, mandateID) != nil {
+		if !a.Approved || needMandate(who, identity.Approver, mandateID) != nil {
 			continue
 		}
 		counts := false
@@ -144,7 +144,7 @@ func Progress(needs []*writv1.Need) []string {
 }
 
 // WouldCount refuses an approver whose approval of the action would count towards none of its needs.
-func WouldCount(who *auth.Principal, needs []*writv1.Need, a *action.Action) error {
+func WouldCount(who *identity.Principal, needs []*writv1.Need, a *action.Action) error {
 	isRequester, barred := approval.IsRequester(who.Name, a.OnBehalfOf), false
 	var groups []string
 	for _, n := range needs {

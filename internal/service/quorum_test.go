@@ -12,9 +12,9 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/notify"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/notify"
 	"github.com/writ/writ/internal/store/storetest"
 )
 
@@ -36,18 +36,18 @@ clauses:
 `
 }
 
-func (w *world) principal(p auth.Principal) *auth.Principal {
+func (w *world) principal(p identity.Principal) *identity.Principal {
 	p.Mandates = []string{"support"}
-	key := must(auth.Add(w.dir, p))
+	key := must(identity.Add(w.dir, p))
 	w.cfg.Principals.Reload()
 	return w.cfg.Principals.ByKey(key)
 }
 
-func (w *world) member(name string, groups ...string) *auth.Principal {
-	return w.principal(auth.Principal{Name: name, Role: auth.Approver, Groups: groups})
+func (w *world) member(name string, groups ...string) *identity.Principal {
+	return w.principal(identity.Principal{Name: name, Role: identity.Approver, Groups: groups})
 }
 
-func (w *world) approveAs(who *auth.Principal, p *writv1.Preview) (*writv1.Request, error) {
+func (w *world) approveAs(who *identity.Principal, p *writv1.Preview) (*writv1.Request, error) {
 	resp, err := w.Approve(w.t.Context(), who, &writv1.ApproveRequest{Preview: p})
 	return resp.GetRequest(), err
 }
@@ -88,7 +88,7 @@ func TestQuorumTakesDifferentMembers(t *testing.T) {
 	must(w.approveAs(bo, p))
 	must(w.approveAs(bo, w.preview("1")))
 	device := w.device()
-	session := must(w.enrol(must(auth.Invite(w.dir, "bo", w.cfg.Now().Add(time.Hour))), device)).Secret
+	session := must(w.enrol(must(identity.Invite(w.dir, "bo", w.cfg.Now().Add(time.Hour))), device)).Secret
 	r := must(person{device, w, must(w.SignedIn(ctx, session)), session}.approve(p))
 	w.want(service.Progress(r.GetNeeds()), "[1 of 2 from release: bo]")
 	w.wantState(r.GetId(), pending)
@@ -218,7 +218,7 @@ func TestACallerKeepsToItsAgents(t *testing.T) {
 		agents []string
 		want   string
 	}{{[]string{"A", "b"}, "PermissionDenied"}, {[]string{"b", "a"}, "OK"}} {
-		w.caller = w.principal(auth.Principal{Name: "tool", Role: auth.Caller, Agents: c.agents})
+		w.caller = w.principal(identity.Principal{Name: "tool", Role: identity.Caller, Agents: c.agents})
 		action := p.GetActionJson()
 		for _, got := range []string{
 			outcome(w.checkUser()),

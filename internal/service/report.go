@@ -8,15 +8,15 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/credential"
+	"github.com/writ/writ/internal/document/credential"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 )
 
 // Report records how a granted execution went. It is taken however late it comes, and even if the
 // caller has lost the mandate since, because what happened belongs in the log.
-func (s *Service) Report(ctx context.Context, who *auth.Principal, req *writv1.ReportRequest) (*writv1.ReportResponse, error) {
-	if err := needRole(who, auth.Caller); err != nil {
+func (s *Service) Report(ctx context.Context, who *identity.Principal, req *writv1.ReportRequest) (*writv1.ReportResponse, error) {
+	if err := needRole(who, identity.Caller); err != nil {
 		return nil, err
 	}
 	attempt, err := attemptDigest(req.GetAttemptId())

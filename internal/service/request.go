@@ -9,7 +9,7 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -25,8 +25,8 @@ const (
 var requestIDPattern = regexp.MustCompile(`^req_[A-Z2-7]{20}$`)
 
 // RequestApproval puts a preview before approvers, and may wait for their answer.
-func (s *Service) RequestApproval(ctx context.Context, who *auth.Principal, req *writv1.RequestApprovalRequest) (*writv1.RequestApprovalResponse, error) {
-	if err := needMandate(who, auth.Caller, req.GetPreview().GetMandateId()); err != nil {
+func (s *Service) RequestApproval(ctx context.Context, who *identity.Principal, req *writv1.RequestApprovalRequest) (*writv1.RequestApprovalResponse, error) {
+	if err := needMandate(who, identity.Caller, req.GetPreview().GetMandateId()); err != nil {
 		return nil, err
 	}
 	wait := req.GetWait().AsDuration()

@@ -6,9 +6,9 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/keyring"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/store/storetest"
 )
 
@@ -48,7 +48,7 @@ func TestClosingWhatARestoreReopened(t *testing.T) {
 		"rejecting": {func(w *world, p *writv1.Preview) { must(w.reject(p)) }, service.Rejected, service.Rejected},
 		"replacing the approver": {func(w *world, _ *writv1.Preview) {
 			w.remove("ana")
-			w.add("ana", auth.Approver, "support")
+			w.add("ana", identity.Approver, "support")
 		}, service.ApprovalPending, service.ApprovalPending},
 		// An approval is of the action and its effects, so a new preview finds it again.
 		"revoking the keys is not enough": {func(w *world, _ *writv1.Preview) {

@@ -19,12 +19,12 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/catalog"
-	"github.com/writ/writ/internal/keyring"
-	"github.com/writ/writ/internal/notify"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/service/catalog"
+	"github.com/writ/writ/internal/service/keyring"
+	"github.com/writ/writ/internal/service/notify"
+	"github.com/writ/writ/internal/service/telemetry"
 	"github.com/writ/writ/internal/store"
-	"github.com/writ/writ/internal/telemetry"
 )
 
 // MaxMessageBytes bounds a request on every face. It is well past the largest mandate and action, so
@@ -34,7 +34,7 @@ const MaxMessageBytes = 16 << 20
 // Config is what a Service is made of.
 type Config struct {
 	Mandates   *catalog.Catalog
-	Principals *auth.Registry
+	Principals *identity.Registry
 	Keys       *keyring.Ring
 	Store      *store.Store
 	Log        *slog.Logger

@@ -6,7 +6,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -46,11 +46,11 @@ func (s *Service) FinishSignIn(ctx context.Context, state string, response []byt
 }
 
 // startSession stores a session in one transaction with what earns it.
-func (s *Service) startSession(ctx context.Context, who *auth.Principal, earn func(*store.Tx) error) (Session, error) {
+func (s *Service) startSession(ctx context.Context, who *identity.Principal, earn func(*store.Tx) error) (Session, error) {
 	now := s.cfg.Now()
-	session := Session{auth.NewSecret(), now.Add(sessionLasts)}
+	session := Session{identity.NewSecret(), now.Add(sessionLasts)}
 	if err := s.cfg.Store.Update(ctx, func(tx *store.Tx) error {
-		tx.AddSession(auth.Hash(session.Secret), holder(who), session.Expires, now)
+		tx.AddSession(identity.Hash(session.Secret), holder(who), session.Expires, now)
 		return earn(tx)
 	}); err != nil {
 		return Session{}, err
@@ -59,8 +59,8 @@ func (s *Service) startSession(ctx context.Context, who *auth.Principal, earn fu
 }
 
 // SignedIn returns a session's approver as they are now. Approve refuses that principal.
-func (s *Service) SignedIn(ctx context.Context, secret string) (*auth.Principal, error) {
-	h, err := s.cfg.Store.View(ctx).Session(auth.Hash(secret), s.cfg.Now())
+func (s *Service) SignedIn(ctx context.Context, secret string) (*identity.Principal, error) {
+	h, err := s.cfg.Store.View(ctx).Session(identity.Hash(secret), s.cfg.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (s *Service) SignedIn(ctx context.Context, secret string) (*auth.Principal,
 
 // SignOut ends a session. One that has ended already is no error, and causes no write.
 func (s *Service) SignOut(ctx context.Context, secret string) error {
-	hash := auth.Hash(secret)
+	hash := identity.Hash(secret)
 	if h, err := s.cfg.Store.View(ctx).Session(hash, s.cfg.Now()); err != nil || h == nil {
 		return err
 	}

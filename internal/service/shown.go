@@ -8,15 +8,16 @@ import (
 	"google.golang.org/grpc/codes"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/action"
 	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/approval/token"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/canonjson"
-	"github.com/writ/writ/internal/decide"
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/receipt"
 	"github.com/writ/writ/internal/store"
-	"github.com/writ/writ/internal/token"
 	"github.com/writ/writ/internal/wire"
 )
 
@@ -27,11 +28,11 @@ type shown struct {
 	token     token.Token
 	tokenText string
 	action    *action.Action
-	effects   approval.Effects
+	effects   receipt.Effects
 }
 
 // authenticatePreview applies the refusals that need no store to a preview that who sent.
-func (s *Service) authenticatePreview(who *auth.Principal, caller string, preview *writv1.Preview) (*shown, error) {
+func (s *Service) authenticatePreview(who *identity.Principal, caller string, preview *writv1.Preview) (*shown, error) {
 	a, err := wire.Action(preview.GetAction(), preview.GetActionJson())
 	if err != nil {
 		return nil, fail(codes.InvalidArgument, "preview: %v", err)

@@ -7,9 +7,9 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/decide"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/wire"
 )
 
@@ -21,7 +21,7 @@ type source interface {
 }
 
 // resolve returns the source's mandate, or nil for an id that is not loaded.
-func (s *Service) resolve(ctx context.Context, who *auth.Principal, src source) (*policy.Policy, error) {
+func (s *Service) resolve(ctx context.Context, who *identity.Principal, src source) (*policy.Policy, error) {
 	// The call itself has paid for one check.
 	if batch, ok := src.(*writv1.CheckBatchRequest); ok && len(batch.GetChecks()) > 1 {
 		if err := s.Account(who).spend(len(batch.GetChecks()) - 1); err != nil {
@@ -39,12 +39,12 @@ func (s *Service) resolve(ctx context.Context, who *auth.Principal, src source) 
 	case given != 1:
 		return nil, fail(codes.InvalidArgument, "give exactly one of mandate_id, mandate and mandate_text")
 	case id != "":
-		if err := needMandate(who, auth.Caller, id); err != nil {
+		if err := needMandate(who, identity.Caller, id); err != nil {
 			return nil, err
 		}
 		return s.cfg.Mandates.Get(id), nil
-	case who != nil && who.Role != auth.Caller:
-		return nil, needRole(who, auth.Caller)
+	case who != nil && who.Role != identity.Caller:
+		return nil, needRole(who, identity.Caller)
 	case text != "":
 		return s.inline.Text(ctx, text)
 	}

@@ -9,7 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -29,7 +29,7 @@ type LogEntry struct {
 }
 
 // Trail returns a request and the entries that changed it, as the log has them.
-func (s *Service) Trail(ctx context.Context, who *auth.Principal, id string) (*writv1.Request, *LogState, error) {
+func (s *Service) Trail(ctx context.Context, who *identity.Principal, id string) (*writv1.Request, *LogState, error) {
 	view := s.cfg.Store.View(ctx)
 	r, err := held(view, who, id)
 	if err != nil {

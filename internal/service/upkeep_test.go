@@ -11,9 +11,9 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/keyring"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/keyring"
 )
 
 const withText = "contents WHERE content <> ''"
@@ -62,10 +62,10 @@ func TestAnErasedRequestCanBeRejectedButNotApproved(t *testing.T) {
 	w.want(strings.HasPrefix(service.Describe(w.stored(id)), "The content of this request was erased"), true)
 	w.want(outcome(w.inspect(p)), "OK")
 	w.want(outcome(w.confirm(done, "b")), service.AlreadyUsed)
-	reject := func(who *auth.Principal, id string) string {
+	reject := func(who *identity.Principal, id string) string {
 		return outcome(w.Reject(t.Context(), who, &writv1.RejectRequest{RequestId: id}))
 	}
-	w.want(reject(w.add("stranger", auth.Approver, "other"), id), "PermissionDenied")
+	w.want(reject(w.add("stranger", identity.Approver, "other"), id), "PermissionDenied")
 	w.want(reject(w.approver, g.GetRequestId()), service.AlreadyUsed)
 	w.want([]string{reject(w.approver, id), reject(w.approver, id), outcome(w.confirm(p, "c"))}, "[OK OK REJECTED]")
 	w.want(w.events()[5:], "[erased erased ALREADY_USED rejected REJECTED]")

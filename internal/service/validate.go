@@ -5,13 +5,13 @@ import (
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/decide"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/decide"
 )
 
 // Validate lists what is wrong with a mandate.
-func (s *Service) Validate(ctx context.Context, who *auth.Principal, req *writv1.ValidateRequest) (*writv1.ValidateResponse, error) {
+func (s *Service) Validate(ctx context.Context, who *identity.Principal, req *writv1.ValidateRequest) (*writv1.ValidateResponse, error) {
 	p, err := s.resolve(ctx, who, req)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -16,14 +16,14 @@ const watchStep = 500
 
 // WatchRequests sends the pending requests and then each one that changes, until ctx ends, the
 // approver is removed or the server stops. A request may be sent twice in one state.
-func (s *Service) WatchRequests(ctx context.Context, who *auth.Principal, send func(*writv1.Request) error) error {
+func (s *Service) WatchRequests(ctx context.Context, who *identity.Principal, send func(*writv1.Request) error) error {
 	return s.Watch(ctx, who, send, func() error { return nil })
 }
 
 // Watch is WatchRequests with a function that is called whenever nothing is left to send, and at
 // intervals while nothing changes. An error from it ends the watch.
-func (s *Service) Watch(ctx context.Context, who *auth.Principal, send func(*writv1.Request) error, caughtUp func() error) error {
-	if err := needRole(who, auth.Approver); err != nil {
+func (s *Service) Watch(ctx context.Context, who *identity.Principal, send func(*writv1.Request) error, caughtUp func() error) error {
+	if err := needRole(who, identity.Approver); err != nil {
 		return err
 	}
 	account := s.Account(who)
@@ -54,7 +54,7 @@ func (s *Service) Watch(ctx context.Context, who *auth.Principal, send func(*wri
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if who, err = s.again(who, auth.Approver); err != nil {
+		if who, err = s.again(who, identity.Approver); err != nil {
 			return err
 		}
 		if next, err = s.sendChanged(view, who, next, send); err != nil {
@@ -75,7 +75,7 @@ type footing struct {
 	digests map[string]string
 }
 
-func (s *Service) footingOf(who *auth.Principal) footing {
+func (s *Service) footingOf(who *identity.Principal) footing {
 	f := footing{s.cfg.Principals.Changes(), map[string]string{}}
 	for _, id := range who.Mandates {
 		f.digests[id] = ""
@@ -121,7 +121,7 @@ func (s *Service) sendOne(v store.View, r *approval.Request, send func(*writv1.R
 	return send(request)
 }
 
-func (s *Service) sendPending(ctx context.Context, who *auth.Principal, send func(*writv1.Request) error) error {
+func (s *Service) sendPending(ctx context.Context, who *identity.Principal, send func(*writv1.Request) error) error {
 	for req := (&writv1.ListRequestsRequest{State: writv1.State_STATE_PENDING}); ; {
 		page, err := s.ListRequests(ctx, who, req)
 		if err != nil {
@@ -139,7 +139,7 @@ func (s *Service) sendPending(ctx context.Context, who *auth.Principal, send fun
 }
 
 // sendChanged sends what changed from that log index on, and returns where to go on from.
-func (s *Service) sendChanged(v store.View, who *auth.Principal, from int64, send func(*writv1.Request) error) (int64, error) {
+func (s *Service) sendChanged(v store.View, who *identity.Principal, from int64, send func(*writv1.Request) error) (int64, error) {
 	head, err := v.Head()
 	if err != nil {
 		return 0, err

@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"encoding/json"
 
-	"github.com/writ/writ/internal/passkey"
+	"github.com/writ/writ/internal/identity/passkey"
 )
 
 // Holder is the approver that a passkey or a session belongs to.

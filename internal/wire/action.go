@@ -6,9 +6,9 @@ import (
 	"errors"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/canonjson"
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/receipt"
 )
 
 // Action reads the action of a request that may give it as a message or as JSON text. The error is
@@ -101,11 +101,11 @@ func hasUnknownField(msg *writv1.Action) bool {
 }
 
 // Effects converts a message, which may be nil.
-func Effects(msg *writv1.Effects) approval.Effects {
-	return approval.Effects{Summary: msg.GetSummary(), Items: msg.GetItems(), State: msg.GetState()}
+func Effects(msg *writv1.Effects) receipt.Effects {
+	return receipt.Effects{Summary: msg.GetSummary(), Items: msg.GetItems(), State: msg.GetState()}
 }
 
 // EffectsProto is the reverse of Effects.
-func EffectsProto(e approval.Effects) *writv1.Effects {
+func EffectsProto(e receipt.Effects) *writv1.Effects {
 	return &writv1.Effects{Summary: e.Summary, Items: e.Items, State: e.State}
 }

@@ -2,7 +2,7 @@ package wire
 
 import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/action"
+	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/receipt"
 )
 

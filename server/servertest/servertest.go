@@ -12,8 +12,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/folder"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/platform/folder"
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/server"
 )
@@ -46,7 +46,7 @@ func Start(t testing.TB, mandates ...string) *Server {
 		ids = append(ids, p.ID())
 		s.must(folder.Create(filepath.Join(s.MandatesDir, fmt.Sprintf("%d.yaml", i)), []byte(text)))
 	}
-	s.CallerKey, s.ApproverKey, s.AuditorKey = s.add(auth.Caller, ids), s.add(auth.Approver, ids), s.add(auth.Auditor, nil)
+	s.CallerKey, s.ApproverKey, s.AuditorKey = s.add(identity.Caller, ids), s.add(identity.Approver, ids), s.add(identity.Auditor, nil)
 
 	ready := make(chan server.Addresses, 1)
 	srv, err := server.New(server.Config{
@@ -85,9 +85,9 @@ func (s *Server) Conn(key string) *grpc.ClientConn {
 	return conn
 }
 
-func (s *Server) add(role auth.Role, mandates []string) string {
+func (s *Server) add(role identity.Role, mandates []string) string {
 	s.t.Helper()
-	key, err := auth.Add(s.DataDir, auth.Principal{Name: string(role), Role: role, Mandates: mandates})
+	key, err := identity.Add(s.DataDir, identity.Principal{Name: string(role), Role: role, Mandates: mandates})
 	s.must(err)
 	return key
 }

@@ -17,7 +17,7 @@ from writ.v1 import decision_service_pb2
 from writ.v1.approval_service_pb2_grpc import ApprovalServiceStub
 
 ROOT = Path(__file__).parents[3]
-VECTORS = json.loads((ROOT / "internal/conformance/vectors.json").read_text())
+VECTORS = json.loads((ROOT / "internal/test/conformance/vectors.json").read_text())
 
 
 def action(verb="get_user", target="users/1", **more):
@@ -29,7 +29,7 @@ class Server:
         self.home, self.flags, self.binary = home, flags, os.environ["WRIT_BIN"]
         (home / "mandates").mkdir()
         for name in ("support", "sandbox"):
-            shutil.copy(ROOT / f"internal/starter/files/{name}.yaml", home / "mandates")
+            shutil.copy(ROOT / f"internal/policy/starter/files/{name}.yaml", home / "mandates")
         self.key, self.approver_key = self.add("tool", "caller"), self.add("person", "approver")
 
     def add(self, name, role):

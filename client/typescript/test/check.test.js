@@ -11,7 +11,7 @@ import { readRepo, relay, run, scratch, serve, write } from "./stage.js";
 
 const server = await serve(after);
 const client = server.client();
-const cases = parseJson(readRepo("internal/conformance/cases.json"));
+const cases = parseJson(readRepo("internal/test/conformance/cases.json"));
 const denied = { ...write, target: "/etc/passwd" };
 
 function assertError(decision, code, reason = /./) {
@@ -44,7 +44,7 @@ test("the conformance cases get their answers", async () => {
 });
 
 test("a large integer is signed digit for digit", async () => {
-  const text = readRepo("internal/starter/files/sandbox.json").replace('"kind"', '"parameters": {"id": 9007199254740993}, "kind"');
+  const text = readRepo("internal/policy/starter/files/sandbox.json").replace('"kind"', '"parameters": {"id": 9007199254740993}, "kind"');
   const { receipt } = await client.check("sandbox", text);
   const action = (id) => ({ ...write, target: "/workspace/project/report.txt", justification: JSON.parse(text).justification, parameters: { id } });
   const offline = new Verifier({ keys: await client.trustedKeys(), mandateId: "sandbox" });
@@ -85,7 +85,7 @@ test("a permit that its receipt does not bear out is an error", async (t) => {
     ["sandbox", write, edit({ outcome: 9 }), /no outcome/],
     ["sandbox", write, edit({ receipt: undefined }), /no receipt/],
     ["sandbox", denied, edit({ outcome: Outcome.PERMIT }), /says deny/],
-    ["sandbox", denied, swap({ actionJson: readRepo("internal/starter/files/sandbox.json") }), /another action/],
+    ["sandbox", denied, swap({ actionJson: readRepo("internal/policy/starter/files/sandbox.json") }), /another action/],
     ["support", write, swap({ mandateId: "sandbox" }), /another mandate/],
     [undefined, write, swap({ mandateId: "sandbox" }), /another mandate/],
     ["sandbox", write, swap(inline), /operator's key/],

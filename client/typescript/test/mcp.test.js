@@ -13,8 +13,8 @@ import { readRepo, serve } from "./stage.js";
 
 const server = await serve(after);
 const base = `http://${server.http}`;
-const { sandbox: mandate } = JSON.parse(readRepo("internal/conformance/cases.json")).mandates;
-const actionText = readRepo("internal/starter/files/sandbox.json");
+const { sandbox: mandate } = JSON.parse(readRepo("internal/test/conformance/cases.json")).mandates;
+const actionText = readRepo("internal/policy/starter/files/sandbox.json");
 const action = JSON.parse(actionText);
 const clientInfo = { name: "writ-test", version: "0" };
 

@@ -37,7 +37,7 @@ export async function serve(after, ...flags) {
   const data = join(dir, "data");
   const mandates = join(dir, "mandates");
   mkdirSync(mandates);
-  for (const name of ["sandbox.yaml", "support.yaml"]) copyFileSync(repo(`internal/starter/files/${name}`), join(mandates, name));
+  for (const name of ["sandbox.yaml", "support.yaml"]) copyFileSync(repo(`internal/policy/starter/files/${name}`), join(mandates, name));
   const keys = {};
   for (const role of ["caller", "approver"]) {
     const { stdout } = await run(bin, ["principal", "add", role, "--role", role, "--mandate", "sandbox", "--mandate", "support", "--data", data]);

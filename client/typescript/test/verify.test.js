@@ -7,7 +7,7 @@ import { canonicalJson, mandateDigest, parseJson, parseKeys, Verifier } from "wr
 import { readAction } from "../dist/action.js";
 import { readRepo } from "./stage.js";
 
-const vectors = parseJson(readRepo("internal/conformance/vectors.json"));
+const vectors = parseJson(readRepo("internal/test/conformance/vectors.json"));
 const { receipt, mandate, public_key: x } = vectors.receipt;
 const { effects } = vectors.effects;
 const action = canonicalJson(vectors.receipt.action);

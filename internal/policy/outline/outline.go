@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/writ/writ/internal/decide"
+	"github.com/writ/writ/internal/policy/decide"
 )
 
 // A part lists between fewest and most clauses, and all the parts share a total.

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/decide"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/outline"
 )
 

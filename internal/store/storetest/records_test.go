@@ -8,7 +8,7 @@ import (
 
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/passkey"
+	"github.com/writ/writ/internal/identity/passkey"
 	"github.com/writ/writ/internal/store"
 )
 

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/writ/writ/internal/folder"
+	"github.com/writ/writ/internal/platform/folder"
 	"github.com/writ/writ/internal/tools/bench/workload"
 )
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/writ/writ/internal/folder"
+	"github.com/writ/writ/internal/platform/folder"
 	"github.com/writ/writ/internal/tools/bench/workload"
 )
 

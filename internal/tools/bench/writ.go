@@ -12,8 +12,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
-	"github.com/writ/writ/internal/folder"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/platform/folder"
 	"github.com/writ/writ/internal/tools/bench/workload"
 )
 
@@ -47,10 +47,10 @@ func (b *bench) startWrit(ctx context.Context, mandates map[string]string, store
 		}
 	}
 	ids := slices.Sorted(maps.Keys(mandates))
-	if w.callerKey, err = auth.Add(data, auth.Principal{Name: "caller", Role: auth.Caller, Mandates: ids}); err != nil {
+	if w.callerKey, err = identity.Add(data, identity.Principal{Name: "caller", Role: identity.Caller, Mandates: ids}); err != nil {
 		return nil, err
 	}
-	if w.approverKey, err = auth.Add(data, auth.Principal{Name: "approver", Role: auth.Approver, Mandates: ids}); err != nil {
+	if w.approverKey, err = identity.Add(data, identity.Principal{Name: "approver", Role: identity.Approver, Mandates: ids}); err != nil {
 		return nil, err
 	}
 	for range replicas {

@@ -17,7 +17,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/auth"
+	"github.com/writ/writ/internal/identity"
 )
 
 const (
@@ -32,7 +32,7 @@ const (
 // A flood is one principal on one connection, making one call over and over.
 type flood struct {
 	name    string
-	role    auth.Role
+	role    identity.Role
 	workers int
 	// overloads is set if the flood is meant to meet a limit. Otherwise it must never be refused.
 	overloads bool
@@ -49,13 +49,13 @@ func floods() []flood {
 		}
 	}
 	return []flood{
-		{"checks", auth.Caller, 200, false, check(&writv1.CheckRequest{MandateId: "m", ActionJson: action})},
-		{"large-messages", auth.Caller, 24, true, check(large)},
-		{"waiters", auth.Caller, 1500, true, wait},
-		{"watches", auth.Approver, 200, true, func(ctx context.Context, conn *grpc.ClientConn) error {
+		{"checks", identity.Caller, 200, false, check(&writv1.CheckRequest{MandateId: "m", ActionJson: action})},
+		{"large-messages", identity.Caller, 24, true, check(large)},
+		{"waiters", identity.Caller, 1500, true, wait},
+		{"watches", identity.Approver, 200, true, func(ctx context.Context, conn *grpc.ClientConn) error {
 			return unread(ctx, conn, writv1.ApprovalService_WatchRequests_FullMethodName, &writv1.WatchRequestsRequest{})
 		}},
-		{"slow-readers", auth.Caller, 600, true, func(ctx context.Context, conn *grpc.ClientConn) error {
+		{"slow-readers", identity.Caller, 600, true, func(ctx context.Context, conn *grpc.ClientConn) error {
 			return unread(ctx, conn, writv1.DecisionService_CheckBatch_FullMethodName, batch)
 		}},
 	}
@@ -106,7 +106,7 @@ func (s *server) flood(ctx context.Context) error {
 }
 
 func (f flood) run(ctx context.Context, s *server) error {
-	key, err := auth.Add(s.data, auth.Principal{Name: f.name, Role: f.role, Mandates: []string{"m"}})
+	key, err := identity.Add(s.data, identity.Principal{Name: f.name, Role: f.role, Mandates: []string{"m"}})
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/writ/writ/internal/folder"
+	"github.com/writ/writ/internal/platform/folder"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"github.com/open-policy-agent/opa/v1/metrics"
 	"github.com/open-policy-agent/opa/v1/rego"
 
-	"github.com/writ/writ/internal/action"
-	"github.com/writ/writ/internal/decide"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/tools/bench/workload"
 )
 

@@ -1,0 +1,140 @@
+package console
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/wire/display"
+)
+
+// The types here are all that a page learns of a request. Every user's string in them has been
+// through display, and no number of an action reaches JavaScript as a number.
+
+// rowRunes bounds a text in a list, where nothing can be answered. A request's page cuts nothing.
+const rowRunes = 200
+
+// row is a request in a list.
+type row struct {
+	ID        string    `json:"id"`
+	State     string    `json:"state"`
+	Erased    bool      `json:"erased"`
+	Summary   string    `json:"summary"`
+	Operation string    `json:"operation"`
+	Caller    string    `json:"caller"`
+	Mandate   string    `json:"mandate"`
+	Created   time.Time `json:"created"`
+	// LeftMS is by the server's clock, which is the one that counts.
+	LeftMS int64 `json:"left_ms"`
+	// Progress says how far each need is met, unless any one approver is enough.
+	Progress []string `json:"progress,omitempty"`
+	// Waits says why a pending request needs no approval from the approver who looks, if it needs none.
+	Waits string `json:"waits,omitempty"`
+}
+
+func rowOf(who *identity.Principal, r *writv1.Request) row {
+	p := r.GetPreview()
+	a := action.Parse([]byte(p.GetActionJson()))
+	return row{
+		ID: r.GetId(), State: strings.ToLower(strings.TrimPrefix(r.GetState().String(), "STATE_")), Erased: p.GetActionJson() == "",
+		Summary: short(p.GetEffects().GetSummary()), Operation: short(strings.TrimSpace(a.Verb + " " + a.Target)),
+		Caller: display.Text(p.GetCaller()), Mandate: display.Text(p.GetMandateId()),
+		Created: r.GetCreatedAt().AsTime(), LeftMS: time.Until(p.GetExpiresAt().AsTime()).Milliseconds(),
+		Progress: service.Progress(r.GetNeeds()), Waits: waits(who, r, a),
+	}
+}
+
+func waits(who *identity.Principal, r *writv1.Request, a *action.Action) string {
+	if r.GetState() != writv1.State_STATE_PENDING {
+		return ""
+	}
+	if len(r.GetNeeds()) == 0 {
+		return "This cannot be approved here under the mandate as it is now."
+	}
+	if err := service.WouldCount(who, r.GetNeeds(), a); err != nil {
+		return "This waits for others: " + err.Error() + "."
+	}
+	if slices.ContainsFunc(r.GetNeeds(), func(n *writv1.Need) bool { return slices.Contains(n.GetApprovers(), who.Name) }) {
+		return "You have approved. This waits for others."
+	}
+	return ""
+}
+
+func short(text string) string {
+	runes := 0
+	for i := range text {
+		if runes++; runes > rowRunes {
+			return display.Text(text[:i]) + "…"
+		}
+	}
+	return display.Text(text)
+}
+
+// detail is a request on its own page.
+type detail struct {
+	row
+	Items         []string        `json:"items,omitempty"`
+	EffectsState  string          `json:"effects_state"`
+	Fields        []display.Field `json:"fields,omitempty"`
+	Parameters    []display.Field `json:"parameters,omitempty"`
+	Asker         []display.Field `json:"asker"`
+	Rule          []display.Field `json:"rule"`
+	Justification string          `json:"justification"`
+	Answers       []answer        `json:"answers,omitempty"`
+	Report        string          `json:"report"`
+	Log           *log            `json:"log,omitempty"`
+}
+
+type answer struct {
+	Approver string    `json:"approver"`
+	Approved bool      `json:"approved"`
+	Comment  []string  `json:"comment,omitempty"`
+	At       time.Time `json:"at"`
+}
+
+func detailOf(who *identity.Principal, r *writv1.Request, state *service.LogState) detail {
+	p := r.GetPreview()
+	a := action.Parse([]byte(p.GetActionJson()))
+	d := detail{
+		row: rowOf(who, r), EffectsState: display.Text(p.GetEffects().GetState()),
+		Asker: display.Asker(a, p.GetCaller()), Rule: display.Rule(p.GetMandateId(), r.GetClause(), r.GetClauseNote()),
+		Justification: display.Text(a.Justification), Report: display.Text(r.GetReportDetail()), Log: logOf(state),
+	}
+	d.Summary = display.Text(p.GetEffects().GetSummary())
+	if !d.Erased {
+		d.Fields, d.Parameters = display.Operation(a), display.Parameters(a)
+	}
+	for _, item := range p.GetEffects().GetItems() {
+		d.Items = append(d.Items, display.Text(item))
+	}
+	for _, given := range r.GetAnswers() {
+		shown := answer{Approver: display.Text(given.GetApprover()), Approved: given.GetApproved(), At: given.GetAnsweredAt().AsTime()}
+		for line := range strings.Lines(given.GetComment()) {
+			shown.Comment = append(shown.Comment, display.Text(strings.TrimSuffix(line, "\n")))
+		}
+		d.Answers = append(d.Answers, shown)
+	}
+	return d
+}
+
+type log struct {
+	Size    int64              `json:"size"`
+	Root    string             `json:"root"`
+	Entries []service.LogEntry `json:"entries,omitempty"`
+}
+
+func logOf(state *service.LogState) *log {
+	if state == nil {
+		return nil
+	}
+	l := &log{Size: state.Size, Root: state.Root}
+	for _, e := range state.Entries {
+		e.Actor = display.Text(e.Actor)
+		l.Entries = append(l.Entries, e)
+	}
+	return l
+}

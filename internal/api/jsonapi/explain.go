@@ -1,0 +1,36 @@
+package jsonapi
+
+import (
+	"context"
+	"time"
+
+	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/outline"
+	"github.com/writ/writ/internal/service/catalog"
+)
+
+// Explainer returns the Call that outlines a decision for the try-it form. It takes a mandate only
+// as text, because the clauses of a loaded one are not a caller's to read.
+func (api API) Explainer() Call {
+	inline := catalog.NewInline()
+	return func(ctx context.Context, who *identity.Principal, text []byte) (any, error) {
+		args, err := readArguments(text, "mandate_text", "action_json")
+		if err != nil {
+			return nil, err
+		}
+		if args.mandate == "" {
+			return nil, badRequest("give mandate_text")
+		}
+		// The service says who may use an inline mandate.
+		if _, err := api.Service.Validate(ctx, who, &writv1.ValidateRequest{MandateText: args.mandate}); err != nil {
+			return nil, err
+		}
+		p, err := inline.Text(ctx, args.mandate)
+		if err != nil {
+			return nil, err
+		}
+		return outline.Of(p.Explain(action.Parse([]byte(args.action)), time.Now())), nil
+	}
+}

@@ -1,0 +1,116 @@
+// Package enforce is what the MCP proxy and the coding agents' hook share. It turns a tool call into
+// actions, decides them, and has a person approve those that escalate. No failure reads as a permit.
+package enforce
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/writ/writ/client"
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/policy/action"
+)
+
+const (
+	justification = "The agent called this tool, and an adapter asks on its behalf."
+	digestField   = "writ_sha256"
+)
+
+// Call is one tool call, as one or more actions: a move has two targets, and a path two spellings.
+type Call struct {
+	// Summary is for an approver, such as "Call write_file on the MCP server files".
+	Summary string
+	// Actions come from Build.
+	Actions []client.AnyAction
+}
+
+// Operation is what Build turns into an action. Nothing in it may vary between two sendings of one
+// call, or an approval of the first would not cover the second.
+type Operation struct {
+	Agent, Kind, Verb, Target string
+	// Parameters is a JSON object, or nil.
+	Parameters []byte
+}
+
+// Build returns op as an action, with every digit of its numbers. If that would be too large, the
+// largest arguments are replaced by their Digest.
+func Build(op Operation) (client.AnyAction, error) {
+	for _, text := range []string{op.Agent, op.Kind, op.Verb, op.Target} {
+		if !utf8.ValidString(text) {
+			return nil, errors.New("the call's target or name is not UTF-8")
+		}
+	}
+	operation := []canonjson.Member{text("kind", op.Kind), text("verb", op.Verb), text("target", op.Target)}
+	if len(op.Parameters) > 0 {
+		parameters, err := canonjson.Parse(op.Parameters)
+		if err != nil {
+			return nil, fmt.Errorf("the arguments cannot be read: %w", err)
+		}
+		if parameters.Kind != canonjson.Object {
+			return nil, fmt.Errorf("the arguments are %s, not an object", parameters.Kind.Describe())
+		}
+		shrink(parameters.Members, action.MaxBytes-len(document(op.Agent, operation))-len(`,"parameters":`))
+		operation = append(operation, canonjson.Field("parameters", parameters))
+	}
+	return client.RawAction(document(op.Agent, operation)), nil
+}
+
+func text(name, value string) canonjson.Member { return canonjson.Field(name, canonjson.Text(value)) }
+
+func document(agent string, operation []canonjson.Member) []byte {
+	return canonjson.Append(nil, canonjson.Map(
+		text("schema_version", action.SchemaVersion), text("justification", justification),
+		canonjson.Field("requested_by", canonjson.Map(text("agent", agent))),
+		canonjson.Field("operation", canonjson.Map(operation...)),
+	))
+}
+
+// Digest stands for v in an action. It is an object, so a condition that searches it as text fails
+// instead of finding nothing.
+func Digest(v canonjson.Value) canonjson.Value {
+	sum, size := canonjson.DigestAndSize("", v)
+	return canonjson.Map(text(digestField, sum), canonjson.Field("bytes", canonjson.Int(int64(size))))
+}
+
+// shrink replaces arguments by their digests, largest first, until all fit in room bytes.
+func shrink(arguments []canonjson.Member, room int) {
+	size := func(v canonjson.Value) int { return len(canonjson.Append(nil, v)) }
+	for i, m := range arguments {
+		// An argument that looks like a digest must not share an approval with the one that it names.
+		if _, poses := m.Value.Get(digestField); poses {
+			arguments[i].Value = Digest(m.Value)
+		}
+	}
+	excess := size(canonjson.Value{Kind: canonjson.Object, Members: arguments}) - room
+	if excess <= 0 {
+		return
+	}
+	sizes, order := make([]int, len(arguments)), make([]int, len(arguments))
+	for i, m := range arguments {
+		sizes[i], order[i] = size(m.Value), i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
+	for _, i := range order {
+		digest := Digest(arguments[i].Value)
+		saved := sizes[i] - size(digest)
+		if excess <= 0 || saved <= 0 {
+			return
+		}
+		arguments[i].Value, excess = digest, excess-saved
+	}
+}
+
+// MCPTarget returns mcp/SERVER/TOOL. It refuses a name that could add a segment or pose as another.
+func MCPTarget(server, tool string) (string, error) {
+	for _, name := range []string{server, tool} {
+		if strings.Trim(name, ".") == "" || url.PathEscape(name) != name {
+			return "", fmt.Errorf("%.64q cannot name a server or a tool: use ASCII letters, digits and _ - . : @", name)
+		}
+	}
+	return "mcp/" + server + "/" + tool, nil
+}

@@ -1,0 +1,202 @@
+package enforce
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/writ/writ/client"
+	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/document/credential"
+	"github.com/writ/writ/internal/policy/action"
+)
+
+// maxListed is how many of a call's actions are listed for an approver.
+const maxListed = 50
+
+// ErrNoServer is the error for an approval that is asked of a local gate.
+var ErrNoServer = errors.New("asking for approval needs a server, and this mandate is a local file")
+
+// Pending is the error for a call that still waits for a person.
+type Pending struct {
+	// Links has one entry for each open request: its page, or its id if the server has no pages.
+	Links []string
+}
+
+func (p *Pending) Error() string {
+	return "a person must approve this call at " + strings.Join(p.Links, " and ") + " ; after that, the same call goes through once"
+}
+
+// Approved asks for approval of every escalated action of the call, and waits up to wait. Once all
+// are approved, it confirms them, runs do once under the grants, and reports how that went.
+// Otherwise the error is a *Pending, a *client.Refusal or a failure, and do has not run.
+// An error that wraps client.ErrUnreported may follow a run, as it does for client.Tool.
+func (g *Gate) Approved(ctx context.Context, call Call, answer Answer, wait time.Duration, do func(context.Context) error) error {
+	steps, err := g.ask(ctx, call, answer, wait)
+	if err != nil {
+		return err
+	}
+	return g.confirm(ctx, steps, do)
+}
+
+// Granted is Approved for a caller that will not see the tool run. It spends the approvals and
+// reports nothing, so the history shows the outcome as unknown.
+func (g *Gate) Granted(ctx context.Context, call Call, answer Answer) error {
+	err := g.Approved(ctx, call, answer, 0, func(context.Context) error { return client.ErrOutcomeUnknown })
+	if errors.Is(err, client.ErrOutcomeUnknown) {
+		return nil
+	}
+	return err
+}
+
+// step is one escalated action on its way to a grant.
+type step struct {
+	plan    client.Plan
+	preview *client.Preview
+}
+
+func (g *Gate) tool(plan client.Plan, do func(context.Context) error) *client.Tool[struct{}, struct{}] {
+	return client.NewTool(g.client, g.mandateID,
+		func(context.Context, struct{}) (client.Plan, error) { return plan, nil },
+		func(ctx context.Context, none struct{}, _ client.Approved) (struct{}, error) { return none, do(ctx) })
+}
+
+// ask returns the call's steps if none is pending or rejected.
+func (g *Gate) ask(ctx context.Context, call Call, answer Answer, wait time.Duration) ([]step, error) {
+	switch {
+	case answer.Outcome != client.Escalate || len(answer.escalated) == 0:
+		return nil, errors.New("only an escalated call can be approved")
+	case g.client == nil:
+		return nil, ErrNoServer
+	}
+	end, effects := time.Now().Add(wait), effectsOf(call)
+	steps := make([]step, len(answer.escalated))
+	for i, a := range answer.escalated {
+		plan := client.Plan{Action: a, Effects: effects}
+		preview, err := g.tool(plan, nil).Preview(ctx, struct{}{})
+		if err != nil {
+			return nil, err
+		}
+		steps[i] = step{plan, preview}
+	}
+	// Every request is in the inbox before any is waited for.
+	err := g.poll(ctx, steps, time.Time{})
+	if _, pending := errors.AsType[*Pending](err); !pending || wait <= 0 {
+		return steps, err
+	}
+	if err := g.poll(ctx, steps, end); err != nil {
+		return nil, err
+	}
+	// The mandate may have changed meanwhile, and Confirm decides only the escalated actions again.
+	if now := g.Decide(ctx, call); now.Outcome != client.Permit && !covered(now, answer) {
+		return nil, cmp.Or[error](now.Cause, &client.Refusal{Reason: client.NowDenied, Message: now.Reason})
+	}
+	return steps, nil
+}
+
+// covered reports whether now escalates, and only actions that were asked about.
+func covered(now, asked Answer) bool {
+	was := map[string]bool{}
+	for _, a := range asked.escalated {
+		was[string(a)] = true
+	}
+	for _, a := range now.escalated {
+		if !was[string(a)] {
+			return false
+		}
+	}
+	return now.Outcome == client.Escalate
+}
+
+func (g *Gate) poll(ctx context.Context, steps []step, end time.Time) error {
+	var pending Pending
+	for _, s := range steps {
+		r, err := g.client.RequestApproval(ctx, s.preview, max(time.Until(end), 0))
+		if err != nil {
+			return err
+		}
+		switch r.GetState() {
+		case writv1.State_STATE_APPROVED:
+		case writv1.State_STATE_PENDING:
+			pending.Links = append(pending.Links, cmp.Or(r.GetUrl(), r.GetId()))
+		case writv1.State_STATE_REJECTED:
+			return rejection(r)
+		case writv1.State_STATE_EXPIRED:
+			return &client.Refusal{Reason: client.TokenExpired, Message: "the request expired before the call could go through"}
+		default:
+			return &client.Refusal{Reason: client.AlreadyUsed, Message: "another sending of this call has used the approval"}
+		}
+	}
+	if pending.Links != nil {
+		return &pending
+	}
+	return nil
+}
+
+func rejection(r *writv1.Request) error {
+	message := "an approver rejected this call"
+	for _, a := range r.GetAnswers() {
+		if !a.GetApproved() && a.GetComment() != "" {
+			message += ": " + a.GetComment()
+		}
+	}
+	return &client.Refusal{Reason: client.Rejected, Message: message}
+}
+
+// confirm nests the steps, so that each grant gets the report of the one execution.
+func (g *Gate) confirm(ctx context.Context, steps []step, do func(context.Context) error) error {
+	if len(steps) == 0 {
+		return do(ctx)
+	}
+	rest := func(ctx context.Context) error { return g.confirm(ctx, steps[1:], do) }
+	_, err := g.tool(steps[0].plan, rest).Confirm(ctx, struct{}{}, steps[0].preview.Token)
+	return err
+}
+
+// effectsOf lists the whole call, and binds the approval of each action to all the others.
+func effectsOf(call Call) client.Effects {
+	effects, state := client.Effects{Summary: withoutSecret(call.Summary)}, sha256.New()
+	for i, a := range call.Actions {
+		raw, _ := a.(client.RawAction)
+		state.Write(raw)
+		if len(call.Actions) > 1 && i < maxListed {
+			read := action.Parse(raw)
+			effects.Items = append(effects.Items, withoutSecret(fmt.Sprintf("%s %.250s", read.Verb, read.Target)))
+		}
+	}
+	if more := len(call.Actions) - maxListed; more > 0 {
+		effects.Items = append(effects.Items, fmt.Sprintf("and %d more", more))
+	}
+	effects.State = hex.EncodeToString(state.Sum(nil))
+	return effects
+}
+
+func withoutSecret(text string) string {
+	if what, found := credential.InText(text); found {
+		return "(withheld, because it holds " + what + ")"
+	}
+	return text
+}
+
+// Ruled reports whether the mandate says how many must approve an escalated call, or from which
+// group, so that the word of whoever sits at the keyboard is not enough.
+func (g *Gate) Ruled(ctx context.Context, call Call, answer Answer) (bool, error) {
+	if g.client == nil {
+		return answer.ruled, nil
+	}
+	effects := effectsOf(call)
+	for _, a := range answer.escalated {
+		preview, err := g.tool(client.Plan{Action: a, Effects: effects}, nil).Preview(ctx, struct{}{})
+		if err != nil || len(preview.Needs) != 1 || !proto.Equal(preview.Needs[0], &writv1.Need{Quorum: 1}) {
+			return true, err
+		}
+	}
+	return false, nil
+}

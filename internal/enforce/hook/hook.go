@@ -1,0 +1,86 @@
+// Package hook answers the event that a coding agent sends before it runs a tool.
+// Every host runs the tool when a hook merely fails, so the caller must turn each error from this
+// package into the exit status Block, with the error on standard error.
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/writ/writ/client"
+	"github.com/writ/writ/internal/enforce"
+)
+
+// Block is the one exit status that stops the tool under every host.
+const Block = 2
+
+// MaxEventBytes bounds an event, which holds the whole text of a file that is to be written.
+const MaxEventBytes = 16 << 20
+
+// Hook decides one host's events.
+type Hook struct {
+	Host *Host
+	Gate *enforce.Gate
+	// AutoAllow makes a permit skip the host's own prompt, where a hook can.
+	AutoAllow bool
+	// Shadow leaves every call to the host.
+	Shadow bool
+}
+
+// Answer returns what to print on standard output, which is nothing if the host may go on as it would have.
+func (h Hook) Answer(ctx context.Context, text []byte) ([]byte, error) {
+	e, err := h.Host.read(text)
+	if err != nil {
+		return nil, fmt.Errorf("the event cannot be read: %w", err)
+	}
+	call, err := e.call()
+	if err != nil {
+		return nil, fmt.Errorf("the call cannot be judged: %w", err)
+	}
+	answer := h.Gate.Decide(ctx, call)
+	switch {
+	case answer.Cause != nil:
+		return nil, answer.Cause
+	case answer.Unrecorded != nil:
+		return nil, fmt.Errorf("the record cannot be written: %w", answer.Unrecorded)
+	case answer.Outcome == client.Error:
+		return nil, fmt.Errorf("no decision was made (%s): %s", answer.Code, answer.Reason)
+	case h.Shadow:
+		return nil, nil
+	case answer.Outcome == client.Permit:
+		return h.pass("Writ permits this: " + answer.Reason), nil
+	case answer.Outcome == client.Escalate:
+		return h.escalate(ctx, e, call, answer)
+	}
+	return h.Host.reply("deny", "Writ refuses this: "+answer.Reason), nil
+}
+
+func (h Hook) pass(reason string) []byte {
+	if h.AutoAllow && h.Host.prompts {
+		return h.Host.reply("allow", reason)
+	}
+	return nil
+}
+
+func (h Hook) escalate(ctx context.Context, e *event, call enforce.Call, answer enforce.Answer) ([]byte, error) {
+	if e.canAsk() {
+		ruled, err := h.Gate.Ruled(ctx, call, answer)
+		if err != nil {
+			return nil, err
+		}
+		if !ruled {
+			return h.Host.reply("ask", "Writ asks: "+answer.Reason), nil
+		}
+	}
+	err := h.Gate.Granted(ctx, call, answer)
+	_, pending := errors.AsType[*enforce.Pending](err)
+	_, refused := errors.AsType[*client.Refusal](err)
+	switch {
+	case err == nil:
+		return h.pass("A person approved this in Writ."), nil
+	case pending, refused, errors.Is(err, enforce.ErrNoServer):
+		return h.Host.reply("deny", fmt.Sprintf("Writ holds this back: %v. (Why: %s)", err, answer.Reason)), nil
+	}
+	return nil, err
+}

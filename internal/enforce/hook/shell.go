@@ -1,0 +1,131 @@
+package hook
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/enforce"
+	"github.com/writ/writ/internal/policy/shell"
+)
+
+// notParameters are the command itself, the cwd that only the hook may set, and what a model
+// words afresh when it sends a call again.
+var notParameters = []string{"command", "cmd", "cwd", "description", "justification", "timeout", "timeout_ms", "yield_time_ms", "max_output_tokens"}
+
+// shellIn reads a shell tool that takes its directory from one of those arguments.
+func shellIn(names ...string) reader {
+	return func(e *event) error {
+		dirs, err := e.directories(names)
+		for i := 0; err == nil && i < len(dirs); i++ {
+			err = e.commands(dirs[i])
+		}
+		return err
+	}
+}
+
+// codexBash has no directory to go by: Codex runs the command in a workdir of the model's choosing,
+// and leaves that out of the event.
+func codexBash(e *event) error {
+	if dir, _ := e.input.Get("workdir"); dir.Text != "" {
+		return shellIn("workdir")(e)
+	}
+	return e.commands("")
+}
+
+// monitor watches either a command or something else.
+func monitor(e *event) error {
+	if _, runs := e.input.Get("command"); runs {
+		return e.commands(e.cwd)
+	}
+	return other(e)
+}
+
+// directories returns each directory that a tool may work in. A host ignores the names after the
+// first unless it is an older one, so they never take the place of the event's own directory.
+func (e *event) directories(names []string) ([]string, error) {
+	dirs, err := e.texts(names...)
+	for i, dir := range dirs {
+		if !filepath.IsAbs(dir) {
+			dirs[i] = e.cwd + "/" + dir
+			if !filepath.IsAbs(e.cwd) {
+				return nil, errors.New("the tool's directory is relative, and the event has no absolute cwd")
+			}
+		}
+		if !strings.Contains(dirs[i], "..") { // Past a symbolic link, cleaning would change its meaning.
+			dirs[i] = filepath.Clean(dirs[i])
+		}
+	}
+	if first, _ := e.texts(names[0]); len(first) == 0 {
+		dirs = append(dirs, e.cwd)
+	}
+	return dirs, err
+}
+
+func (e *event) commands(dir string) error {
+	for _, name := range []string{"command", "cmd"} {
+		v, _ := e.input.Get(name)
+		if v.Kind == canonjson.Null {
+			continue
+		}
+		line, err := commandLine(v)
+		if err != nil {
+			return err
+		}
+		if err := e.command(line, dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// commandLine takes a line, or the words of one command.
+func commandLine(v canonjson.Value) (string, error) {
+	if v.Kind == canonjson.String {
+		return v.Text, nil
+	}
+	var words []string
+	for _, item := range v.Items {
+		if item.Kind == canonjson.String && !strings.ContainsRune(item.Text, 0) {
+			words = append(words, item.Text)
+		}
+	}
+	if len(words) == 0 || len(words) < len(v.Items) {
+		return "", errors.New("the command is neither text nor a list of words")
+	}
+	if len(words) == 3 && slices.Contains([]string{"bash", "/bin/bash", "/usr/bin/bash"}, words[0]) && (words[1] == "-c" || words[1] == "-lc") {
+		return words[2], nil
+	}
+	return shell.Join(words), nil
+}
+
+func (e *event) command(line, dir string) error {
+	members := e.without(notParameters...)
+	if dir != "" {
+		members = append(members, field("cwd", filepath.ToSlash(dir)))
+	}
+	parameters := canonjson.Map(members...)
+	if err := e.add("process", "execute", line, parameters); err != nil {
+		return err
+	}
+	// The mandate decides each redirection as written, and answers for a line that does not parse.
+	parsed, _ := shell.Parse(line, filepath.ToSlash(dir))
+	for _, f := range parsed.Files {
+		spellings, err := enforce.Spellings(f.Path, dir)
+		if err != nil {
+			return err
+		}
+		verb := "read"
+		if f.Write {
+			verb = "write"
+		}
+		for _, path := range slices.DeleteFunc(spellings, func(s string) bool { return s == f.Path }) {
+			if err := e.add("file", verb, path, parameters); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,201 @@
+package proxy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/writ/writ/internal/enforce"
+	"github.com/writ/writ/internal/enforce/proxy/message"
+)
+
+const (
+	maxActions = 1000
+	// maxWork bounds a call's actions times the size of its arguments, which each of them carries.
+	maxWork      = 8 * message.MaxBytes
+	maxPathBytes = 4096
+)
+
+var (
+	defaultRules = []rule{{kind: "administrative", verb: "call"}}
+	errTooMany   = fmt.Errorf("the call has more than %d targets, or too many for the size of its arguments", maxActions)
+)
+
+// step is an action without what all of a call's actions share.
+type step struct{ kind, verb, target string }
+
+// rules returns the rules for a message, or nil if it is not under the mandate.
+func (m Map) rules(msg *message.Message) []rule {
+	switch msg.Method {
+	case message.CallTool:
+		if rules, ok := m.tools[msg.Name]; ok {
+			return rules
+		}
+		return defaultRules
+	case message.ReadResource:
+		return m.resources
+	case message.GetPrompt:
+		return m.prompts
+	}
+	return nil
+}
+
+func (m Map) steps(server string, msg *message.Message) ([]step, error) {
+	if msg.Method == message.CallTool && m.tools[msg.Name] == nil {
+		for name := range m.tools {
+			if strings.EqualFold(name, strings.TrimSpace(msg.Name)) {
+				return nil, fmt.Errorf("the tool's name must be spelled %q", name)
+			}
+		}
+	}
+	var arguments map[string]jsontext.Value
+	if msg.Arguments != nil {
+		if err := json.Unmarshal(msg.Arguments, &arguments); err != nil {
+			return nil, err
+		}
+	}
+	var steps []step
+	for _, r := range m.rules(msg) {
+		values, err := r.values(server, msg.Name, arguments)
+		if err != nil {
+			return nil, err
+		}
+		for _, value := range values {
+			targets, err := r.targets(value, arguments)
+			if err != nil {
+				return nil, err
+			}
+			for _, target := range targets {
+				if s := (step{r.kind, r.verb, target}); !slices.Contains(steps, s) {
+					steps = append(steps, s)
+				}
+			}
+			if len(steps) > maxActions || len(steps) > maxWork/(len(msg.Arguments)+1) {
+				return nil, errTooMany
+			}
+		}
+	}
+	return steps, nil
+}
+
+func (r rule) values(server, subject string, arguments map[string]jsontext.Value) ([]string, error) {
+	if name := cmp.Or(r.target, r.path); name != "" {
+		return texts(arguments, name, r.list)
+	}
+	target, err := enforce.MCPTarget(server, subject)
+	return []string{target}, err
+}
+
+func texts(arguments map[string]jsontext.Value, name string, list bool) ([]string, error) {
+	values := make([]string, 1)
+	into, want := any(&values[0]), "a string that is not empty"
+	if list {
+		into, want = &values, "a list of one or more strings that are not empty"
+	}
+	if json.Unmarshal(arguments[name], into) != nil || len(values) == 0 || slices.Contains(values, "") {
+		return nil, fmt.Errorf("the argument %q must be %s", name, want)
+	}
+	if len(values) > maxActions {
+		return nil, errTooMany
+	}
+	return values, nil
+}
+
+func (r rule) targets(value string, arguments map[string]jsontext.Value) ([]string, error) {
+	if r.path == "" {
+		return []string{r.prefix + value}, nil
+	}
+	targets, err := spellings(value)
+	if err != nil || r.tree == "" {
+		return targets, err
+	}
+	root, err := texts(arguments, r.tree, false)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := beneath(root[0])
+	for _, base := range slices.Clone(targets) {
+		for _, entry := range entries {
+			targets = append(targets, strings.TrimSuffix(base, "/")+"/"+entry)
+		}
+	}
+	return targets, err
+}
+
+// spellings is enforce.Spellings for the paths that mean the same to every server. A relative path
+// depends on a server's roots, ~ on its home, and .. on whether it follows links first.
+func spellings(path string) ([]string, error) {
+	switch {
+	case len(path) > maxPathBytes:
+		return nil, fmt.Errorf("a path is longer than %d bytes", maxPathBytes)
+	case !filepath.IsAbs(path):
+		return nil, fmt.Errorf("the path %q must be absolute, without ~ or quotes", path)
+	case slices.Contains(strings.Split(filepath.ToSlash(path), "/"), ".."):
+		return nil, fmt.Errorf(`the path %q must be written without ".."`, path)
+	}
+	if err := noUnicodeTwin(filepath.Clean(path)); err != nil {
+		return nil, err
+	}
+	return enforce.Spellings(path, "/")
+}
+
+// noUnicodeTwin refuses a path whose first missing name exists in another Unicode form. The
+// filesystem server would take that entry, which may be a link, where others would make a new one.
+func noUnicodeTwin(path string) error {
+	missing := ""
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		missing = filepath.Base(path)
+	}
+	if missing == "" {
+		return nil
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if entry.Name() != missing && norm.NFC.String(entry.Name()) == norm.NFC.String(missing) {
+			return fmt.Errorf("%+q exists in another Unicode form: write it as %+q", missing, entry.Name())
+		}
+	}
+	return nil
+}
+
+// beneath lists what a directory holds, starting with "" for itself. For a file it lists nothing.
+func beneath(path string) ([]string, error) {
+	if _, err := spellings(path); err != nil {
+		return nil, err
+	}
+	path = filepath.Clean(path)
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return nil, nil
+	}
+	var entries []string
+	err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case len(entries) == maxActions:
+			return errTooMany
+		case name == ".":
+			name = ""
+		case entry.IsDir():
+			name += "/"
+		}
+		entries = append(entries, name)
+		return nil
+	})
+	return entries, err
+}

@@ -1,0 +1,98 @@
+// Package identity holds the principals: who may call, approve and audit. Each is a file in the data
+// directory with a hash of its key, never the key. A file that cannot be read lets nobody in.
+package identity
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// Role is what a principal may do. Nobody has two, so no key can both ask and approve.
+type Role string
+
+// The roles.
+const (
+	Caller   Role = "caller"
+	Approver Role = "approver"
+	Auditor  Role = "auditor"
+)
+
+// Principal is a holder of a key, passkeys or a client certificate. Its JSON is a stored format.
+type Principal struct {
+	Name string `json:"name"`
+	// ID tells this principal from an earlier or later one with the same name.
+	ID   string `json:"id"`
+	Role Role   `json:"role"`
+	// Mandates are those that a caller may use or an approver may answer for. They are sorted when read.
+	Mandates []string `json:"mandates,omitempty"`
+	// Groups are an approver's, for the clauses whose approval names one.
+	Groups []string `json:"groups,omitempty"`
+	// Agents are the only names that a caller may give as requested_by.agent. With none it may give any.
+	Agents []string `json:"agents,omitempty"`
+	// KeyHash is the hex SHA-256 of the key. Keys are random, so a slow hash would add nothing.
+	KeyHash string `json:"key_sha256,omitempty"`
+	// Identity is the URI or DNS name in a caller's client certificate.
+	Identity string `json:"identity,omitempty"`
+	// Invitation is an approver's latest, used or not.
+	Invitation Invitation `json:"invitation,omitzero"`
+
+	showedKey bool
+}
+
+// ShowedKey reports whether the principal was found by its key. Only Registry.ByKey gives such a one.
+func (p *Principal) ShowedKey() bool { return p != nil && p.showedKey }
+
+// Holds reports whether the mandate is in the principal's list.
+func (p *Principal) Holds(mandateID string) bool {
+	_, found := slices.BinarySearch(p.Mandates, mandateID)
+	return found
+}
+
+// namePattern keeps a name usable as a file name everywhere. The length is checked apart, since a
+// counted repeat of these classes takes milliseconds to compile, at every start of the binary.
+var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._@+-]*$`) })
+
+func checkName(name string) error {
+	if utf8.RuneCountInString(name) > 60 || !namePattern().MatchString(name) {
+		return fmt.Errorf("the name %q must be 1 to 60 letters, digits and . _ @ + -, and begin with a letter or digit", name)
+	}
+	return nil
+}
+
+func untidy(name string) bool { return name == "" || name != strings.TrimSpace(name) }
+
+func (p *Principal) check() error {
+	switch {
+	case p.Role != Caller && p.Role != Approver && p.Role != Auditor:
+		return fmt.Errorf("the role %q is not caller, approver or auditor", p.Role)
+	case p.Role == Auditor && len(p.Mandates) > 0:
+		return errors.New("an auditor reads the whole log, and has no list of mandates")
+	case slices.ContainsFunc(p.Mandates, func(id string) bool { return strings.TrimSpace(id) == "" }):
+		return errors.New("a mandate id is blank")
+	case p.Role != Approver && p.Invitation != Invitation{}:
+		return fmt.Errorf("only an approver can have a passkey, and %s has the role %s", p.Name, p.Role)
+	case p.Role != Caller && p.Identity != "":
+		return fmt.Errorf("only a caller can have an identity, and %s has the role %s", p.Name, p.Role)
+	case p.Role != Approver && len(p.Groups) > 0:
+		return fmt.Errorf("only an approver can be in a group, and %s has the role %s", p.Name, p.Role)
+	case p.Role != Caller && len(p.Agents) > 0:
+		return fmt.Errorf("only a caller can have agents, and %s has the role %s", p.Name, p.Role)
+	case p.Agents != nil && len(p.Agents) == 0:
+		return errors.New("the list of agents is empty: name one, or leave the list out to allow any")
+	case slices.ContainsFunc(p.Groups, untidy):
+		return errors.New("a group's name is blank, or begins or ends with a space")
+	case slices.ContainsFunc(p.Agents, untidy):
+		return errors.New("an agent's name is blank, or begins or ends with a space")
+	case p.ID == "":
+		return errors.New("it has no id")
+	}
+	if _, err := parseIdentity(p.Identity); err != nil && p.Identity != "" {
+		return err
+	}
+	return checkName(p.Name)
+}

@@ -1,0 +1,129 @@
+package identity
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/time/rate"
+
+	"github.com/writ/writ/internal/platform/folder"
+)
+
+// Registry is the principals as a running server knows them. It is safe for concurrent use.
+type Registry struct {
+	log   *slog.Logger
+	index atomic.Pointer[index]
+	// early bounds the reloads that unknown keys can cause.
+	early    *rate.Limiter
+	failures atomic.Uint64
+	changes  atomic.Uint64
+
+	mu      sync.Mutex
+	watcher *folder.Watcher[*Principal]
+}
+
+type index struct {
+	byKey        map[[sha256.Size]byte]*Principal
+	byName       map[string]*Principal
+	byInvitation map[string]*Principal
+	byIdentity   map[san]*Principal
+}
+
+// NewRegistry loads the principals of a data directory.
+func NewRegistry(dataDir string, log *slog.Logger) *Registry {
+	r := &Registry{log: log, early: rate.NewLimiter(5, 20)}
+	r.watcher = watch(dataDir, func(err error) { r.fault("principal not loaded", "error", err) })
+	r.index.Store(&index{})
+	r.Reload()
+	return r
+}
+
+// Failures is how often a file or the folder could not be loaded.
+func (r *Registry) Failures() uint64 { return r.failures.Load() }
+
+// Changes grows whenever the principals have changed.
+func (r *Registry) Changes() uint64 { return r.changes.Load() }
+
+func (r *Registry) fault(message string, fields ...any) {
+	r.failures.Add(1)
+	r.log.Error(message, fields...)
+}
+
+// Reload takes in what has changed on disk.
+func (r *Registry) Reload() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	changed, err := r.watcher.Scan()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		r.fault("principals not loaded", "error", err)
+	}
+	if !changed {
+		return
+	}
+	next := &index{map[[sha256.Size]byte]*Principal{}, map[string]*Principal{}, map[string]*Principal{}, map[san]*Principal{}}
+	for _, p := range loaded(r.watcher) {
+		next.byName[p.Name] = p
+		if hash := p.Invitation.Hash; hash != "" {
+			invited := p
+			if _, taken := next.byInvitation[hash]; taken {
+				r.fault("two principals share an invitation, so it enrols neither", "principal", p.Name)
+				invited = nil
+			}
+			next.byInvitation[hash] = invited
+		}
+		if name, err := parseIdentity(p.Identity); err == nil {
+			named := p
+			if _, taken := next.byIdentity[name]; taken {
+				r.fault("two principals share an identity, so it opens neither", "principal", p.Name)
+				named = nil
+			}
+			next.byIdentity[name] = named
+		}
+		hash, err := hex.DecodeString(p.KeyHash)
+		if err != nil || len(hash) != sha256.Size {
+			continue
+		}
+		holder := new(*p)
+		holder.showedKey = true
+		if _, taken := next.byKey[[sha256.Size]byte(hash)]; taken {
+			// A copied file must not give one key two roles, or one person two votes.
+			r.fault("two principals share a key, so it opens neither", "principal", p.Name)
+			holder = nil
+		}
+		next.byKey[[sha256.Size]byte(hash)] = holder
+	}
+	r.index.Store(next)
+	r.changes.Add(1)
+}
+
+// ByKey returns the key's holder, or nil. A key that was added a moment ago is found.
+func (r *Registry) ByKey(key string) *Principal {
+	hash := sha256.Sum256([]byte(key))
+	if p := r.index.Load().byKey[hash]; p != nil || !r.early.Allow() {
+		return p
+	}
+	r.Reload()
+	return r.index.Load().byKey[hash]
+}
+
+// ByInvitation returns the approver whose latest invitation that is, or nil. It may have expired or
+// been used. One that was made or replaced a moment ago is taken in first.
+func (r *Registry) ByInvitation(secret string) *Principal {
+	if r.early.Allow() {
+		r.Reload()
+	}
+	return r.index.Load().byInvitation[Hash(secret)]
+}
+
+// Current returns a principal as it is now, or nil if it was removed, even if its name was used again.
+func (r *Registry) Current(name, id string) *Principal {
+	if p := r.index.Load().byName[name]; p != nil && p.ID == id {
+		return p
+	}
+	return nil
+}

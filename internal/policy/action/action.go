@@ -1,0 +1,48 @@
+// Package action reads what an agent wants to do. Every face reaches it through Read, so an action
+// has the same digest and the same faults however it arrived.
+package action
+
+import "github.com/writ/writ/internal/document/canonjson"
+
+// Limits on an action.
+const (
+	MaxBytes       = 1 << 20
+	MaxTargetBytes = 64 << 10
+)
+
+// SchemaVersion is the version of the action format.
+const SchemaVersion = "0.1-draft"
+
+// Action is an action as it was read. When Fault is set, no other field but Document and Digest
+// is to be relied on, and those only for the fault CodeInvalid.
+type Action struct {
+	Fault *Fault
+	// Document is the whole action.
+	Document canonjson.Value
+	// Digest is the action_digest, in hex.
+	Digest string
+
+	Agent, Session, OnBehalfOf string
+	Kind                       Kind
+	Verb, Target               string
+	// Counterparty is empty when there is none.
+	Counterparty string
+	Amount       *Amount
+	// Parameters is null when there are none.
+	Parameters    canonjson.Value
+	Justification string
+}
+
+// Fault says why an action cannot be decided on its merits.
+type Fault struct {
+	Code   string
+	Reason string
+}
+
+// The codes of a Fault, in the order in which they apply.
+const (
+	CodeTooLarge   = "too_large"
+	CodeUnreadable = "unreadable"
+	CodeInvalid    = "invalid_action"
+	CodeBadAmount  = "bad_amount"
+)

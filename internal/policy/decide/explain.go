@@ -1,0 +1,208 @@
+package decide
+
+import (
+	"time"
+
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/condition"
+	"github.com/writ/writ/internal/policy/mandate"
+)
+
+// maxExplained bounds the clauses that an Explanation lists, over all of its parts.
+const maxExplained = 2 * mandate.MaxClauses
+
+// Explanation is a verdict, and how it came about.
+type Explanation struct {
+	Verdict Verdict `json:"-"`
+	Answer
+	// Parts is empty when the action was refused before any clause could count. It ends at a part that is an error.
+	Parts []Part `json:"parts"`
+	// Truncated is set when some parts list only the clause that decided them, or none.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// Answer is a Verdict as text.
+type Answer struct {
+	Outcome string `json:"outcome"`
+	Code    string `json:"code"`
+	Reason  string `json:"reason"`
+	// Clause is the id of the clause that decided, if one did.
+	Clause string `json:"clause,omitempty"`
+}
+
+// Part is a command or a redirected file of a command line, or else the whole action.
+type Part struct {
+	Kind   string `json:"kind"`
+	Verb   string `json:"verb"`
+	Target string `json:"target"`
+	Answer
+	Clauses []ClauseResult `json:"clauses"`
+}
+
+// ClauseResult is how a clause stands to a part.
+type ClauseResult struct {
+	ID     string `json:"id"`
+	Effect string `json:"effect"`
+	// Line is the clause's line in the mandate's text, if it had any.
+	Line int `json:"line,omitempty"`
+	// Status is the weakest of its conditions'.
+	Status     Status            `json:"status"`
+	Decided    bool              `json:"decided"`
+	Conditions []ConditionResult `json:"conditions"`
+}
+
+// ConditionResult is how one field of a match stands to a part.
+type ConditionResult struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	// Detail says why it failed, or why a permit's condition cannot be met.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Status says whether a condition holds.
+type Status string
+
+// The statuses, from the weakest. Only a restriction is ever MetFolded.
+const (
+	Missed       Status = "missed"
+	Failed       Status = "failed"
+	NotEvaluated Status = "not_evaluated"
+	MetFolded    Status = "met_folded"
+	Met          Status = "met"
+)
+
+var strength = map[Status]int{Missed: 0, Failed: 1, NotEvaluated: 2, MetFolded: 3, Met: 4}
+
+// Explained returns the explanation of a verdict that no clause bears on.
+func Explained(v Verdict) Explanation {
+	return Explanation{Verdict: v, Answer: answerOf(v), Parts: []Part{}}
+}
+
+func answerOf(v Verdict) Answer {
+	answer := Answer{Outcome: v.Outcome.String(), Code: v.Code, Reason: v.Reason}
+	if v.Clause != nil {
+		answer.Clause = v.Clause.ID
+	}
+	return answer
+}
+
+// Explain is Decide, watched as it works.
+func (x *Index) Explain(a *action.Action, now time.Time) Explanation {
+	t := trace{detailed: true}
+	e := Explained(x.decide(a, now, &t))
+	// An unsafe target is refused before the search for credentials, and its parts must not show one either.
+	if len(t.parts) > 0 {
+		if _, secret := a.Credential(); !secret {
+			e.Parts, e.Truncated = t.parts, t.truncated
+		}
+	}
+	return e
+}
+
+// Deciders is Decide, and also returns each clause that decided some part of the action, once.
+func (x *Index) Deciders(a *action.Action, now time.Time) (Verdict, []*mandate.Clause) {
+	var t trace
+	v := x.decide(a, now, &t)
+	if v.Code == CodeCredential {
+		return v, nil
+	}
+	return v, distinct(t.deciders)
+}
+
+// trace gathers what a decision does. It changes nothing of it, and has a budget of its own.
+type trace struct {
+	deciders []*mandate.Clause
+
+	detailed, truncated bool
+	parts               []Part
+	listed              int
+	meter               condition.Meter
+	// whens are those that the current part has run, by clause.
+	whens map[int]ConditionResult
+}
+
+func (t *trace) ran(clause int, holds bool, err error) {
+	result := ConditionResult{Name: "when", Status: Missed}
+	if err != nil {
+		result.Status, result.Detail = Failed, err.Error()
+	} else if holds {
+		result.Status = Met
+	}
+	if t.whens == nil {
+		t.whens = map[int]ConditionResult{}
+	}
+	t.whens[clause] = result
+}
+
+// record follows the answer to a part, which s holds if it was read.
+func (t *trace) record(x *Index, p *part, v Verdict, read bool, s *scratch) {
+	if v.Clause != nil {
+		t.deciders = append(t.deciders, v.Clause)
+	}
+	if !t.detailed {
+		return
+	}
+	explained := Part{Kind: p.kind.String(), Verb: p.verb, Target: p.target, Answer: answerOf(v), Clauses: []ClauseResult{}}
+	clauses := x.mandate.Clauses
+	if read {
+		t.listed += len(clauses)
+		t.truncated = t.listed > maxExplained
+		for i := range clauses {
+			if decided := &clauses[i] == v.Clause; decided || !t.truncated {
+				explained.Clauses = append(explained.Clauses, t.clause(x, i, decided, s))
+			}
+		}
+	}
+	t.parts, t.whens = append(t.parts, explained), nil
+}
+
+func (t *trace) clause(x *Index, i int, decided bool, s *scratch) ClauseResult {
+	c, literal := &x.mandate.Clauses[i], &x.literalRules[i]
+	result := ClauseResult{ID: c.ID, Effect: c.Effect.String(), Line: int(c.Pos.Line), Status: Met, Decided: decided}
+	for k := range tests {
+		if tests[k].present(literal) {
+			result.Conditions = append(result.Conditions, t.condition(x, i, &tests[k], s))
+		}
+	}
+	if when, ran := t.whens[i]; ran {
+		result.Conditions = append(result.Conditions, when)
+	} else if literal.when != nil {
+		result.Conditions = append(result.Conditions, ConditionResult{Name: "when", Status: NotEvaluated})
+	}
+	for _, c := range result.Conditions {
+		if strength[c.Status] < strength[result.Status] {
+			result.Status = c.Status
+		}
+	}
+	return result
+}
+
+func (t *trace) condition(x *Index, clause int, test *test, s *scratch) ConditionResult {
+	result := ConditionResult{Name: test.name, Status: Missed}
+	literal, permit := &x.literalRules[clause], x.mandate.Clauses[clause].Effect == mandate.Permit
+	glob := test.name == "target_glob"
+	switch {
+	case glob && t.meter.Spent() > condition.Budget:
+		result.Status = NotEvaluated
+	case test.holds(literal, x.literalQuery(clause, s), &t.meter):
+		result.Status = Met
+	case !permit && test.holds(&x.foldedRules[clause], &s.folded, &t.meter):
+		result.Status = MetFolded
+	case permit && test.holds(literal, &s.literal, &t.meter):
+		result.Detail = s.permitted.bar(test.name)
+	case glob && !t.meter.Spend(0): // It was cut off just now.
+		result.Status = NotEvaluated
+	}
+	return result
+}
+
+// bar says why a permit's condition is not met by a command whose text meets it.
+func (q *query) bar(name string) string {
+	switch {
+	case name == "kind":
+		return "a program that is spelled with `..` meets no permit"
+	case q.vague:
+		return "the command has an assignment, or a word that is not known until it runs"
+	}
+	return "the command has a `..`"
+}

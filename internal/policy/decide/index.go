@@ -1,0 +1,170 @@
+package decide
+
+import (
+	"slices"
+	"time"
+
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/mandate"
+	"github.com/writ/writ/internal/policy/shell"
+)
+
+// Index is a compiled mandate.
+type Index struct {
+	mandate *mandate.Mandate
+	// literal holds clauses as written, and denials and escalations hold those clauses folded. Under
+	// writ-1 the permits are apart from literal, because some commands must not meet them.
+	literal, permits, denials, escalations group
+	// approvals finds the folded escalations that have an approval.
+	approvals *table
+	phrases   *shell.Index
+	hasAgents bool
+
+	literalRules, foldedRules []rule // by clause
+
+	verdicts                 []Verdict // by clause
+	humanReasons             []string  // by clause, for the permits that requires_human can override
+	fallback, expired, early Verdict
+}
+
+// group holds the rules that a table decides, and the guarded ones for which it only finds candidates.
+type group struct{ indexed, guarded *table }
+
+func newGroup(rules []*rule) group {
+	guarded := slices.DeleteFunc(slices.Clone(rules), (*rule).indexed)
+	return group{newTable(slices.DeleteFunc(rules, func(r *rule) bool { return !r.indexed() }), false), newTable(guarded, true)}
+}
+
+// Compile indexes a mandate that was read without errors, and which must not change afterwards.
+func Compile(m *mandate.Mandate) *Index {
+	n := len(m.Clauses)
+	x := &Index{
+		mandate: m, literalRules: make([]rule, n), foldedRules: make([]rule, n),
+		verdicts: make([]Verdict, n), humanReasons: make([]string, n), fallback: defaultVerdict(m.Default),
+	}
+	var literal, permits, approvals []*rule
+	var folded [mandate.Permit][]*rule
+	var book phrasebook
+	for i := range m.Clauses {
+		c := &m.Clauses[i]
+		commands := book.add(c.Match.Commands)
+		x.hasAgents = x.hasAgents || c.Match.Agents != nil
+		x.verdicts[i] = clauseVerdict(c)
+		x.literalRules[i] = literalSpelling.rule(i, c, commands)
+		if c.Effect == mandate.Permit && m.Version == mandate.Writ1 {
+			permits = append(permits, &x.literalRules[i])
+		} else {
+			literal = append(literal, &x.literalRules[i])
+		}
+		if c.Effect != mandate.Permit {
+			x.foldedRules[i] = foldedSpelling.rule(i, c, commands)
+			x.foldedRules[i].writtenGlobs = x.literalRules[i].globs
+			folded[c.Effect] = append(folded[c.Effect], &x.foldedRules[i])
+		} else if c.Match.Kinds&m.RequiresHuman != 0 {
+			x.humanReasons[i] = requiresHumanReason(c)
+		}
+		if c.Effect == mandate.Escalate && c.Approval != nil {
+			approvals = append(approvals, &x.foldedRules[i])
+		}
+	}
+	x.literal, x.permits = newGroup(literal), newGroup(permits)
+	x.denials, x.escalations = newGroup(folded[mandate.Deny]), newGroup(folded[mandate.Escalate])
+	x.approvals, x.phrases = newTable(approvals, true), shell.NewIndex(book.phrases)
+	if m.NotValidAfter != nil {
+		x.expired = refusal(Deny, CodeExpired, "the mandate expired at "+m.NotValidAfter.UTC().Format(time.RFC3339)+", and its operator must renew it")
+	}
+	if m.NotValidBefore != nil {
+		x.early = refusal(Deny, CodeNotYetValid, "the mandate is not valid until "+m.NotValidBefore.UTC().Format(time.RFC3339))
+	}
+	return x
+}
+
+// phrasebook numbers the entries of command conditions.
+type phrasebook struct {
+	numbers map[string]int32
+	phrases [][]string
+}
+
+func (b *phrasebook) add(commands []string) (numbers []int32) {
+	if b.numbers == nil {
+		b.numbers = map[string]int32{}
+	}
+	for _, text := range commands {
+		if _, known := b.numbers[text]; !known {
+			words, _ := shell.Phrase(text) // The reader has checked it.
+			b.numbers[text] = int32(len(b.phrases))
+			b.phrases = append(b.phrases, words)
+		}
+		numbers = append(numbers, b.numbers[text])
+	}
+	slices.Sort(numbers)
+	return numbers
+}
+
+// Expired reports whether the mandate has run out.
+func (x *Index) Expired(now time.Time) bool {
+	return x.mandate.NotValidAfter != nil && !now.Before(*x.mandate.NotValidAfter)
+}
+
+// Decide answers an action.
+func (x *Index) Decide(a *action.Action, now time.Time) Verdict { return x.decide(a, now, nil) }
+
+func (x *Index) decide(a *action.Action, now time.Time, t *trace) Verdict {
+	switch start := x.mandate.NotValidBefore; {
+	case a.Fault != nil:
+		return faultVerdict(a.Fault)
+	case x.Expired(now):
+		return x.expired
+	case start != nil && now.Before(*start):
+		return x.early
+	}
+	verdict := x.match(a, t)
+	if verdict.Code == CodeUnsafeTarget {
+		return verdict
+	}
+	if reason, found := a.Credential(); found {
+		return refusal(Deny, CodeCredential, reason)
+	}
+	return verdict
+}
+
+// Match answers an action without a Fault by its target and the clauses alone. It is for
+// analysis: only Decide heeds the time and credentials.
+func (x *Index) Match(a *action.Action) Verdict { return x.match(a, nil) }
+
+func (x *Index) match(a *action.Action, t *trace) Verdict {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	if x.mandate.Version == mandate.Writ1 || t != nil {
+		defer s.forget()
+		return x.matchParts(a, t, s)
+	}
+	// This is decidePart, for a mandate in which every rule is indexed.
+	if err := s.read(a, false); err != nil {
+		return unsafeTarget(err)
+	}
+	first := x.literal.indexed.search(&s.literal, len(x.verdicts), s)
+	if denial := x.denials.indexed.search(&s.folded, first, s); denial < first {
+		return x.verdicts[denial]
+	}
+	if x.verdictOf(first).Outcome != Deny {
+		first = x.escalations.indexed.search(&s.folded, first, s)
+	}
+	return x.conclude(first, a.Kind)
+}
+
+// verdictOf takes the number past the last clause for the default.
+func (x *Index) verdictOf(clause int) *Verdict {
+	if clause < len(x.verdicts) {
+		return &x.verdicts[clause]
+	}
+	return &x.fallback
+}
+
+func (x *Index) conclude(clause int, kind action.Kind) Verdict {
+	v := x.verdictOf(clause)
+	if v.Outcome == Permit && x.mandate.RequiresHuman.Has(kind) {
+		return Verdict{Escalate, CodeRequiresHuman, x.humanReasons[clause], v.Clause, v.Approvals}
+	}
+	return *v
+}

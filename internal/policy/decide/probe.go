@@ -1,0 +1,37 @@
+package decide
+
+import (
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/mandate"
+)
+
+// Weigh is Match, and also returns the steps of the decision's budget that it took.
+func (x *Index) Weigh(a *action.Action) (verdict Verdict, steps int) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	defer s.forget()
+	verdict = x.matchParts(a, nil, s)
+	return verdict, s.meter.Spent()
+}
+
+// Meets reports whether the first part of an action meets a clause's conditions other than when:
+// literally, and for a restriction also when folded. It too returns the steps that it took.
+func (x *Index) Meets(clause int, a *action.Action) (literally, folded bool, steps int) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.forget()
+	p := part{kind: a.Kind, verb: a.Verb, target: a.Target}
+	if x.splits(a) {
+		parts, err := split(a)
+		if err != nil || parts[0].blank {
+			return false, false, 0
+		}
+		p = parts[0]
+	}
+	if x.readPart(a, &p, s) != nil {
+		return false, false, 0
+	}
+	literally = x.meetsLiterally(clause, s, &s.meter)
+	folded = x.mandate.Clauses[clause].Effect != mandate.Permit && (literally || x.foldedRules[clause].meets(&s.folded, &s.meter))
+	return literally, folded, s.meter.Spent()
+}

@@ -1,0 +1,106 @@
+// Package decide matches actions against a mandate that was compiled once into an index.
+// A permit needs a literal match, while a restriction also holds for every spelling that folds to
+// it, so respelling an action never escapes a restriction and never earns a permit.
+// An Index is immutable and safe for concurrent use, and the zero Verdict denies.
+package decide
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/mandate"
+)
+
+// Outcome is the answer to an action. Callers treat Error as Deny.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Deny Outcome = iota
+	Escalate
+	Permit
+	Error
+)
+
+func (o Outcome) String() string { return [...]string{"deny", "escalate", "permit", "error"}[o] }
+
+// The codes of a Verdict, in the order in which they apply.
+const (
+	CodeUnknownMandate  = "unknown_mandate"
+	CodeInvalidMandate  = "invalid_mandate"
+	CodeTooLarge        = action.CodeTooLarge
+	CodeUnreadable      = action.CodeUnreadable
+	CodeInvalidAction   = action.CodeInvalid
+	CodeBadAmount       = action.CodeBadAmount
+	CodeExpired         = "expired"
+	CodeNotYetValid     = "not_yet_valid"
+	CodeUnsafeTarget    = "unsafe_target"
+	CodeCredential      = "credential"
+	CodeConditionFailed = "condition_failed"
+	CodeRequiresHuman   = "requires_human"
+	CodeClause          = "clause"
+	CodeDefault         = "default"
+)
+
+// Verdict is an outcome and its grounds.
+type Verdict struct {
+	Outcome      Outcome
+	Code, Reason string
+	// Clause is nil when no clause decided. It belongs to the mandate and must not be changed.
+	Clause *mandate.Clause
+	// Approvals must all be met. They are those of the clause that decided each part of a permitted
+	// or escalated action, and must not be changed either.
+	Approvals []*mandate.Approval
+}
+
+// refusal is a verdict that no clause gave.
+func refusal(outcome Outcome, code, reason string) Verdict {
+	return Verdict{Outcome: outcome, Code: code, Reason: reason}
+}
+
+func unsafeTarget(cause error) Verdict {
+	return refusal(Deny, CodeUnsafeTarget, "the target is unsafe because "+cause.Error())
+}
+
+// conditionFailed leaves Clause nil, since the clause did not decide.
+func conditionFailed(c *mandate.Clause, cause error) Verdict {
+	return refusal(Error, CodeConditionFailed, fmt.Sprintf("a condition of clause %q failed because %v", c.ID, cause))
+}
+
+var outcomes = [...]Outcome{mandate.Deny: Deny, mandate.Escalate: Escalate, mandate.Permit: Permit}
+
+func clauseVerdict(c *mandate.Clause) Verdict {
+	does := [...]string{
+		mandate.Deny:     "denies this action",
+		mandate.Escalate: "requires a person's approval for this action",
+		mandate.Permit:   "permits this action",
+	}[c.Effect]
+	reason := fmt.Sprintf("clause %q %s", c.ID, does)
+	if note := strings.TrimSpace(c.Note); note != "" {
+		reason += ": " + note
+	}
+	v := Verdict{Outcome: outcomes[c.Effect], Code: CodeClause, Reason: reason, Clause: c}
+	if c.Approval != nil {
+		v.Approvals = []*mandate.Approval{c.Approval}
+	}
+	return v
+}
+
+func requiresHumanReason(c *mandate.Clause) string {
+	return fmt.Sprintf("clause %q permits this action, but the mandate requires a person's approval for actions of its kind", c.ID)
+}
+
+func defaultVerdict(effect mandate.Effect) Verdict {
+	if effect == mandate.Escalate {
+		return refusal(Escalate, CodeDefault, "no clause covers this action, and the mandate's default is to ask a person")
+	}
+	return refusal(Deny, CodeDefault, "no clause covers this action, and the mandate's default is to deny")
+}
+
+func faultVerdict(fault *action.Fault) Verdict {
+	if fault.Code == CodeInvalidAction {
+		return refusal(Deny, fault.Code, fault.Reason)
+	}
+	return refusal(Error, fault.Code, fault.Reason)
+}

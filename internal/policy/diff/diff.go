@@ -1,0 +1,177 @@
+// Package diff finds the actions that one mandate treats more loosely than another.
+//
+// It rests on two things. A change is reported only after the engine has given its witness both
+// answers. A set of actions is passed over only when it is empty, or when what is known of it entails
+// a clause that rules the change out. Whatever is neither is undecided.
+package diff
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
+)
+
+// maxListed bounds the loosenings, the tightenings and the doubts, each by themselves.
+const maxListed = 100
+
+// The results of a Report. Looser and Tighter are also the directions of a Change.
+const (
+	NotLooser = "not_looser"
+	Looser    = "looser"
+	Undecided = "undecided"
+	Tighter   = "tighter"
+)
+
+// Report is how a new mandate stands to an old one.
+type Report struct {
+	Result string `json:"result"`
+	// Changes has the loosenings, and then such tightenings as were found.
+	Changes []Change `json:"changes"`
+	// Doubts are where something may be looser, with neither a witness nor a proof.
+	Doubts []Doubt `json:"undecided"`
+	// Truncated is set when there may be more than is listed.
+	Truncated bool `json:"truncated"`
+}
+
+// Change is one action that stands for all that a pair of clauses decides differently.
+type Change struct {
+	Direction string `json:"direction"`
+	// What is "outcome", "approval" or "validity".
+	What   string  `json:"what"`
+	Before string  `json:"before"`
+	After  string  `json:"after"`
+	Old    Grounds `json:"old"`
+	New    Grounds `json:"new"`
+	// Witness is a whole action, as canonical JSON.
+	Witness json.RawMessage `json:"witness"`
+}
+
+// Grounds is why one mandate answers a witness as it does.
+type Grounds struct {
+	Code      string     `json:"code"`
+	Clause    string     `json:"clause,omitempty"`
+	Reason    string     `json:"reason"`
+	Approvals []Approval `json:"approvals,omitempty"`
+	// At is when the mandate was asked, and nil if any time will do.
+	At *time.Time `json:"at,omitempty"`
+}
+
+// Approval is a mandate.Approval with its names in a mandate.
+type Approval struct {
+	Quorum           int    `json:"quorum"`
+	Group            string `json:"group,omitempty"`
+	ExcludeRequester bool   `json:"exclude_requester,omitempty"`
+}
+
+// Doubt names a clause of each mandate, or its default with "".
+type Doubt struct {
+	OldClause string `json:"old_clause,omitempty"`
+	NewClause string `json:"new_clause,omitempty"`
+	// Spent is set when the work ran out, and no clause is in question.
+	Spent  bool   `json:"spent,omitempty"`
+	Reason string `json:"reason"`
+}
+
+// Compare takes two valid policies. Its answer does not depend on the date.
+func Compare(before, after *policy.Policy) Report { return compare(before, after, budget) }
+
+func compare(before, after *policy.Policy, work int) Report {
+	from, to := newSide(before, before.Mandate()), newSide(after, after.Mandate())
+	looser, tighter := loosenings(from, to, work), loosenings(to, from, work/4)
+	r := Report{Result: NotLooser, Changes: []Change{}, Doubts: append([]Doubt{}, looser.doubts...), Truncated: looser.truncated || tighter.truncated}
+	for _, f := range looser.found {
+		r.Changes = append(r.Changes, f.change(Looser, f.before, f.after))
+	}
+	for _, f := range tighter.found {
+		// An action that is looser in one way and tighter in another counts as looser.
+		if loosening(f.after.Verdict, f.before.Verdict) == "" {
+			r.Changes = append(r.Changes, f.change(Tighter, f.after, f.before))
+		}
+	}
+	if len(looser.found) > 0 {
+		r.Result = Looser
+	} else if len(r.Doubts) > 0 {
+		r.Result = Undecided
+	}
+	return r
+}
+
+// answer is a verdict at a time.
+type answer struct {
+	decide.Verdict
+	at *time.Time
+}
+
+// finding is an action that is looser after than before.
+type finding struct {
+	what          string
+	action        *action.Action
+	before, after answer
+}
+
+func (f *finding) change(direction string, before, after answer) Change {
+	return Change{
+		Direction: direction, What: f.what, Before: before.Outcome.String(), After: after.Outcome.String(),
+		Old: before.grounds(), New: after.grounds(), Witness: canonjson.Append(nil, f.action.Document),
+	}
+}
+
+func (a answer) grounds() Grounds {
+	g := Grounds{Code: a.Code, Reason: a.Reason, At: a.at}
+	if a.Clause != nil {
+		g.Clause = a.Clause.ID
+	}
+	for _, approval := range a.Approvals {
+		g.Approvals = append(g.Approvals, Approval(*approval))
+	}
+	return g
+}
+
+// group is the same for the findings of one pair of clauses. A failed condition is named only by its reason.
+func (f *finding) group() [5]string {
+	name := func(a answer) string {
+		if a.Clause != nil {
+			return a.Clause.ID
+		}
+		return a.Reason
+	}
+	if f.what == "validity" {
+		return [5]string{f.before.Code}
+	}
+	return [5]string{f.what, f.before.Code, name(f.before), f.after.Code, name(f.after)}
+}
+
+var ranks = [...]mandate.Effect{decide.Error: mandate.Deny, decide.Deny: mandate.Deny, decide.Escalate: mandate.Escalate, decide.Permit: mandate.Permit}
+
+// loosening says what is looser after than before, or "" if nothing is.
+func loosening(before, after decide.Verdict) string {
+	switch {
+	case ranks[after.Outcome] == mandate.Deny:
+		return ""
+	case before.Code == decide.CodeExpired || before.Code == decide.CodeNotYetValid:
+		return "validity"
+	case ranks[before.Outcome] < ranks[after.Outcome]:
+		return "outcome"
+	}
+	for _, wanted := range before.Approvals {
+		if !implies(nil, wanted) && !slices.ContainsFunc(after.Approvals, func(a *mandate.Approval) bool { return implies(a, wanted) }) {
+			return "approval"
+		}
+	}
+	return ""
+}
+
+var anyApprover = &mandate.Approval{Quorum: 1}
+
+// implies reports whether an approval asks for all that another does. Either may be nil.
+func implies(a, wanted *mandate.Approval) bool {
+	a, wanted = cmp.Or(a, anyApprover), cmp.Or(wanted, anyApprover)
+	return a.Quorum >= wanted.Quorum && (wanted.Group == "" || a.Group == wanted.Group) && (a.ExcludeRequester || !wanted.ExcludeRequester)
+}

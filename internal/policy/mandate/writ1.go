@@ -1,0 +1,135 @@
+package mandate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/document/credential"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/condition"
+	"github.com/writ/writ/internal/policy/shell"
+	"github.com/writ/writ/internal/policy/target"
+)
+
+const knownVersions = `"writ-1" or "0.2-draft"`
+
+func (r *reader) version(n node, m *Mandate) {
+	i := slices.Index(versionNames, n.Text)
+	if i < 0 {
+		r.fail(codeBadValue, n, "this version is not known: write "+knownVersions)
+		return
+	}
+	m.Version = Version(i)
+	r.draft = m.Version == Draft
+}
+
+// start is read after not_valid_after.
+func (r *reader) start(n node, m *Mandate) {
+	m.NotValidBefore = r.time(n)
+	if m.NotValidBefore != nil && m.NotValidAfter != nil && !m.NotValidBefore.Before(*m.NotValidAfter) {
+		r.fail(codeBadValue, n, "the mandate would never be valid: make this earlier than `not_valid_after`")
+	}
+}
+
+func (r *reader) target(n node, c *Clause) string {
+	text := r.filled(n)
+	if text == "" {
+		return ""
+	}
+	var err error
+	switch {
+	case len(text) > action.MaxTargetBytes:
+		err = fmt.Errorf("no action has a target of more than %d bytes: shorten it", action.MaxTargetBytes)
+	case c.Match.Kinds == action.Kinds(0).With(action.Process):
+		err = checkCommandText(text)
+	case !c.Match.Kinds.Has(action.Process):
+		err = target.CheckExact(text)
+	}
+	if err != nil {
+		r.fail(codeBadValue, n, err.Error())
+	}
+	r.home(n, c.Effect)
+	return text
+}
+
+// checkCommandText refuses a target that no part of a command line could equal.
+func checkCommandText(text string) error {
+	line, err := shell.Parse(text, "/")
+	if err != nil || len(line.Commands) != 1 || len(line.Files) > 0 || len(line.Commands[0].Words) == 0 {
+		return errors.New("each command of a line is decided by itself, so this would never match: write one command, with no redirection")
+	}
+	if normal := line.Commands[0].Text; normal != text {
+		if _, secret := credential.InText(text + " " + normal); secret {
+			normal = ""
+		}
+		return fmt.Errorf("a command is compared in its plain spelling, so this would never match: write %q", normal)
+	}
+	return nil
+}
+
+func (r *reader) glob(n node, c *Clause) string {
+	pattern := r.filled(n)
+	if pattern == "" {
+		return ""
+	}
+	if err := target.CheckGlob(pattern, c.Match.Kinds.Has(action.Process)); err != nil {
+		r.fail(codeBadValue, n, err.Error())
+	}
+	r.home(n, c.Effect)
+	return pattern
+}
+
+func (r *reader) commands(n node, c *Clause) {
+	if c.Match.Kinds != 0 && !c.Match.Kinds.Has(action.Process) {
+		r.fail(codeBadValue, n, "only a process action has a command, so this would never match: add process to `kind`")
+	}
+	c.Match.Commands = r.condition(n, func(item node) string {
+		text := r.filled(item)
+		if _, err := shell.Phrase(text); text != "" && err != nil {
+			r.fail(codeBadValue, item, err.Error())
+		}
+		return text
+	})
+}
+
+func (r *reader) when(n node, c *Clause) {
+	source := r.filled(n)
+	if source == "" || r.tooManyConditions {
+		return
+	}
+	var err error
+	c.Match.When, err = r.conditions.Compile(source)
+	if r.tooManyConditions = errors.Is(err, condition.ErrTooMany); r.tooManyConditions {
+		r.fail(codeTooLarge, n, err.Error())
+	} else if err != nil {
+		r.fail(codeBadValue, n, err.Error())
+	}
+}
+
+var approvalFields = []field[Approval]{
+	{"quorum", optional, func(r *reader, n node, a *Approval) {
+		quorum, err := strconv.Atoi(n.Text)
+		if n.Kind != canonjson.Number || err != nil || quorum < 1 || quorum > MaxQuorum {
+			r.fail(codeBadValue, n, fmt.Sprintf("this must be a whole number from 1 to %d, without quotes", MaxQuorum))
+		}
+		a.Quorum = quorum
+	}},
+	{"group", optional, func(r *reader, n node, a *Approval) { a.Group = r.filled(n) }},
+	{"exclude_requester", optional, func(r *reader, n node, a *Approval) {
+		if n.Kind != canonjson.Bool {
+			r.fail(codeBadValue, n, "this must be true or false, without quotes")
+		}
+		a.ExcludeRequester = n.Text == "true"
+	}},
+}
+
+func (r *reader) approval(n node, c *Clause) {
+	if c.Effect == Deny {
+		r.fail(codeBadValue, n, "nobody can approve what a clause denies: make the effect escalate, or remove `approval`")
+	}
+	c.Approval = &Approval{Quorum: 1}
+	readObject(r, n, c.Approval, approvalFields)
+}

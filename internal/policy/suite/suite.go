@@ -1,0 +1,113 @@
+// Package suite reads and runs a mandate's tests: actions, each with the answer that it should get.
+// A mistake in a test is an error, never a denial that passes for the one that was meant.
+package suite
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
+)
+
+// MaxBytes bounds a test file, and one line of a file of records.
+const MaxBytes = 8 << 20
+
+// IsTestFile reports whether a file is named NAME.test.yaml, .test.yml or .test.json.
+func IsTestFile(name string) bool {
+	name = strings.ToLower(name)
+	ext := filepath.Ext(name)
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, ext) && strings.HasSuffix(name, ".test"+ext)
+}
+
+// Case is an action and the answer that it should get.
+type Case struct {
+	Name   string
+	Line   int
+	Action *action.Action
+	// Now is nil when the case runs at the present time.
+	Now  *time.Time
+	Want Answer
+}
+
+// Answer is the part of a verdict that a test compares.
+type Answer struct {
+	// Clause is empty when no clause decides. A Code that is empty stands for any.
+	Outcome, Clause, Code string
+}
+
+func (a Answer) String() string {
+	text := a.Outcome
+	if a.Clause != "" {
+		text += fmt.Sprintf(" by clause %q", a.Clause)
+	}
+	switch a.Code {
+	case "", decide.CodeClause:
+		return text
+	case decide.CodeDefault:
+		return text + " by default"
+	}
+	return text + " with code " + a.Code
+}
+
+// Problem is a mistake in a test.
+type Problem struct {
+	Pos     canonjson.Position
+	Message string
+}
+
+func (p *Problem) Error() string { return p.Message }
+
+// Result is how a case went.
+type Result struct {
+	Passed bool
+	Got    Answer
+	Reason string
+	// ClauseLine is where the clause that decided stands in the mandate, or 0.
+	ClauseLine int
+}
+
+// Runner runs cases under one valid mandate, and remembers which clauses they exercised.
+type Runner struct {
+	policy    *policy.Policy
+	exercised map[*mandate.Clause]bool
+}
+
+// NewRunner returns a Runner for p, which must be valid.
+func NewRunner(p *policy.Policy) *Runner {
+	return &Runner{policy: p, exercised: map[*mandate.Clause]bool{}}
+}
+
+// Run decides a case at its own time, or else at now.
+func (r *Runner) Run(c Case, now time.Time) Result {
+	v, deciders := r.policy.Deciders(c.Action, *cmp.Or(c.Now, &now))
+	for _, clause := range deciders {
+		r.exercised[clause] = true
+	}
+	result := Result{Got: Answer{Outcome: v.Outcome.String(), Code: v.Code}, Reason: v.Reason}
+	if v.Clause != nil {
+		result.Got.Clause, result.ClauseLine = v.Clause.ID, int(v.Clause.Pos.Line)
+	}
+	want := c.Want
+	want.Code = cmp.Or(want.Code, v.Code)
+	result.Passed = result.Got == want
+	return result
+}
+
+// Unexercised lists the clauses that have decided no part of any case, in the mandate's order.
+func (r *Runner) Unexercised() (idle []*mandate.Clause) {
+	clauses := r.policy.Mandate().Clauses
+	for i := range clauses {
+		if !r.exercised[&clauses[i]] {
+			idle = append(idle, &clauses[i])
+		}
+	}
+	return idle
+}

@@ -1,0 +1,29 @@
+package display
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/writ/writ/internal/policy/action"
+)
+
+func TestText(t *testing.T) {
+	for text, want := range map[string]string{
+		"ñ 報告 مرحبا 📝": "ñ 報告 مرحبا 📝", "a\r\n\x1b[2J": "a⟨U+000D⟩⟨U+000A⟩⟨U+001B⟩[2J",
+		"\u202e": "⟨U+202E⟩", "\u200b": "⟨U+200B⟩", "\u00a0": "⟨U+00A0⟩", "\u009b": "⟨U+009B⟩", "\u2028": "⟨U+2028⟩",
+		"\u3164": "⟨U+3164⟩", "\u2800": "⟨U+2800⟩", "\ufe0f": "⟨U+FE0F⟩", "\U000e0041": "⟨U+E0041⟩",
+		"\xff": "⟨U+FFFD⟩", "⟨U+202E⟩": "⟨U+27E8⟩U+202E⟩",
+	} {
+		if got := Text(text); got != want {
+			t.Errorf("%+q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestParametersAreShownWhole(t *testing.T) {
+	got := Parameters(action.Parse([]byte(`{"schema_version":"0.1-draft","requested_by":{"agent":"a"},"justification":"j",
+		"operation":{"kind":"file","verb":"read","target":"/x","parameters":{"a\n":[1,"1",null,true],"b":{"k":"\"\u202e"}}}}`)))
+	if want := []Field{{"a⟨U+000A⟩", `[1, "1", null, true]`}, {"b", `{"k": "\"⟨U+202E⟩"}`}}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,0 +1,95 @@
+package display
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/policy/action"
+)
+
+// Field is one labelled line of an action. Both parts have been through Text.
+type Field struct {
+	Label, Value string
+}
+
+// Operation lists what an action does, apart from its parameters.
+func Operation(a *action.Action) []Field {
+	amount := ""
+	if a.Amount != nil {
+		amount = a.Amount.Value.String() + " " + a.Amount.Currency
+	}
+	return present(
+		Field{"Kind", a.Kind.String()}, Field{"Verb", a.Verb}, Field{"Target", a.Target},
+		Field{"Counterparty", a.Counterparty}, Field{"Amount", amount},
+	)
+}
+
+// Parameters lists every parameter whole. Values are written as JSON is, so that "1" differs from 1.
+func Parameters(a *action.Action) []Field {
+	fields := make([]Field, len(a.Parameters.Members))
+	for i, m := range a.Parameters.Members {
+		var b strings.Builder
+		writeValue(&b, m.Value)
+		fields[i] = Field{Text(m.Name), Text(b.String())}
+	}
+	return fields
+}
+
+// Asker lists who asks for an action, and the references that came with it.
+func Asker(a *action.Action, caller string) []Field {
+	ref, _ := a.Document.Get("mandate_ref")
+	key, _ := a.Document.Get("idempotency_key")
+	return present(
+		Field{"Caller", caller}, Field{"Agent", a.Agent}, Field{"On behalf of", a.OnBehalfOf}, Field{"Session", a.Session},
+		Field{"Claimed mandate", ref.Text}, Field{"Idempotency key", key.Text},
+	)
+}
+
+// Rule lists the mandate and the clause under which an action is asked.
+func Rule(mandateID, clause, note string) []Field {
+	return present(Field{"Mandate", mandateID}, Field{"Clause", cmp.Or(clause, "none: the default applies")}, Field{"Note", note})
+}
+
+func present(all ...Field) []Field {
+	var fields []Field
+	for _, f := range all {
+		if f.Value != "" {
+			fields = append(fields, Field{f.Label, Text(f.Value)})
+		}
+	}
+	return fields
+}
+
+var quoted = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
+
+// writeValue differs from canonical JSON in leaving other scripts readable.
+func writeValue(b *strings.Builder, v canonjson.Value) {
+	switch v.Kind {
+	case canonjson.Null:
+		b.WriteString("null")
+	case canonjson.String:
+		b.WriteString(`"` + quoted.Replace(v.Text) + `"`)
+	case canonjson.Array:
+		b.WriteByte('[')
+		for i, item := range v.Items {
+			if i > 0 {
+				b.WriteString(", ")
+			}
+			writeValue(b, item)
+		}
+		b.WriteByte(']')
+	case canonjson.Object:
+		b.WriteByte('{')
+		for i, m := range v.Members {
+			if i > 0 {
+				b.WriteString(", ")
+			}
+			b.WriteString(`"` + quoted.Replace(m.Name) + `": `)
+			writeValue(b, m.Value)
+		}
+		b.WriteByte('}')
+	default:
+		b.WriteString(v.Text)
+	}
+}
