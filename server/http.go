@@ -13,12 +13,13 @@ import (
 
 	"github.com/writ/writ/internal/api/console"
 	"github.com/writ/writ/internal/api/httpapi"
-	"github.com/writ/writ/internal/api/jsonapi"
 	"github.com/writ/writ/internal/api/mcpapi"
 	"github.com/writ/writ/internal/api/pages"
 	"github.com/writ/writ/internal/api/tryit"
 	"github.com/writ/writ/internal/platform/loopback"
+	"github.com/writ/writ/internal/platform/origin"
 	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/admit"
 )
 
 // localURL is the public URL of a loopback listener, and empty for any other. It names localhost,
@@ -50,25 +51,25 @@ func (s *Server) retireOld(next http.Handler) http.HandlerFunc {
 // serveHTTP serves until ctx ends and the requests under way have finished.
 func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, svc *service.Service, publicURL string) error {
 	onLoopback := loopback.Is(listener.Addr().String())
-	api, mux := jsonapi.API{Service: svc, AllowAnonymous: s.cfg.AllowAnonymous || onLoopback}, http.NewServeMux()
-	httpapi.Register(mux, api)
-	mux.Handle("GET /metrics", httpapi.Metrics(api, onLoopback))
-	mcpapi.Register(mux, api)
-	pages.Register(mux)
-	tryit.Register(mux)
-	mux.Handle("GET /{$}", http.RedirectHandler("/try", http.StatusFound))
 	public, err := url.Parse(publicURL)
 	if err != nil {
 		return err
 	}
-	console.Register(mux, svc, public)
+	site := http.NewServeMux()
+	pages.Register(site)
+	tryit.Register(site)
+	console.Register(site, svc, public)
+	site.Handle("GET /{$}", http.RedirectHandler("/try", http.StatusFound))
+	api := httpapi.API{Service: svc, AllowAnonymous: s.cfg.AllowAnonymous || onLoopback, OnLoopback: onLoopback}
+	routes := api.Routes(site)
+	mcpapi.Register(routes, api)
 	server := &http.Server{
-		Handler: s.retireOld(httpapi.Guard(httpapi.Bound(mux, api), public, onLoopback)), TLSConfig: s.tls.Clone(),
+		Handler: s.retireOld(origin.Guard(routes, public, onLoopback)), TLSConfig: s.tls.Clone(),
 		ConnContext: func(ctx context.Context, _ net.Conn) context.Context {
 			return context.WithValue(ctx, connectedKey{}, time.Now())
 		},
-		WriteTimeout:      2 * time.Minute, // the console's event stream sets its own
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		WriteTimeout:      2 * time.Minute, // a wait or a stream sets its own
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: admit.ReceiveWithin, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.cfg.Logger.Handler(), slog.LevelWarn),
 	}
 	listener = netutil.LimitListener(listener, maxConnections)

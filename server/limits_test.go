@@ -19,7 +19,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/admit"
 )
 
 func batchOf(n int) *writv1.CheckBatchRequest {
@@ -90,7 +90,7 @@ func TestLargeRequestsInFlight(t *testing.T) {
 	for range 4 {
 		conn := must(net.Dial("tcp", r.addr.HTTP))
 		defer conn.Close()
-		fmt.Fprintf(conn, "POST /v1/check HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", service.MaxMessageBytes)
+		fmt.Fprintf(conn, "POST /v1/check HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", admit.MaxMessageBytes)
 		stalled = append(stalled, conn)
 	}
 	r.waitForSeries(`writ_limit_held{limit="bytes"} 6.7108864e+07`)

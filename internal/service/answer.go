@@ -12,6 +12,7 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
+	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 )
@@ -24,7 +25,8 @@ var errNeedsAssertion = fail(codes.PermissionDenied, "a session cannot approve b
 // A stored request that fails in one of these ways can be rejected by its id, but not approved.
 var (
 	errErased       = refuse(TokenExpired, "the content of this request was erased, so it cannot be approved by its id")
-	errTokenRevoked = &Error{codes.PermissionDenied, TokenInvalid, "the key of this request's token is no longer in use, so it cannot be approved by its id"}
+	errTokenRevoked = &failure.Error{Code: codes.PermissionDenied, Reason: TokenInvalid,
+		Message: "the key of this request's token is no longer in use, so it cannot be approved by its id"}
 )
 
 // Approve records the approval of an approver who showed a key. Repeating it changes nothing.
@@ -54,7 +56,7 @@ type reply struct {
 
 // answer is the one way to a stored answer. prove, if set, checks a passkey's assertion for the preview.
 func (s *Service) answer(ctx context.Context, q question, with reply, prove func(store.View, *shown) (*proof, error)) (*writv1.Request, error) {
-	if err := needRole(with.who, identity.Approver); err != nil {
+	if err := with.who.Need(identity.Approver); err != nil {
 		return nil, err
 	}
 	if len(with.comment) > maxTextBytes {

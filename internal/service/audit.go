@@ -12,7 +12,7 @@ import (
 
 // signedHead reads the log's head for an auditor, with its checkpoint.
 func (s *Service) signedHead(v store.View, who *identity.Principal) (store.Head, string, error) {
-	if err := needRole(who, identity.Auditor); err != nil {
+	if err := who.Need(identity.Auditor); err != nil {
 		return store.Head{}, "", err
 	}
 	head, err := v.Head()

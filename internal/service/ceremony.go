@@ -122,7 +122,7 @@ func holder(who *identity.Principal) store.Holder { return store.Holder{Name: wh
 
 // approver returns a holder as it is now, or nil if it is an approver no longer.
 func (s *Service) approver(h store.Holder) *identity.Principal {
-	if who := s.cfg.Principals.Current(h.Name, h.ID); needRole(who, identity.Approver) == nil {
+	if who := s.cfg.Principals.Current(h.Name, h.ID); who.Need(identity.Approver) == nil {
 		return who
 	}
 	return nil

@@ -16,6 +16,7 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
+	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/receipt"
 	"github.com/writ/writ/internal/store"
@@ -105,7 +106,7 @@ func (s *Service) confirm(tx *store.Tx, p *shown, attempt string) (*receipt.Gran
 // auditRefusal logs a refused Confirm. p is nil when its token or action was wrong. The refusal
 // stands whether or not the entry could be written.
 func (s *Service) auditRefusal(ctx context.Context, caller, mandateID string, p *shown, cause error) {
-	refusal, ok := errors.AsType[*Error](cause)
+	refusal, ok := errors.AsType[*failure.Error](cause)
 	if !ok || refusal.Reason == "" || refusal.Reason == ApprovalPending {
 		return
 	}

@@ -15,6 +15,7 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/service/catalog"
@@ -156,7 +157,7 @@ func (w *world) events() []string {
 
 // outcome is "OK", a refusal's reason, or else the error's code.
 func outcome[T any](_ T, err error) string {
-	e, ok := errors.AsType[*service.Error](err)
+	e, ok := errors.AsType[*failure.Error](err)
 	switch {
 	case err == nil:
 		return codes.OK.String()

@@ -44,7 +44,7 @@ type HistoryPage struct {
 
 // History searches the requests under the approver's mandates.
 func (s *Service) History(ctx context.Context, who *identity.Principal, search Search) (*HistoryPage, error) {
-	if err := needRole(who, identity.Approver); err != nil {
+	if err := who.Need(identity.Approver); err != nil {
 		return nil, err
 	}
 	if len(search.Text) > maxSearchBytes {

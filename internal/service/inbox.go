@@ -40,7 +40,7 @@ func (s *Service) visible(v store.View, who *identity.Principal, id string) (*wr
 
 // held finds a request under one of this approver's mandates.
 func held(v store.View, who *identity.Principal, id string) (*approval.Request, error) {
-	if err := needRole(who, identity.Approver); err != nil {
+	if err := who.Need(identity.Approver); err != nil {
 		return nil, err
 	}
 	r, err := find(v, id)
@@ -55,7 +55,7 @@ func held(v store.View, who *identity.Principal, id string) (*approval.Request, 
 
 // ListRequests returns a page of the requests under the approver's mandates.
 func (s *Service) ListRequests(ctx context.Context, who *identity.Principal, req *writv1.ListRequestsRequest) (*writv1.ListRequestsResponse, error) {
-	if err := needRole(who, identity.Approver); err != nil {
+	if err := who.Need(identity.Approver); err != nil {
 		return nil, err
 	}
 	now, view := s.cfg.Now(), s.cfg.Store.View(ctx)

@@ -4,12 +4,12 @@ import (
 	"context"
 	"maps"
 	"math"
-	"net/http"
 	"slices"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/service/admit"
 	"github.com/writ/writ/internal/service/telemetry"
 	"github.com/writ/writ/internal/store"
 )
@@ -45,20 +45,11 @@ func (s *Service) observe(who *identity.Principal, inline bool, p *policy.Policy
 	s.cfg.Decisions.Add(line)
 }
 
-// Metrics is where the faces count calls.
+// Metrics has the server's series.
 func (s *Service) Metrics() *telemetry.Metrics { return s.metrics }
 
-// Tracer is nil unless traces are configured.
-func (s *Service) Tracer() *telemetry.Tracer { return s.cfg.Tracer }
-
-// Scraper returns the handler of /metrics to an auditor, or to anyone if the request is local. The
-// series name every mandate and clause.
-func (s *Service) Scraper(who *identity.Principal, local bool) (http.Handler, error) {
-	if err := needRole(who, identity.Auditor); err != nil && !local {
-		return nil, err
-	}
-	return s.scraper, nil
-}
+// Door is where every call must be admitted.
+func (s *Service) Door() *admit.Door { return s.door }
 
 // ReloadMandates takes in what has changed on disk, and drops the series of the mandates and clauses
 // that have gone. Only one may run at a time.
@@ -81,7 +72,7 @@ func (s *Service) ReloadMandates() {
 }
 
 func (s *Service) addMetrics() {
-	m, byMandate, byLimit := s.metrics, []string{"mandate"}, []string{"limit"}
+	m, byMandate := s.metrics, []string{"mandate"}
 	m.Gauge("writ_store_up", "Whether the store answered the latest probe.", nil, func(emit telemetry.Emit) { emit(oneIf(s.StoreUp())) })
 	m.Gauge("writ_pending_requests", "Requests that await an answer, in the whole store.", byMandate, s.countPending)
 	m.Gauge("writ_mandate_valid", "Whether a loaded mandate is valid.", byMandate, func(emit telemetry.Emit) {
@@ -95,18 +86,6 @@ func (s *Service) addMetrics() {
 				emit(float64(p.Mandate().NotValidAfter.Unix()-s.cfg.Now().Unix()), id)
 			}
 		}
-	})
-	m.Gauge("writ_limit_held", "How much of each limit is in use.", byLimit, func(emit telemetry.Emit) {
-		for limit, b := range bounds {
-			emit(float64(s.limits.held[limit].Load()), b.name)
-		}
-	})
-	m.Counter("writ_limit_refusals_total", "Calls refused by each limit.", byLimit, func(emit telemetry.Emit) {
-		for limit, b := range bounds {
-			emit(float64(s.limits.refused[limit].Load()), b.name)
-		}
-		emit(float64(s.limits.refusedRate.Load()), "rate")
-		emit(float64(s.limits.refusedCeremony.Load()), "ceremonies")
 	})
 	if log := s.cfg.Decisions; log != nil {
 		m.Counter("writ_decision_log_dropped_total", "Decisions that the log dropped.", nil, func(emit telemetry.Emit) { emit(float64(log.Dropped())) })

@@ -121,7 +121,7 @@ func TestPasskeySessionRejectsButCannotApprove(t *testing.T) {
 	ana, p := must(w.SignedIn(ctx, session.Secret)), w.preview("1")
 	w.refused(errOf(w.Approve(ctx, ana, &writv1.ApproveRequest{Preview: p})), "needs the passkey")
 	w.want(outcome(w.confirm(p, "attempt-1")), service.ApprovalPending)
-	w.want(outcome(w.Authenticate([]string{"Bearer " + session.Secret}, false)), "Unauthenticated")
+	w.want(outcome(w.cfg.Principals.Identify(identity.Credentials{Authorization: []string{"Bearer " + session.Secret}}, time.Now)), "Unauthenticated")
 	must(w.Reject(ctx, ana, &writv1.RejectRequest{Preview: p}))
 	w.want(outcome(w.confirm(p, "attempt-1")), service.Rejected)
 	w.want(outcome(w.BeginApproval(ctx, ana, &writv1.ApproveRequest{Preview: p})), service.Rejected)

@@ -61,7 +61,7 @@ func TestNoGrantWithoutItsOwnApproval(t *testing.T) {
 func TestNothingIsAcknowledgedWithoutItsAuditEntry(t *testing.T) {
 	w := newWorld(t)
 	withBrokenLog := func(call func() error) {
-		storetest.WithBrokenLog(t, w.address, func() { w.want(w.Public(t.Context(), call()).Code, "Unavailable") })
+		storetest.WithBrokenLog(t, w.address, func() { w.want(w.Door().Public(t.Context(), call()).Code, "Unavailable") })
 	}
 	p := w.preview("42")
 	must(w.request(p))
@@ -80,5 +80,5 @@ func TestDecidingGoesOnWithoutTheStore(t *testing.T) {
 	checked := must(w.Check(t.Context(), w.caller, &writv1.CheckRequest{MandateId: "support", ActionJson: p.GetActionJson()}))
 	w.want(checked.GetDecision().GetOutcome(), writv1.Outcome_OUTCOME_ESCALATE)
 	_, err := w.confirm(p, "a")
-	w.want(w.Public(t.Context(), err).Code, "Unavailable")
+	w.want(w.Door().Public(t.Context(), err).Code, "Unavailable")
 }

@@ -69,7 +69,7 @@ func (w *world) wantState(id string, want writv1.State) {
 	}
 	w.want(w.Sender().Pending(must(w.cfg.Store.View(w.t.Context()).Request(id))), want == pending)
 	scrape := httptest.NewRecorder()
-	must(w.Scraper(nil, true)).ServeHTTP(scrape, httptest.NewRequestWithContext(w.t.Context(), "GET", "/metrics", nil))
+	w.Metrics().Handler().ServeHTTP(scrape, httptest.NewRequestWithContext(w.t.Context(), "GET", "/metrics", nil))
 	w.want(strings.Contains(scrape.Body.String(), `writ_pending_requests{mandate="support"} 1`), want == pending)
 }
 

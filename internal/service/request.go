@@ -10,6 +10,7 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/service/admit"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -37,15 +38,15 @@ func (s *Service) RequestApproval(ctx context.Context, who *identity.Principal, 
 	if err != nil {
 		return nil, err
 	}
-	account := s.Account(who)
+	account := s.door.Account(who)
 	if wait > 0 { // before the write, so that a refusal opens nothing
-		if err := account.Hold(Waiters, 1); err != nil {
+		if err := account.Hold(admit.Waiters, 1); err != nil {
 			return nil, err
 		}
-		defer account.Release(Waiters, 1)
+		defer account.Release(admit.Waiters, 1)
 	}
 	var r *approval.Request
-	if err := account.While(Writes, func() error {
+	if err := account.While(admit.Writes, func() error {
 		return s.cfg.Store.Update(ctx, func(tx *store.Tx) (err error) {
 			r, err = s.findOrOpen(tx, p)
 			return err

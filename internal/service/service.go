@@ -11,7 +11,6 @@ package service
 
 import (
 	"log/slog"
-	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,16 +19,13 @@ import (
 
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/service/admit"
 	"github.com/writ/writ/internal/service/catalog"
 	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/service/notify"
 	"github.com/writ/writ/internal/service/telemetry"
 	"github.com/writ/writ/internal/store"
 )
-
-// MaxMessageBytes bounds a request on every face. It is well past the largest mandate and action, so
-// that those limits refuse by name.
-const MaxMessageBytes = 16 << 20
 
 // Config is what a Service is made of.
 type Config struct {
@@ -56,8 +52,8 @@ type Config struct {
 	Stopping <-chan struct{}
 }
 
-// Service is safe for concurrent use. Each method takes the principal that Authenticate gave, which
-// is nil for a call with no key, and fails with an *Error unless the fault is internal.
+// Service is safe for concurrent use. Each method takes the principal that the door found, which
+// is nil for a call with no key, and fails with a *failure.Error unless the fault is internal.
 type Service struct {
 	cfg    Config
 	inline *catalog.Inline
@@ -67,9 +63,8 @@ type Service struct {
 	// terms holds what a changed mandate demands of the requests that were opened before the change.
 	terms *lru.Cache[termsKey, approval.Terms]
 
-	limits    *limits
+	door      *admit.Door
 	metrics   *telemetry.Metrics
-	scraper   http.Handler
 	storeDown atomic.Bool
 	// mandatesChanged belongs to ReloadMandates.
 	mandatesChanged bool
@@ -77,9 +72,11 @@ type Service struct {
 
 // New returns a Service. It starts nothing.
 func New(cfg Config) *Service {
-	s := &Service{cfg: cfg, inline: catalog.NewInline(), limits: newLimits(), metrics: telemetry.NewMetrics()}
+	s := &Service{cfg: cfg, inline: catalog.NewInline(), metrics: telemetry.NewMetrics()}
 	s.terms, _ = lru.New[termsKey, approval.Terms](maxCountedRequests) // it fails only for a size below 1
 	s.addMetrics()
-	s.scraper = s.metrics.Handler()
+	s.door = admit.New(admit.Config{
+		Principals: cfg.Principals, Log: cfg.Log, Now: cfg.Now, Metrics: s.metrics, Tracer: cfg.Tracer, RateLimit: cfg.RateLimit,
+	})
 	return s
 }

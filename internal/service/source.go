@@ -24,7 +24,7 @@ type source interface {
 func (s *Service) resolve(ctx context.Context, who *identity.Principal, src source) (*policy.Policy, error) {
 	// The call itself has paid for one check.
 	if batch, ok := src.(*writv1.CheckBatchRequest); ok && len(batch.GetChecks()) > 1 {
-		if err := s.Account(who).spend(len(batch.GetChecks()) - 1); err != nil {
+		if err := s.door.Account(who).Spend(len(batch.GetChecks()) - 1); err != nil {
 			return nil, err
 		}
 	}
@@ -44,7 +44,7 @@ func (s *Service) resolve(ctx context.Context, who *identity.Principal, src sour
 		}
 		return s.cfg.Mandates.Get(id), nil
 	case who != nil && who.Role != identity.Caller:
-		return nil, needRole(who, identity.Caller)
+		return nil, who.Need(identity.Caller)
 	case text != "":
 		return s.inline.Text(ctx, text)
 	}

@@ -8,6 +8,7 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/service/admit"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -23,14 +24,14 @@ func (s *Service) WatchRequests(ctx context.Context, who *identity.Principal, se
 // Watch is WatchRequests with a function that is called whenever nothing is left to send, and at
 // intervals while nothing changes. An error from it ends the watch.
 func (s *Service) Watch(ctx context.Context, who *identity.Principal, send func(*writv1.Request) error, caughtUp func() error) error {
-	if err := needRole(who, identity.Approver); err != nil {
+	if err := who.Need(identity.Approver); err != nil {
 		return err
 	}
-	account := s.Account(who)
-	if err := account.Hold(Streams, 1); err != nil {
+	account := s.door.Account(who)
+	if err := account.Hold(admit.Streams, 1); err != nil {
 		return err
 	}
-	defer account.Release(Streams, 1)
+	defer account.Release(admit.Streams, 1)
 	changed, cancel := s.cfg.Store.Subscribe(store.AnyRequest)
 	defer cancel()
 	view := s.cfg.Store.View(ctx)

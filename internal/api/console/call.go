@@ -8,7 +8,7 @@ import (
 	"mime"
 	"net/http"
 
-	"github.com/writ/writ/internal/api/jsonapi"
+	"github.com/writ/writ/internal/api/httpapi"
 	"github.com/writ/writ/internal/api/pages"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/wire/display"
@@ -62,28 +62,28 @@ func (c *console) serve(handle route) http.HandlerFunc {
 		if err != nil {
 			f := c.failure(r, err)
 			f.Reason = display.Text(f.Reason) // it may quote a comment or an action
-			jsonapi.Write(w, f.Status, f)     // not f.Write, which would invite a key
+			httpapi.Write(w, f.Status, f)     // not f.Write, which would invite a key
 		} else if answer != nil {
-			jsonapi.Write(w, http.StatusOK, answer)
+			httpapi.Write(w, http.StatusOK, answer)
 		}
 	}
 }
 
 // readPost accepts only what one of our own pages can send. The cookie's SameSite is not enough,
 // since another port or a sibling domain is the same site.
-func (c *console) readPost(in *call) *jsonapi.Failure {
+func (c *console) readPost(in *call) *httpapi.Failure {
 	if c.origin == "" || in.r.Header.Get("Origin") != c.origin {
-		return &jsonapi.Failure{Status: http.StatusForbidden, Error: "permission_denied", Reason: "the post does not come from a page at the server's public URL"}
+		return &httpapi.Failure{Status: http.StatusForbidden, Error: "permission_denied", Reason: "the post does not come from a page at the server's public URL"}
 	}
 	if kind, _, _ := mime.ParseMediaType(in.r.Header.Get("Content-Type")); kind != "application/json" {
-		return &jsonapi.Failure{Status: http.StatusUnsupportedMediaType, Error: "bad_request", Reason: "the body must be application/json"}
+		return &httpapi.Failure{Status: http.StatusUnsupportedMediaType, Error: "bad_request", Reason: "the body must be application/json"}
 	}
 	text, err := io.ReadAll(http.MaxBytesReader(in.w, in.r.Body, maxBodyBytes))
 	if _, past := errors.AsType[*http.MaxBytesError](err); past {
-		return &jsonapi.Failure{Status: http.StatusRequestEntityTooLarge, Error: "too_large", Reason: "the body is larger than 128 KiB"}
+		return &httpapi.Failure{Status: http.StatusRequestEntityTooLarge, Error: "too_large", Reason: "the body is larger than 128 KiB"}
 	}
 	if err != nil || json.Unmarshal(text, &in.body) != nil {
-		return &jsonapi.Failure{Status: http.StatusBadRequest, Error: "bad_request", Reason: "the body is not the JSON that this route takes"}
+		return &httpapi.Failure{Status: http.StatusBadRequest, Error: "bad_request", Reason: "the body is not the JSON that this route takes"}
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/writ/writ/internal/api/jsonapi"
+	"github.com/writ/writ/internal/api/httpapi"
 	"github.com/writ/writ/internal/api/pages"
 	"github.com/writ/writ/internal/service"
 )
@@ -65,6 +65,6 @@ func (c *console) site(*call) (any, error) {
 	return map[string]string{"origin": c.origin}, nil
 }
 
-func (c *console) failure(r *http.Request, err error) jsonapi.Failure {
-	return jsonapi.API{Service: c.svc}.Failure(r.Context(), err)
+func (c *console) failure(r *http.Request, err error) httpapi.Failure {
+	return httpapi.FailureOf(c.svc.Door().Public(r.Context(), err))
 }

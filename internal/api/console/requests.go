@@ -8,10 +8,11 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/service"
 )
 
-var errBadLink = &service.Error{Code: codes.InvalidArgument, Message: "the link is cut short or was changed"}
+var errBadLink = &failure.Error{Code: codes.InvalidArgument, Message: "the link is cut short or was changed"}
 
 // question reads what a post is about. Nothing in it is trusted until the service has checked it.
 func (b body) question() (*writv1.ApproveRequest, error) {
@@ -81,7 +82,7 @@ func (c *console) reject(in *call) (any, error) {
 func (c *console) history(in *call) (any, error) {
 	state, known := writv1.State_value["STATE_"+strings.ToUpper(in.Filter)]
 	if !known && in.Filter != "" {
-		return nil, &service.Error{Code: codes.InvalidArgument, Message: "the filter is not a state"}
+		return nil, &failure.Error{Code: codes.InvalidArgument, Message: "the filter is not a state"}
 	}
 	page, err := c.svc.History(in.ctx, in.who, service.Search{Text: in.Search, State: writv1.State(state), Page: in.Page})
 	if err != nil {

@@ -8,11 +8,12 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/wire/display"
 )
 
-var errSignedOut = &service.Error{Code: codes.Unauthenticated, Message: "sign in with your passkey"}
+var errSignedOut = &failure.Error{Code: codes.Unauthenticated, Message: "sign in with your passkey"}
 
 // cookieFor gives the session's cookie, without its value.
 func cookieFor(public *url.URL) http.Cookie {

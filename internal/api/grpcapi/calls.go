@@ -2,80 +2,138 @@ package grpcapi
 
 import (
 	"context"
-	"slices"
+	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
-	"github.com/writ/writ/internal/identity"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/api"
+	"github.com/writ/writ/internal/failure"
+	"github.com/writ/writ/internal/service/admit"
 )
 
-// registrar wraps each method as it is registered. grpc itself would run interceptors too late, after
-// the request has been read.
+// registrar puts the door in front of each method as it is registered. It registers all of them as
+// streams, because grpc runs a stream's handler before it reads any message.
 type registrar struct {
 	*grpc.Server
-	cfg *Config
+	cfg  *Config
+	rpcs map[string]api.RPC
+	// conversations has the full names of the methods that take many requests.
+	conversations map[string]bool
 }
 
-func (r registrar) RegisterService(desc *grpc.ServiceDesc, impl any) {
-	wrapped := *desc
-	wrapped.Methods, wrapped.Streams = slices.Clone(desc.Methods), slices.Clone(desc.Streams)
-	for i, d := range desc.Methods {
-		m := newMethod(r.cfg, desc.ServiceName, d.MethodName)
-		wrapped.Methods[i].Handler = func(impl any, ctx context.Context, _ func(any) error, _ grpc.UnaryServerInterceptor) (reply any, err error) {
-			err = m.run(ctx, func(c *incoming) (err error) {
-				if reply, err = d.Handler(impl, c, c.receive, nil); err == nil && m.reads {
-					reply, err = c.holdReply(reply)
-				}
-				return err
-			})
-			return reply, err
+func (r *registrar) RegisterService(desc *grpc.ServiceDesc, impl any) {
+	admitted := grpc.ServiceDesc{ServiceName: desc.ServiceName, Metadata: desc.Metadata}
+	add := func(d grpc.StreamDesc, handle func(*incoming) error) {
+		name := desc.ServiceName + "/" + d.StreamName
+		if rpc, ours := r.rpcs[name]; ours {
+			handle = func(in *incoming) error { return rpc.Serve(in.Context(), in.call.Who, in.receive, in.send) }
 		}
+		r.conversations["/"+name] = d.ClientStreams
+		d.Handler = func(_ any, stream grpc.ServerStream) error { return r.admit(name, d.ServerStreams, stream, handle) }
+		admitted.Streams = append(admitted.Streams, d)
 	}
-	for i, d := range desc.Streams {
-		m := newMethod(r.cfg, desc.ServiceName, d.StreamName)
-		wrapped.Streams[i].Handler = func(impl any, stream grpc.ServerStream) error {
-			return m.run(stream.Context(), func(c *incoming) error { return d.Handler(impl, streamOf{stream, c}) })
-		}
+	for _, d := range desc.Methods {
+		add(grpc.StreamDesc{StreamName: d.MethodName}, func(in *incoming) error {
+			reply, err := d.Handler(impl, in.Context(), in.RecvMsg, nil)
+			if err != nil {
+				return fromStatus(err)
+			}
+			return in.send(reply.(proto.Message))
+		})
 	}
-	r.Server.RegisterService(&wrapped, impl)
+	for _, d := range desc.Streams {
+		add(d, func(in *incoming) error { return fromStatus(d.Handler(impl, in)) })
+	}
+	r.Server.RegisterService(&admitted, nil)
 }
 
-// incoming is a call and its context.
+func (r *registrar) admit(name string, streams bool, stream grpc.ServerStream, handle func(*incoming) error) error {
+	ctx := stream.Context()
+	in := &incoming{ServerStream: stream, arrival: arrivalOf(ctx), streams: streams, receiveWithin: r.cfg.ReceiveWithin}
+	defer in.arrival.forget()
+	knock := admit.Knock{
+		Method: name, AllowAnonymous: r.cfg.AllowAnonymous, Traceparent: metadata.ValueFromIncomingContext(ctx, "traceparent"),
+	}
+	knock.Authorization, knock.TLS = metadata.ValueFromIncomingContext(ctx, "authorization"), in.arrival.conn.tls
+	return r.cfg.Service.Door().Admit(ctx, knock, func(call *admit.Call) error {
+		in.call = call
+		return handle(in)
+	})
+}
+
+// incoming is the stream of an admitted call. It reads a request only once there is room for it.
 type incoming struct {
-	context.Context
-	handle  func(*incoming) error
-	who     *identity.Principal
-	account *service.Account
-	// bytes is how much of service.Bytes the request holds.
-	bytes  int
-	header [5]byte
-}
-
-type incomingKey struct{}
-
-func (c *incoming) Value(key any) any {
-	if key == (incomingKey{}) {
-		return c
-	}
-	return c.Context.Value(key)
-}
-
-// principal is nil for a call with no key.
-func principal(ctx context.Context) *identity.Principal {
-	return ctx.Value(incomingKey{}).(*incoming).who
-}
-
-type streamOf struct {
 	grpc.ServerStream
-	call *incoming
+	call    *admit.Call
+	arrival *arrival
+	// streams is set where there may be many replies.
+	streams       bool
+	receiveWithin time.Duration
 }
 
-func (s streamOf) Context() context.Context { return s.call }
-
-func (c *incoming) leave() {
-	c.account.Release(service.Calls, 1)
-	if c.bytes > 0 {
-		c.account.Release(service.Bytes, c.bytes)
+func (in *incoming) RecvMsg(request any) error {
+	if in.arrival.conversation {
+		return in.ServerStream.RecvMsg(request)
 	}
+	return in.receive(request.(proto.Message))
+}
+
+// receive reads the one request of a call, which has arrived only when the client has said that
+// nothing follows.
+func (in *incoming) receive(request proto.Message) error {
+	a := in.arrival
+	var late <-chan time.Time
+	select {
+	case <-a.known:
+	default:
+		late = time.After(in.receiveWithin)
+		if err := in.await(a.known, late); err != nil {
+			return err
+		}
+	}
+	if a.fault != nil {
+		return a.fault
+	}
+	if err := in.call.MakeRoom(a.size); err != nil {
+		return err
+	}
+	if a.size <= admit.SmallMessageBytes { // All of it is here, so this cannot wait for the client.
+		return fromStatus(in.ServerStream.RecvMsg(request))
+	}
+	if late == nil {
+		late = time.After(in.receiveWithin)
+	}
+	var err error
+	read := make(chan struct{})
+	go func() { // It ends with the call, if not before.
+		defer close(read)
+		err = in.ServerStream.RecvMsg(request)
+	}()
+	if err := in.await(read, late); err != nil {
+		return err
+	}
+	return fromStatus(err)
+}
+
+func (in *incoming) await(done <-chan struct{}, late <-chan time.Time) error {
+	select {
+	case <-done:
+		return nil
+	case <-late:
+		return failure.New(codes.DeadlineExceeded, "the request took more than %v to arrive", in.receiveWithin)
+	case <-in.Context().Done():
+		return context.Cause(in.Context())
+	}
+}
+
+// fromStatus passes on what grpc has to say to a client, which is no fault of the server's.
+func fromStatus(err error) error {
+	if s, ok := status.FromError(err); ok && err != nil {
+		return failure.New(s.Code(), "%s", s.Message())
+	}
+	return err
 }

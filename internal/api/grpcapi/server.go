@@ -1,23 +1,27 @@
-// Package grpcapi serves the service over gRPC, with health and reflection. It finds out who calls,
-// and leaves what they may do to the service.
+// Package grpcapi serves the RPCs over gRPC, with health and reflection. It finds a call's credentials,
+// and reads none of its request until the door has admitted it.
 package grpcapi
 
 import (
+	"context"
 	"crypto/tls"
-	"log/slog"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/encoding"
 	protocodec "google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
+	"google.golang.org/grpc/tap"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/api"
 	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/admit"
 )
 
 const (
@@ -29,41 +33,51 @@ const (
 	// maxStreams leaves room on a connection for Checks beside all of a caller's waits.
 	maxStreams     = 2048
 	maxHeaderBytes = 16 << 10
+	// minPingInterval leaves room below the ten seconds that are the least that grpc-go lets a client set.
+	minPingInterval = 5 * time.Second
 )
 
 // Config says how to serve.
 type Config struct {
 	Service *service.Service
-	Log     *slog.Logger
 	// TLS is nil for plaintext.
 	TLS            *tls.Config
 	AllowAnonymous bool
 	// A connection takes no new calls after MaxAge, and is closed after Grace more.
 	MaxAge, Grace time.Duration
+	// ReceiveWithin is how long a request may take to arrive.
+	ReceiveWithin time.Duration
 }
 
 // New returns a server with everything registered, and the health that it reports.
 func New(cfg Config) (*grpc.Server, *health.Server) {
-	options := []grpc.ServerOption{
-		// This bounds the requests of streams. Unary ones are read by receive.
-		grpc.MaxRecvMsgSize(service.SmallMessageBytes),
+	server := &registrar{cfg: &cfg, rpcs: api.RPCs(cfg.Service), conversations: map[string]bool{}}
+	transport := insecure.NewCredentials()
+	if cfg.TLS != nil {
+		transport = credentials.NewTLS(cfg.TLS)
+	}
+	server.Server = grpc.NewServer(
+		grpc.Creds(watching{transport}),
+		grpc.ReadBufferSize(0), // a watched connection has its own
+		grpc.InTapHandle(func(ctx context.Context, info *tap.Info) (context.Context, error) {
+			return connOf(ctx).open(ctx, server.conversations[info.FullMethodName]), nil
+		}),
+		grpc.MaxRecvMsgSize(admit.MaxMessageBytes),
 		grpc.ForceServerCodecV2(codec{encoding.GetCodecV2(protocodec.Name)}),
 		grpc.MaxConcurrentStreams(maxStreams),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
-		grpc.ConnectionTimeout(10 * time.Second),
+		grpc.ConnectionTimeout(10*time.Second),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionAge: cfg.MaxAge, MaxConnectionAgeGrace: cfg.Grace, Time: time.Minute}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minPingInterval, PermitWithoutStream: true}),
 		grpc.NumStreamWorkers(streamWorkers),
 		grpc.StaticStreamWindowSize(streamWindowBytes),
 		grpc.StaticConnWindowSize(connWindowBytes),
 		grpc.WaitForHandlers(true),
-	}
-	if cfg.TLS != nil {
-		options = append(options, grpc.Creds(credentials.NewTLS(cfg.TLS)))
-	}
-	server, status := registrar{grpc.NewServer(options...), &cfg}, health.NewServer()
-	writv1.RegisterDecisionServiceServer(server, decisions{svc: cfg.Service})
-	writv1.RegisterApprovalServiceServer(server, approvals{svc: cfg.Service})
-	writv1.RegisterAuditServiceServer(server, audits{svc: cfg.Service})
+	)
+	server.RegisterService(&writv1.DecisionService_ServiceDesc, nil)
+	server.RegisterService(&writv1.ApprovalService_ServiceDesc, nil)
+	server.RegisterService(&writv1.AuditService_ServiceDesc, nil)
+	status := health.NewServer()
 	for name := range server.GetServiceInfo() {
 		status.SetServingStatus(name, grpc_health_v1.HealthCheckResponse_SERVING)
 	}

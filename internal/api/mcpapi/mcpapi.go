@@ -14,12 +14,13 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/writ/writ/internal/api/jsonapi"
+	"github.com/writ/writ/internal/api/httpapi"
+	"github.com/writ/writ/internal/api/openapi"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/platform/version"
 	"github.com/writ/writ/internal/policy/schema"
 	"github.com/writ/writ/internal/policy/starter"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/admit"
 )
 
 const checkDescription = `Ask whether an action is within a mandate, before you take it. This performs nothing.
@@ -34,7 +35,7 @@ const validateDescription = `List everything that is wrong with a mandate, with 
 A mandate that is not valid makes every check_action an error. A valid one permits nothing by itself: use check_action for each action.`
 
 // Register adds the endpoint. The listener's guard checks Origin and Host.
-func Register(mux *http.ServeMux, api jsonapi.API) {
+func Register(mux *httpapi.Routes, api httpapi.API) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "writ", Title: "Writ", Version: version.String()}, &mcp.ServerOptions{
 		Instructions: "Writ decides whether an action is within the operator's mandate. Call check_action first, and act only on permit.",
 		// Nothing changes while the server runs, so no client needs to hold a stream open.
@@ -43,11 +44,15 @@ func Register(mux *http.ServeMux, api jsonapi.API) {
 	addTools(server, api)
 	addResources(server)
 	endpoint := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: service.MaxMessageBytes, DisableLocalhostProtection: true,
+		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: admit.MaxMessageBytes, DisableLocalhostProtection: true,
 	})
-	handler := api.Admit("POST /mcp", func(w http.ResponseWriter, r *http.Request, in jsonapi.Admitted) error {
-		r = r.Clone(context.WithValue(r.Context(), senderKey{}, &sender{who: in.Who}))
-		r.Body = io.NopCloser(bytes.NewReader(in.Body))
+	handler := api.Route(admit.MCP, func(w http.ResponseWriter, r *http.Request, call *admit.Call) error {
+		body, err := httpapi.ReadBody(r, call)
+		if err != nil {
+			return err
+		}
+		r = r.Clone(context.WithValue(r.Context(), senderKey{}, &sender{who: call.Who, account: call.Account}))
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		// Replies are always JSON, so a client need not claim to take a stream, as the SDK demands.
 		r.Header.Set("Accept", "application/json, text/event-stream")
 		endpoint.ServeHTTP(w, r)
@@ -57,8 +62,8 @@ func Register(mux *http.ServeMux, api jsonapi.API) {
 	mux.HandleFunc("POST /v1/mcp", handler)
 }
 
-func addTools(server *mcp.Server, api jsonapi.API) {
-	doc := jsonapi.OpenAPI()
+func addTools(server *mcp.Server, api httpapi.API) {
+	doc := openapi.New()
 	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
 	server.AddTool(&mcp.Tool{
 		Name: "check_action", Title: "Check an action", Description: checkDescription, Annotations: readOnly,
@@ -70,12 +75,12 @@ func addTools(server *mcp.Server, api jsonapi.API) {
 	}, tool(api, api.Validate))
 }
 
-func tool(api jsonapi.API, call jsonapi.Call) mcp.ToolHandler {
+func tool(api httpapi.API, call httpapi.Call) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		answer, err := callFor(ctx, api, call, req.Params.Arguments)
+		answer, err := callFor(ctx, call, req.Params.Arguments)
 		result := &mcp.CallToolResult{StructuredContent: answer}
 		if err != nil {
-			result, answer = &mcp.CallToolResult{IsError: true}, api.Failure(ctx, err)
+			result, answer = &mcp.CallToolResult{IsError: true}, httpapi.FailureOf(api.Service.Door().Public(ctx, err))
 		}
 		text, err := json.Marshal(answer)
 		result.Content = []mcp.Content{&mcp.TextContent{Text: string(text)}}
@@ -85,24 +90,27 @@ func tool(api jsonapi.API, call jsonapi.Call) mcp.ToolHandler {
 
 // sender is who posted, and how many tool calls the post has made.
 type sender struct {
-	who   *identity.Principal
-	calls atomic.Int64
+	who     *identity.Principal
+	account *admit.Account
+	calls   atomic.Int64
 }
 
 type senderKey struct{}
 
-func callFor(ctx context.Context, api jsonapi.API, call jsonapi.Call, args []byte) (any, error) {
+func callFor(ctx context.Context, call httpapi.Call, args []byte) (any, error) {
 	from, ok := ctx.Value(senderKey{}).(*sender)
 	if !ok {
 		return nil, errors.New("an MCP tool was called outside its request's context")
 	}
 	// Older versions of the protocol allow a batch, and the post has paid for one call.
 	if from.calls.Add(1) > 1 {
-		account := api.Service.Account(from.who)
-		if err := account.Enter(); err != nil {
+		if err := from.account.Spend(1); err != nil {
 			return nil, err
 		}
-		defer account.Release(service.Calls, 1)
+		if err := from.account.Hold(admit.Calls, 1); err != nil {
+			return nil, err
+		}
+		defer from.account.Release(admit.Calls, 1)
 	}
 	return call(ctx, from.who, args)
 }

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/writ/writ/internal/api/httpapi"
 	"github.com/writ/writ/internal/enforce/proxy/message"
 	"github.com/writ/writ/internal/platform/loopback"
+	"github.com/writ/writ/internal/platform/origin"
 )
 
 // Path is where a proxy serves Streamable HTTP.
@@ -39,7 +39,7 @@ func (p *Proxy) Serve(ctx context.Context, l net.Listener, upstream *Endpoint) e
 	mux.HandleFunc("GET "+Path, r.bodiless)
 	mux.HandleFunc("DELETE "+Path, r.bodiless)
 	server := &http.Server{
-		Handler:           httpapi.Guard(mux, nil, loopback.Is(l.Addr().String())),
+		Handler:           origin.Guard(mux, nil, loopback.Is(l.Addr().String())),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,

@@ -1,4 +1,5 @@
-package jsonapi
+// Package openapi describes the HTTP routes.
+package openapi
 
 import (
 	_ "embed"
@@ -15,11 +16,11 @@ var openAPI []byte
 // Document is an OpenAPI document.
 type Document map[string]any
 
-// OpenAPI describes the HTTP routes.
-func OpenAPI() Document {
+// New returns the document.
+func New() Document {
 	var doc map[string]any
 	if err := yaml.Unmarshal(openAPI, &doc); err != nil {
-		panic("jsonapi: the embedded document is malformed: " + err.Error())
+		panic("openapi: the embedded document is malformed: " + err.Error())
 	}
 	Document(doc).Schema("CheckRequest")["properties"].(map[string]any)["action"] = json.RawMessage(schema.Action)
 	return doc

@@ -1,12 +1,13 @@
-package httpapi
+// Package origin keeps the pages of other sites away from an HTTP listener.
+package origin
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
 
-	"github.com/writ/writ/internal/api/jsonapi"
 	"github.com/writ/writ/internal/platform/loopback"
 )
 
@@ -21,18 +22,23 @@ func Guard(next http.Handler, publicURL *url.URL, onLoopback bool) http.Handler 
 	}
 	crossOrigin := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		refusal := jsonapi.Failure{Status: http.StatusForbidden, Error: "permission_denied"}
+		var reason string
 		origin := r.Header.Get("Origin")
 		switch {
 		case (onLoopback || origin != "") && !isOurs(r.Host, publicURL):
-			refusal.Reason = "the Host header names another site: " + advice
+			reason = "the Host header names another site: " + advice
 		case crossOrigin.Check(r) != nil && (origin == "" || origin != publicURL.String()):
-			refusal.Reason = "the request comes from a page of another origin"
+			reason = "the request comes from a page of another origin"
 		default:
 			next.ServeHTTP(w, r)
 			return
 		}
-		refusal.Write(w)
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		w.WriteHeader(http.StatusForbidden)
+		// It fails only when the client has gone.
+		_ = json.NewEncoder(w).Encode(map[string]string{"error": "permission_denied", "reason": reason})
 	})
 }
 

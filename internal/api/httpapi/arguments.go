@@ -1,9 +1,8 @@
-package jsonapi
+package httpapi
 
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -11,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"google.golang.org/grpc/codes"
 
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/failure"
 )
 
 type arguments struct {
@@ -23,7 +22,7 @@ type arguments struct {
 }
 
 func badRequest(format string, args ...any) error {
-	return &service.Error{Code: codes.InvalidArgument, Message: fmt.Sprintf(format, args...)}
+	return failure.New(codes.InvalidArgument, format, args...)
 }
 
 // readArguments takes a null for an absent field, as models and generated clients send them.

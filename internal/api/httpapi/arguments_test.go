@@ -1,4 +1,4 @@
-package jsonapi
+package httpapi
 
 import (
 	"encoding/json"

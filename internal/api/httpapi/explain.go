@@ -1,4 +1,4 @@
-package jsonapi
+package httpapi
 
 import (
 	"context"
@@ -11,9 +11,9 @@ import (
 	"github.com/writ/writ/internal/service/catalog"
 )
 
-// Explainer returns the Call that outlines a decision for the try-it form. It takes a mandate only
+// explainer returns the Call that outlines a decision for the try-it form. It takes a mandate only
 // as text, because the clauses of a loaded one are not a caller's to read.
-func (api API) Explainer() Call {
+func (api API) explainer() Call {
 	inline := catalog.NewInline()
 	return func(ctx context.Context, who *identity.Principal, text []byte) (any, error) {
 		args, err := readArguments(text, "mandate_text", "action_json")

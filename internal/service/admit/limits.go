@@ -1,4 +1,4 @@
-package service
+package admit
 
 import (
 	"sync"
@@ -8,7 +8,9 @@ import (
 	"golang.org/x/time/rate"
 	"google.golang.org/grpc/codes"
 
+	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/service/telemetry"
 )
 
 // Limit is something that calls hold while they run.
@@ -23,11 +25,14 @@ const (
 	Waiters
 	// Streams counts watches and exports.
 	Streams
+	// OpenStreams counts the streams that need no key: health watches and reflection.
+	OpenStreams
+	KeyLookups
 	limitCount
 )
 
-// SmallMessageBytes is the largest message that is bounded by Calls alone.
-const SmallMessageBytes = 16 << 10
+// MaxWaiters is how many calls of one caller may wait for an answer.
+const MaxWaiters = 1000
 
 // bounds leaves room for others when one principal has all that it may.
 var bounds = [limitCount]struct {
@@ -37,8 +42,11 @@ var bounds = [limitCount]struct {
 	Calls:   {"calls", "calls in flight", 4096, 16384},
 	Bytes:   {"bytes", "bytes of large messages in flight", 4 * MaxMessageBytes, 8 * MaxMessageBytes},
 	Writes:  {"writes", "writes waiting for the store", 1024, 4096},
-	Waiters: {"waiters", "calls waiting for an answer", maxLiveRequests, 8192},
+	Waiters: {"waiters", "calls waiting for an answer", MaxWaiters, 8192},
 	Streams: {"streams", "watches and exports", 64, 1024},
+
+	OpenStreams: {"open_streams", "health watches and reflection streams", 4096, 4096},
+	KeyLookups:  {"key_lookups", "calls for the public keys", 4096, 16384},
 }
 
 const (
@@ -46,12 +54,15 @@ const (
 	ceremonyBurst       = 200
 )
 
-type limits struct {
+// ledger is what everyone is using of this server.
+type ledger struct {
 	held                         [limitCount]atomic.Int64
 	refused                      [limitCount]atomic.Uint64
 	refusedRate, refusedCeremony atomic.Uint64
 	ceremonies                   *rate.Limiter
-	open                         Account
+	rateLimit                    int
+	// public is for what needs no key.
+	public Account
 
 	mu       sync.RWMutex
 	accounts map[string]*Account
@@ -60,21 +71,21 @@ type limits struct {
 // Account is what one principal is using of this server. It is safe for concurrent use.
 type Account struct {
 	name string
-	all  *limits
+	all  *ledger
 	held [limitCount]atomic.Int64
 	// rate is nil where there is no limit.
 	rate *rate.Limiter
 }
 
-func newLimits() *limits {
-	l := &limits{accounts: map[string]*Account{}, ceremonies: rate.NewLimiter(ceremoniesPerSecond, ceremonyBurst)}
-	l.open.name, l.open.all = "the public", l
+func newLedger(rateLimit int) *ledger {
+	l := &ledger{rateLimit: rateLimit, accounts: map[string]*Account{}, ceremonies: rate.NewLimiter(ceremoniesPerSecond, ceremonyBurst)}
+	l.public.name, l.public.all = "the public", l
 	return l
 }
 
 // Account returns a principal's account. Anonymous calls share one.
-func (s *Service) Account(who *identity.Principal) *Account {
-	l, name := s.limits, "the anonymous caller" // no principal's name has a space
+func (l *ledger) Account(who *identity.Principal) *Account {
+	name := "the anonymous caller" // no principal's name has a space
 	if who != nil {
 		name = who.Name
 	}
@@ -88,23 +99,12 @@ func (s *Service) Account(who *identity.Principal) *Account {
 	defer l.mu.Unlock()
 	if a = l.accounts[name]; a == nil {
 		a = &Account{name: name, all: l}
-		if n := s.cfg.RateLimit; n > 0 && (who == nil || who.Role == identity.Caller) {
+		if n := l.rateLimit; n > 0 && (who == nil || who.Role == identity.Caller) {
 			a.rate = rate.NewLimiter(rate.Limit(n), n)
 		}
 		l.accounts[name] = a
 	}
 	return a
-}
-
-// OpenAccount is for what needs no key: health, reflection, public keys and pages.
-func (s *Service) OpenAccount() *Account { return &s.limits.open }
-
-// Enter admits a call. Unless it fails, Release(Calls, 1) must follow.
-func (a *Account) Enter() error {
-	if err := a.spend(1); err != nil {
-		return err
-	}
-	return a.Hold(Calls, 1)
 }
 
 // Hold takes n of a limit, or fails at once. Unless it fails, Release must follow.
@@ -113,12 +113,12 @@ func (a *Account) Hold(limit Limit, n int) error {
 	if a.held[limit].Add(int64(n)) > b.each {
 		a.held[limit].Add(-int64(n))
 		a.all.refused[limit].Add(1)
-		return fail(codes.ResourceExhausted, "%s is at its limit of %d %s: try again later", a.name, b.each, b.what)
+		return exhausted("%s is at its limit of %d %s: try again later", a.name, b.each, b.what)
 	}
 	if a.all.held[limit].Add(int64(n)) > b.all {
 		a.Release(limit, n)
 		a.all.refused[limit].Add(1)
-		return fail(codes.ResourceExhausted, "the server is at its limit of %d %s: try again later", b.all, b.what)
+		return exhausted("the server is at its limit of %d %s: try again later", b.all, b.what)
 	}
 	return nil
 }
@@ -138,22 +138,43 @@ func (a *Account) While(limit Limit, do func() error) error {
 	return do()
 }
 
-func (a *Account) spend(n int) error {
+// Spend takes n calls or checks from the rate.
+func (a *Account) Spend(n int) error {
 	if a.rate == nil || a.rate.AllowN(time.Now(), n) {
 		return nil
 	}
 	a.all.refusedRate.Add(1)
 	if n >= a.rate.Burst() && n > 1 {
-		return fail(codes.ResourceExhausted, "the batch is larger than the rate limit of %d a second: split it", a.rate.Burst())
+		return exhausted("the batch is larger than the rate limit of %d a second: split it", a.rate.Burst())
 	}
-	return fail(codes.ResourceExhausted, "%s is past the rate limit of %d a second: slow down", a.name, a.rate.Burst())
+	return exhausted("%s is past the rate limit of %d a second: slow down", a.name, a.rate.Burst())
 }
 
-// AdmitCeremony bounds the steps of signing in and enrolling, which anyone may send.
-func (s *Service) AdmitCeremony() error {
-	if s.limits.ceremonies.Allow() {
+// spendCeremony bounds the steps of signing in and enrolling, which anyone may send.
+func (l *ledger) spendCeremony() error {
+	if l.ceremonies.Allow() {
 		return nil
 	}
-	s.limits.refusedCeremony.Add(1)
-	return fail(codes.ResourceExhausted, "too many people are signing in: try again in a moment")
+	l.refusedCeremony.Add(1)
+	return exhausted("too many people are signing in: try again in a moment")
+}
+
+func exhausted(format string, args ...any) error {
+	return failure.New(codes.ResourceExhausted, format, args...)
+}
+
+func (l *ledger) addMetrics(m *telemetry.Metrics) {
+	byLimit := []string{"limit"}
+	m.Gauge("writ_limit_held", "How much of each limit is in use.", byLimit, func(emit telemetry.Emit) {
+		for limit, b := range bounds {
+			emit(float64(l.held[limit].Load()), b.name)
+		}
+	})
+	m.Counter("writ_limit_refusals_total", "Calls refused by each limit.", byLimit, func(emit telemetry.Emit) {
+		for limit, b := range bounds {
+			emit(float64(l.refused[limit].Load()), b.name)
+		}
+		emit(float64(l.refusedRate.Load()), "rate")
+		emit(float64(l.refusedCeremony.Load()), "ceremonies")
+	})
 }
