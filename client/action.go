@@ -43,30 +43,19 @@ type Amount struct {
 func (a RawAction) encode() ([]byte, error) { return a, nil }
 
 // encode does not use encoding/json, which replaces invalid UTF-8 without a word: the server would
-// then decide on another target than the one that the tool acts on.
-func (a Action) encode() ([]byte, error) {
-	who := map[string]any{"agent": a.Agent}
-	optional(who, "session", a.Session)
-	optional(who, "on_behalf_of", a.OnBehalfOf)
-	operation := map[string]any{"kind": a.Kind, "verb": a.Verb, "target": a.Target}
-	optional(operation, "counterparty", a.Counterparty)
-	optional(operation, "amount", a.Amount)
+// then decide on other parameters than those that the tool acts on.
+func (a Action) encode() (text []byte, err error) {
+	var parameters []byte
 	if a.Parameters != nil {
-		operation["parameters"] = a.Parameters
+		if parameters, err = json.Marshal(a.Parameters, exactNumbers); err != nil {
+			return nil, err
+		}
 	}
-	doc := map[string]any{
-		"schema_version": action.SchemaVersion, "requested_by": who, "operation": operation, "justification": a.Justification,
-	}
-	optional(doc, "mandate_ref", a.MandateRef)
-	optional(doc, "idempotency_key", a.IdempotencyKey)
-	return json.Marshal(doc, exactNumbers)
-}
-
-func optional[T comparable](object map[string]any, name string, value T) {
-	var zero T
-	if value != zero {
-		object[name] = value
-	}
+	return action.Draft{
+		Agent: a.Agent, Session: a.Session, OnBehalfOf: a.OnBehalfOf,
+		Kind: a.Kind, Verb: a.Verb, Target: a.Target, Counterparty: a.Counterparty, Amount: (*action.DraftAmount)(a.Amount),
+		Justification: a.Justification, MandateRef: a.MandateRef, IdempotencyKey: a.IdempotencyKey,
+	}.Text(parameters)
 }
 
 var exactNumbers = json.WithMarshalers(json.JoinMarshalers(

@@ -12,8 +12,8 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/mandate"
-	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/wire"
+	"github.com/writ/writ/internal/wire/reply"
 )
 
 type checkCmd struct {
@@ -49,7 +49,12 @@ func (c *checkCmd) Run(ctx context.Context, t *terminal, k *kong.Context) error 
 	} else if err := t.printJSON(d); err != nil {
 		return err
 	}
-	switch client.Outcome(d.Outcome) {
+	return exitFor(d.Outcome)
+}
+
+// exitFor returns the exit status for an outcome.
+func exitFor(outcome string) error {
+	switch client.Outcome(outcome) {
 	case client.Permit:
 		return nil
 	case client.Deny:
@@ -71,9 +76,10 @@ func (c *checkCmd) offline(ctx context.Context, t *terminal) (none wire.PlainDec
 		return none, err
 	}
 	if !p.Valid() && !c.JSON {
-		printProblems(t.err, fileName(c.Mandate), source, service.Validation(p, time.Now()).GetProblems())
+		printProblems(t.err, fileName(c.Mandate), source, reply.Validation(p, time.Now()).GetProblems())
 	}
-	return wire.DecisionJSON(service.Decision(p, action.Parse(text), time.Now())), nil
+	a := action.Parse(text)
+	return wire.DecisionJSON(reply.Decision(p.Decide(a, time.Now()), p.ID(), a)), nil
 }
 
 func (c *checkCmd) online(ctx context.Context, t *terminal) (none wire.PlainDecision, err error) {

@@ -11,8 +11,8 @@ import (
 	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/policy/outline"
-	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/wire/display"
+	"github.com/writ/writ/internal/wire/reply"
 )
 
 type explainCmd struct {
@@ -20,8 +20,6 @@ type explainCmd struct {
 	Action  string `required:"" placeholder:"FILE" help:"The action, in JSON; - is standard input."`
 	JSON    bool   `name:"json" help:"Print the explanation as JSON, with every clause."`
 }
-
-var outcomeExits = map[decide.Outcome]error{decide.Deny: exitNo, decide.Escalate: exitEscalate, decide.Error: exitError}
 
 func (c *explainCmd) Run(ctx context.Context, t *terminal) error {
 	source, p, err := t.readMandate(ctx, c.Mandate)
@@ -37,14 +35,14 @@ func (c *explainCmd) Run(ctx context.Context, t *terminal) error {
 		err = t.printJSON(e)
 	} else {
 		if !p.Valid() {
-			printProblems(t.err, fileName(c.Mandate), source, service.Validation(p, time.Now()).GetProblems())
+			printProblems(t.err, fileName(c.Mandate), source, reply.Validation(p, time.Now()).GetProblems())
 		}
 		printOutline(t.out, outline.Of(e))
 	}
 	if err != nil {
 		return err
 	}
-	return outcomeExits[e.Verdict.Outcome]
+	return exitFor(e.Outcome)
 }
 
 func printOutline(w io.Writer, o outline.Outline) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/policy/suite"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/wire/reply"
 )
 
 type testCmd struct {
@@ -148,7 +148,7 @@ func (r *testRun) mandate(ctx context.Context, path string) (testedMandate, erro
 		if p.Valid() {
 			m.runner = suite.NewRunner(p)
 		} else {
-			printProblems(r.err, path, source, service.Validation(p, r.now).GetProblems())
+			printProblems(r.err, path, source, reply.Validation(p, r.now).GetProblems())
 		}
 		i, r.mandates = len(r.mandates), append(r.mandates, m)
 	}
@@ -173,7 +173,7 @@ func (r *testRun) run(path string, m testedMandate, c suite.Case) {
 	line(r.out, "%s:%d: FAIL: %s", path, c.Line, c.Name)
 	line(r.out, "  expected: %s", c.Want)
 	line(r.out, "  got:      %s%s", result.Got, place)
-	line(r.out, "  reason:   %s", result.Reason)
+	line(r.out, "  reason:   %s", result.Got.Reason)
 }
 
 func (r *testRun) problem(path string, p *suite.Problem) {

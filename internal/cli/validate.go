@@ -8,8 +8,8 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/mandate"
-	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/wire"
+	"github.com/writ/writ/internal/wire/reply"
 )
 
 type validateCmd struct {
@@ -30,7 +30,7 @@ func (c *validateCmd) Run(ctx context.Context, t *terminal) error {
 			// The lines of output stay in step with the files.
 			p = policy.Broken("", "unreadable", err.Error())
 		}
-		report := service.Validation(p, time.Now())
+		report := reply.Validation(p, time.Now())
 		if !report.GetValid() {
 			worst = max(worst, exitNo)
 		}

@@ -1,5 +1,6 @@
 // Package document reads a file that a person wrote, in JSON or YAML. Both forms of a document give
 // the same value, and so the same digest. Whatever two readers could take differently is refused.
+// A Reader then checks the value's shape.
 // Cost is linear in the text, aliases included; the caller limits the text's size.
 package document
 

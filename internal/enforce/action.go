@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/writ/writ/client"
 	"github.com/writ/writ/internal/document/canonjson"
@@ -40,41 +39,30 @@ type Operation struct {
 // Build returns op as an action, with every digit of its numbers. If that would be too large, the
 // largest arguments are replaced by their Digest.
 func Build(op Operation) (client.AnyAction, error) {
-	for _, text := range []string{op.Agent, op.Kind, op.Verb, op.Target} {
-		if !utf8.ValidString(text) {
-			return nil, errors.New("the call's target or name is not UTF-8")
-		}
+	draft := action.Draft{Agent: op.Agent, Kind: op.Kind, Verb: op.Verb, Target: op.Target, Justification: justification}
+	bare, err := draft.Text(nil)
+	if err != nil {
+		return nil, errors.New("the call's target or name is not UTF-8")
 	}
-	operation := []canonjson.Member{text("kind", op.Kind), text("verb", op.Verb), text("target", op.Target)}
-	if len(op.Parameters) > 0 {
-		parameters, err := canonjson.Parse(op.Parameters)
-		if err != nil {
-			return nil, fmt.Errorf("the arguments cannot be read: %w", err)
-		}
-		if parameters.Kind != canonjson.Object {
-			return nil, fmt.Errorf("the arguments are %s, not an object", parameters.Kind.Describe())
-		}
-		shrink(parameters.Members, action.MaxBytes-len(document(op.Agent, operation))-len(`,"parameters":`))
-		operation = append(operation, canonjson.Field("parameters", parameters))
+	if len(op.Parameters) == 0 {
+		return client.RawAction(bare), nil
 	}
-	return client.RawAction(document(op.Agent, operation)), nil
-}
-
-func text(name, value string) canonjson.Member { return canonjson.Field(name, canonjson.Text(value)) }
-
-func document(agent string, operation []canonjson.Member) []byte {
-	return canonjson.Append(nil, canonjson.Map(
-		text("schema_version", action.SchemaVersion), text("justification", justification),
-		canonjson.Field("requested_by", canonjson.Map(text("agent", agent))),
-		canonjson.Field("operation", canonjson.Map(operation...)),
-	))
+	if draft.Parameters, err = canonjson.Parse(op.Parameters); err != nil {
+		return nil, fmt.Errorf("the arguments cannot be read: %w", err)
+	}
+	if draft.Parameters.Kind != canonjson.Object {
+		return nil, fmt.Errorf("the arguments are %s, not an object", draft.Parameters.Kind.Describe())
+	}
+	shrink(draft.Parameters.Members, action.MaxBytes-len(bare)-len(`,"parameters":`))
+	return client.RawAction(canonjson.Append(nil, draft.Document())), nil
 }
 
 // Digest stands for v in an action. It is an object, so a condition that searches it as text fails
 // instead of finding nothing.
 func Digest(v canonjson.Value) canonjson.Value {
 	sum, size := canonjson.DigestAndSize("", v)
-	return canonjson.Map(text(digestField, sum), canonjson.Field("bytes", canonjson.Int(int64(size))))
+	return canonjson.Map(
+		canonjson.Field(digestField, canonjson.Text(sum)), canonjson.Field("bytes", canonjson.Int(int64(size))))
 }
 
 // shrink replaces arguments by their digests, largest first, until all fit in room bytes.

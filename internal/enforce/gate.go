@@ -116,11 +116,10 @@ func (g *Gate) decide(ctx context.Context, raw client.RawAction) Answer {
 		return answer
 	}
 	v := g.policy.Decide(action.Parse(raw), time.Now())
-	answer := Answer{Outcome: client.Outcome(v.Outcome.String()), Code: v.Code, Reason: v.Reason, ruled: len(v.Approvals) > 0}
-	if v.Clause != nil {
-		answer.Clause = v.Clause.ID
+	a := v.Answer()
+	return Answer{
+		Outcome: client.Outcome(a.Outcome), Code: a.Code, Reason: a.Reason, Clause: a.Clause, ruled: len(v.Approvals) > 0,
 	}
-	return answer
 }
 
 func (g *Gate) write(name string, raw client.RawAction, answer Answer) error {

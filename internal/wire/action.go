@@ -35,61 +35,30 @@ func Action(msg *writv1.Action, text string) (*action.Action, error) {
 	return a, nil
 }
 
-// object collects members in sorted order. An empty field without presence is one that was left out.
-type object []canonjson.Member
-
-func (o object) text(name, value string) object {
-	if value == "" {
-		return o
-	}
-	return o.optional(name, &value)
-}
-
-func (o object) optional(name string, value *string) object {
-	if value == nil {
-		return o
-	}
-	return append(o, canonjson.Field(name, canonjson.Text(*value)))
-}
-
-func (o object) child(name string, members object) object {
-	return append(o, canonjson.Field(name, canonjson.Map(members...)))
-}
-
 func actionValue(msg *writv1.Action) (canonjson.Value, *canonjson.Error) {
-	doc := make(object, 0, 4).
-		optional("idempotency_key", msg.IdempotencyKey).
-		text("justification", msg.GetJustification()).
-		optional("mandate_ref", msg.MandateRef)
-	if op := msg.GetOperation(); op != nil {
-		members, err := operationMembers(op)
-		if err != nil {
-			return canonjson.Value{}, err
-		}
-		doc = doc.child("operation", members)
+	by, op := msg.GetRequestedBy(), msg.GetOperation()
+	draft := action.Draft{
+		Agent: by.GetAgent(), Session: by.GetSession(), OnBehalfOf: by.GetOnBehalfOf(),
+		Kind: op.GetKind(), Verb: op.GetVerb(), Target: op.GetTarget(), Counterparty: op.GetCounterparty(),
+		Justification: msg.GetJustification(), MandateRef: msg.GetMandateRef(), IdempotencyKey: msg.GetIdempotencyKey(),
+		Message: action.Message{
+			Sent: true, SchemaVersion: msg.GetSchemaVersion(),
+			RequestedBy: by != nil, Session: by != nil && by.Session != nil, OnBehalfOf: by != nil && by.OnBehalfOf != nil,
+			Operation: op != nil, Counterparty: op != nil && op.Counterparty != nil,
+			MandateRef: msg.MandateRef != nil, IdempotencyKey: msg.IdempotencyKey != nil,
+		},
 	}
-	if by := msg.GetRequestedBy(); by != nil {
-		doc = doc.child("requested_by", object(nil).
-			text("agent", by.GetAgent()).optional("on_behalf_of", by.OnBehalfOf).optional("session", by.Session))
-	}
-	return canonjson.Map(doc.text("schema_version", msg.GetSchemaVersion())...), nil
-}
-
-func operationMembers(op *writv1.Operation) (object, *canonjson.Error) {
-	members := make(object, 0, 4)
 	if amount := op.GetAmount(); amount != nil {
-		members = members.child("amount", object(nil).text("currency", amount.GetCurrency()).text("value", amount.GetValue()))
+		draft.Amount = &action.DraftAmount{Value: amount.GetValue(), Currency: amount.GetCurrency()}
 	}
-	members = members.optional("counterparty", op.Counterparty).text("kind", op.GetKind())
 	if op.GetParameters() != nil {
 		const depth = 3 // the action, its operation, the parameters
-		parameters, err := structValue(op.GetParameters(), depth)
-		if err != nil {
-			return nil, err
+		var err *canonjson.Error
+		if draft.Parameters, err = structValue(op.GetParameters(), depth); err != nil {
+			return canonjson.Value{}, err
 		}
-		members = append(members, canonjson.Field("parameters", parameters))
 	}
-	return members.text("target", op.GetTarget()).text("verb", op.GetVerb()), nil
+	return draft.Document(), nil
 }
 
 // hasUnknownField names each message, which is hundreds of times faster than walking them by reflection.

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	_ "embed"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -35,97 +34,73 @@ func ParseMap(text []byte) (Map, error) {
 	if err != nil {
 		return Map{}, err
 	}
+	var r document.Reader
+	root := document.At(&doc, "")
 	if len(doc.Members) == 0 {
-		return Map{}, at(doc.Pos, "a map must be an object with tools, resources or prompts")
+		r.Fail(root, "must be an object with tools, resources or prompts")
 	}
+	top := r.Object(root, "tools", "resources", "prompts")
 	m := Map{tools: map[string][]rule{}}
-	for _, member := range doc.Members {
-		switch member.Name {
-		case "tools":
-			err = m.readTools(member)
-		case "resources":
-			m.resources, err = m.readRules(member)
-			if slices.ContainsFunc(m.resources, func(r rule) bool { return r.target != "uri" || r.list }) {
-				err = at(member.Pos, `each action for resources needs "target: uri"`)
-			}
-		case "prompts":
-			m.prompts, err = m.readRules(member)
-		default:
-			err = at(member.Pos, "unknown key %q: a map has tools, resources and prompts", member.Name)
+	if tools := top.Get("tools"); tools.Given() && r.Is(tools, canonjson.Object, "each tool's name is a key") {
+		for i := range tools.Members {
+			name, rules := tools.Member(i)
+			m.tools[readWord(&r, name)] = m.readRules(&r, rules)
 		}
-		if err != nil {
-			return Map{}, err
-		}
+	}
+	m.resources, m.prompts = m.readRules(&r, top.Get("resources")), m.readRules(&r, top.Get("prompts"))
+	if slices.ContainsFunc(m.resources, func(one rule) bool { return one.target != "uri" || one.list }) {
+		r.Fail(top.Get("resources"), `needs "target: uri" in each action`)
+	}
+	if err := r.Err(); err != nil {
+		return Map{}, err
 	}
 	return m, nil
 }
 
-func (m *Map) readTools(tools canonjson.Member) (err error) {
-	if tools.Value.Kind != canonjson.Object {
-		return at(tools.Pos, "tools must be an object, with each tool's name as a key")
+func (m *Map) readRules(r *document.Reader, list document.Node) (rules []rule) {
+	if !list.Given() {
+		return nil
 	}
-	for _, tool := range tools.Value.Members {
-		if !isWord(tool.Name) {
-			return at(tool.Pos, "the tool's name %q is empty, or has space around it", tool.Name)
-		}
-		if m.tools[tool.Name], err = m.readRules(tool); err != nil {
-			return err
-		}
+	if len(list.Items) == 0 {
+		r.Fail(list, "must be a list of one or more actions")
 	}
-	return nil
+	for _, item := range r.List(list) {
+		one := readRule(r, item)
+		m.hasPaths = m.hasPaths || one.path != ""
+		rules = append(rules, one)
+	}
+	return rules
 }
 
-func (m *Map) readRules(list canonjson.Member) ([]rule, error) {
-	if len(list.Value.Items) == 0 {
-		return nil, at(list.Pos, "%q must be a list of one or more actions", list.Name)
-	}
-	var rules []rule
-	for _, item := range list.Value.Items {
-		r, err := readRule(item)
-		if err != nil {
-			return nil, err
-		}
-		m.hasPaths = m.hasPaths || r.path != ""
-		rules = append(rules, r)
-	}
-	return rules, nil
-}
-
-func readRule(v canonjson.Value) (r rule, err error) {
-	fields := map[string]*string{"kind": &r.kind, "verb": &r.verb, "target": &r.target, "prefix": &r.prefix, "path": &r.path, "tree": &r.tree}
-	for _, member := range v.Members {
-		switch field, value := fields[member.Name], member.Value; {
-		case member.Name == "list" && value.Kind == canonjson.Bool:
-			r.list = value.Text == "true"
-		case member.Name == "list":
-			return r, at(member.Pos, "list must be true or false")
-		case field == nil:
-			return r, at(member.Pos, "unknown key %q: an action has kind, verb, target, prefix, path, tree and list", member.Name)
-		case value.Kind != canonjson.String || !isWord(value.Text):
-			return r, at(member.Pos, "%s must be a string, not empty and with no space around it", member.Name)
-		case member.Name == "kind" && !slices.Contains(action.KindNames[:], value.Text):
-			return r, at(member.Pos, "kind must be one of %s", strings.Join(action.KindNames[:], ", "))
-		default:
-			*field = value.Text
-		}
+func readRule(r *document.Reader, n document.Node) rule {
+	fields := r.Object(n, "kind", "verb", "target", "prefix", "path", "tree", "list")
+	word := func(name string) string { return readWord(r, fields.Get(name)) }
+	one := rule{
+		list: r.Bool(fields.Get("list")), kind: action.KindNames[r.Choice(fields.Get("kind"), action.KindNames[:])],
+		verb: word("verb"), target: word("target"), prefix: word("prefix"), path: word("path"), tree: word("tree"),
 	}
 	switch {
-	case r.kind == "" || r.verb == "":
-		err = at(v.Pos, "an action must be an object with a kind and a verb")
-	case r.target != "" && r.path != "":
-		err = at(v.Pos, "give target or path, not both")
-	case r.prefix != "" && r.target == "":
-		err = at(v.Pos, "prefix needs target")
-	case r.tree != "" && (r.path == "" || r.list):
-		err = at(v.Pos, "tree needs a single path")
-	case r.list && r.target == "" && r.path == "":
-		err = at(v.Pos, "list needs target or path")
+	case one.verb == "":
+		r.Missing(fields.Get("verb"), "an action needs a kind and a verb")
+	case one.target != "" && one.path != "":
+		r.Fail(n, "must have target or path, not both")
+	case one.prefix != "" && one.target == "":
+		r.Fail(fields.Get("prefix"), "needs target")
+	case one.tree != "" && (one.path == "" || one.list):
+		r.Fail(fields.Get("tree"), "needs a single path")
+	case one.list && one.target == "" && one.path == "":
+		r.Fail(fields.Get("list"), "needs target or path")
 	}
-	return r, err
+	return one
+}
+
+// readWord returns "" for a field that is left out.
+func readWord(r *document.Reader, n document.Node) string {
+	word := r.Optional(n)
+	if n.Given() && !isWord(word) {
+		r.Fail(n, "must not be empty, or have space around it")
+	}
+	return word
 }
 
 func isWord(s string) bool { return s != "" && s == strings.TrimSpace(s) }
-
-func at(pos canonjson.Position, format string, args ...any) error {
-	return &canonjson.Error{Pos: pos, Message: fmt.Sprintf(format, args...)}
-}

@@ -21,18 +21,18 @@ prompts: [{kind: administrative, verb: get}]
 
 var badMaps = map[string]string{
 	`{}`:                                    "must be an object",
-	`tool: {}`:                              "unknown key",
-	`tools: []`:                             "tools must be an object",
+	`tool: {}`:                              "did you mean `tools`?",
+	`tools: []`:                             "`tools` must be an object",
 	`tools: {a: []}`:                        "one or more actions",
 	`tools: {" a": []}`:                     "space around",
 	`prompts: [{kind: file}]`:               "a kind and a verb",
-	`prompts: [{kind: files}]`:              "kind must be one of",
-	`prompts: [{paht: p}]`:                  "unknown key",
+	`prompts: [{kind: files}]`:              "`kind` must be one of",
+	`prompts: [{paht: p}]`:                  "did you mean `path`?",
 	`prompts: [{list: "true"}]`:             "true or false",
 	`resources: [{kind: file, verb: read}]`: "target: uri",
-	`prompts: [{kind: file, verb: read, list: true}]`:         "list needs",
-	`prompts: [{kind: file, verb: read, tree: p}]`:            "tree needs",
-	`prompts: [{kind: file, verb: read, path: p, prefix: p}]`: "prefix needs",
+	`prompts: [{kind: file, verb: read, list: true}]`:         "`list` needs",
+	`prompts: [{kind: file, verb: read, tree: p}]`:            "`tree` needs",
+	`prompts: [{kind: file, verb: read, path: p, prefix: p}]`: "`prefix` needs",
 	`prompts: [{kind: file, verb: read, path: p, target: p}]`: "not both",
 }
 

@@ -37,6 +37,9 @@ type Action struct {
 type Fault struct {
 	Code   string
 	Reason string
+	// Pos is the place in the action's text: of the object, for a field that is missing. It is zero
+	// when the action did not come as text, or no one place is at fault.
+	Pos canonjson.Position
 }
 
 // The codes of a Fault, in the order in which they apply.

@@ -20,20 +20,21 @@ func Refused(code, reason string) *Action { return &Action{Fault: &Fault{Code: c
 // Parse reads an action from JSON text. It never returns nil.
 func Parse(text []byte) *Action {
 	if len(text) > MaxBytes {
-		return tooLarge("the action", len(text), MaxBytes)
+		return &Action{Fault: tooLarge("the action", len(text), MaxBytes)}
 	}
 	doc, err := canonjson.Parse(text)
 	if err == nil {
 		return Read(doc)
 	}
-	code, place := CodeUnreadable, ""
+	fault, place := &Fault{Code: CodeUnreadable}, ""
 	if cause, ok := errors.AsType[*canonjson.Error](err); ok {
-		place = fmt.Sprintf(" at line %d, column %d", cause.Pos.Line, cause.Pos.Column)
+		fault.Pos, place = cause.Pos, fmt.Sprintf(" at line %d, column %d", cause.Pos.Line, cause.Pos.Column)
 		if cause.TooLarge {
-			code = CodeTooLarge
+			fault.Code = CodeTooLarge
 		}
 	}
-	return Refused(code, fmt.Sprintf("the action cannot be read%s: %v", place, err))
+	fault.Reason = fmt.Sprintf("the action cannot be read%s: %v", place, err)
+	return &Action{Fault: fault}
 }
 
 // Read reads an action from a document. It never returns nil.
@@ -43,28 +44,20 @@ func Read(doc canonjson.Value) *Action {
 	}
 	digest, size := canonjson.DigestAndSize(actionDomain, doc)
 	if size > MaxBytes {
-		return tooLarge("the action, as canonical JSON,", size, MaxBytes)
+		return &Action{Fault: tooLarge("the action, as canonical JSON,", size, MaxBytes)}
 	}
 	if doc.Kind != canonjson.Object {
 		return Refused(CodeUnreadable, "the action must be a JSON object, not "+doc.Kind.Describe())
 	}
 	a := &Action{Document: doc, Digest: digest}
-	var r reader
-	r.action(a)
-	switch {
-	case len(a.Target) > MaxTargetBytes:
-		return tooLarge("operation.target", len(a.Target), MaxTargetBytes)
-	case r.invalid != "":
-		a.Fault = &Fault{Code: CodeInvalid, Reason: r.invalid}
-	case r.badAmount:
-		a.Fault = &Fault{Code: CodeBadAmount, Reason: fmt.Sprintf(
-			`operation.amount.value must be at most %d digits with an optional fraction, such as "50" or "49.99"`, MaxAmountDigits)}
+	if a.Fault = a.readFields(); a.Fault != nil && a.Fault.Code == CodeTooLarge {
+		return &Action{Fault: a.Fault}
 	}
 	return a
 }
 
-func tooLarge(what string, size, limit int) *Action {
-	return Refused(CodeTooLarge, fmt.Sprintf("%s is %d bytes, past the limit of %d", what, size, limit))
+func tooLarge(what string, size, limit int) *Fault {
+	return &Fault{Code: CodeTooLarge, Reason: fmt.Sprintf("%s is %d bytes, past the limit of %d", what, size, limit)}
 }
 
 // deeperThan holds a document that was built in memory to the limit that a parser sets.

@@ -21,15 +21,6 @@ type Explanation struct {
 	Truncated bool `json:"truncated,omitempty"`
 }
 
-// Answer is a Verdict as text.
-type Answer struct {
-	Outcome string `json:"outcome"`
-	Code    string `json:"code"`
-	Reason  string `json:"reason"`
-	// Clause is the id of the clause that decided, if one did.
-	Clause string `json:"clause,omitempty"`
-}
-
 // Part is a command or a redirected file of a command line, or else the whole action.
 type Part struct {
 	Kind   string `json:"kind"`
@@ -75,15 +66,7 @@ var strength = map[Status]int{Missed: 0, Failed: 1, NotEvaluated: 2, MetFolded: 
 
 // Explained returns the explanation of a verdict that no clause bears on.
 func Explained(v Verdict) Explanation {
-	return Explanation{Verdict: v, Answer: answerOf(v), Parts: []Part{}}
-}
-
-func answerOf(v Verdict) Answer {
-	answer := Answer{Outcome: v.Outcome.String(), Code: v.Code, Reason: v.Reason}
-	if v.Clause != nil {
-		answer.Clause = v.Clause.ID
-	}
-	return answer
+	return Explanation{Verdict: v, Answer: v.Answer(), Parts: []Part{}}
 }
 
 // Explain is Decide, watched as it works.
@@ -142,7 +125,7 @@ func (t *trace) record(x *Index, p *part, v Verdict, read bool, s *scratch) {
 	if !t.detailed {
 		return
 	}
-	explained := Part{Kind: p.kind.String(), Verb: p.verb, Target: p.target, Answer: answerOf(v), Clauses: []ClauseResult{}}
+	explained := Part{Kind: p.kind.String(), Verb: p.verb, Target: p.target, Answer: v.Answer(), Clauses: []ClauseResult{}}
 	clauses := x.mandate.Clauses
 	if read {
 		t.listed += len(clauses)

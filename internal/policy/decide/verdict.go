@@ -15,15 +15,18 @@ import (
 // Outcome is the answer to an action. Callers treat Error as Deny.
 type Outcome uint8
 
-// The outcomes.
+// The outcomes. The first three are a clause's effects.
 const (
-	Deny Outcome = iota
-	Escalate
-	Permit
-	Error
+	Deny     = Outcome(mandate.Deny)
+	Escalate = Outcome(mandate.Escalate)
+	Permit   = Outcome(mandate.Permit)
+	Error    = Permit + 1
 )
 
-func (o Outcome) String() string { return [...]string{"deny", "escalate", "permit", "error"}[o] }
+// OutcomeNames lists each Outcome's name, in order.
+var OutcomeNames = [...]string{mandate.Deny.String(), mandate.Escalate.String(), mandate.Permit.String(), "error"}
+
+func (o Outcome) String() string { return OutcomeNames[o] }
 
 // The codes of a Verdict, in the order in which they apply.
 const (
@@ -54,6 +57,24 @@ type Verdict struct {
 	Approvals []*mandate.Approval
 }
 
+// Answer is a Verdict as text.
+type Answer struct {
+	Outcome string `json:"outcome"`
+	Code    string `json:"code"`
+	Reason  string `json:"reason"`
+	// Clause is the id of the clause that decided, if one did.
+	Clause string `json:"clause,omitempty"`
+}
+
+// Answer returns the verdict as text.
+func (v Verdict) Answer() Answer {
+	answer := Answer{Outcome: v.Outcome.String(), Code: v.Code, Reason: v.Reason}
+	if v.Clause != nil {
+		answer.Clause = v.Clause.ID
+	}
+	return answer
+}
+
 // refusal is a verdict that no clause gave.
 func refusal(outcome Outcome, code, reason string) Verdict {
 	return Verdict{Outcome: outcome, Code: code, Reason: reason}
@@ -68,8 +89,6 @@ func conditionFailed(c *mandate.Clause, cause error) Verdict {
 	return refusal(Error, CodeConditionFailed, fmt.Sprintf("a condition of clause %q failed because %v", c.ID, cause))
 }
 
-var outcomes = [...]Outcome{mandate.Deny: Deny, mandate.Escalate: Escalate, mandate.Permit: Permit}
-
 func clauseVerdict(c *mandate.Clause) Verdict {
 	does := [...]string{
 		mandate.Deny:     "denies this action",
@@ -80,7 +99,7 @@ func clauseVerdict(c *mandate.Clause) Verdict {
 	if note := strings.TrimSpace(c.Note); note != "" {
 		reason += ": " + note
 	}
-	v := Verdict{Outcome: outcomes[c.Effect], Code: CodeClause, Reason: reason, Clause: c}
+	v := Verdict{Outcome: Outcome(c.Effect), Code: CodeClause, Reason: reason, Clause: c}
 	if c.Approval != nil {
 		v.Approvals = []*mandate.Approval{c.Approval}
 	}

@@ -42,7 +42,9 @@ const (
 	Permit
 )
 
-func (e Effect) String() string { return [...]string{"deny", "escalate", "permit"}[e] }
+var effectNames = []string{Deny: "deny", Escalate: "escalate", Permit: "permit"}
+
+func (e Effect) String() string { return effectNames[e] }
 
 // Mandate is an operator's ordered clauses, with their text as it was written.
 type Mandate struct {

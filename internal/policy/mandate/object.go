@@ -1,19 +1,18 @@
 package mandate
 
 import (
-	"iter"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/writ/writ/internal/document"
 	"github.com/writ/writ/internal/document/canonjson"
-	"github.com/writ/writ/internal/document/credential"
 	"github.com/writ/writ/internal/policy/condition"
 )
 
 // reader gathers problems, so that one reading reports them all.
 type reader struct {
+	document.Reader
 	problems []Problem
+	messages map[string]string // by complaint, since one list can make the same a million times
 	ids      map[string]string // the path at which each clause id first appears
 	// draft is set once the mandate says that it is a Draft.
 	draft      bool
@@ -22,26 +21,40 @@ type reader struct {
 	tooManyConditions bool
 }
 
-// node is a value with its path in the document.
-type node struct {
-	*canonjson.Value
-	path string
+type node = document.Node
+
+func newReader() *reader {
+	r := &reader{ids: map[string]string{}, messages: map[string]string{}}
+	r.Report = func(p document.Problem) {
+		r.add(Problem{Code: p.Code, Path: p.Path, Pos: p.Pos, Message: r.message(p)})
+	}
+	return r
 }
 
-// key returns the place of a member's name.
-func (n node) key(member *canonjson.Member) node {
-	return node{&canonjson.Value{Pos: member.Pos}, credential.Join(n.path, credential.Label(member.Name))}
+// message does not name a bad value, since a Problem is shown with its path.
+func (r *reader) message(p document.Problem) string {
+	if p.Code != codeBadValue {
+		return p.Message()
+	}
+	if r.messages[p.Complaint] == "" {
+		r.messages[p.Complaint] = "this " + p.Complaint
+	}
+	return r.messages[p.Complaint]
 }
 
-func (r *reader) fail(code string, n node, message string) {
+func (r *reader) add(p Problem) {
 	if len(r.problems) == cap(r.problems) { // Doubling copies a very long list far less than append does.
 		r.problems = slices.Grow(r.problems, len(r.problems))
 	}
-	r.problems = append(r.problems, Problem{Code: code, Path: n.path, Pos: n.Pos, Message: message})
+	r.problems = append(r.problems, p)
+}
+
+func (r *reader) fail(code string, n node, message string) {
+	r.add(Problem{Code: code, Path: n.Path(), Pos: n.Pos, Message: message})
 }
 
 func (r *reader) warn(code string, n node, message string) {
-	r.problems = append(r.problems, Problem{Warning: true, Code: code, Path: n.path, Pos: n.Pos, Message: message})
+	r.add(Problem{Warning: true, Code: code, Path: n.Path(), Pos: n.Pos, Message: message})
 }
 
 // field is one field of a closed object that is read into a T.
@@ -60,67 +73,30 @@ const (
 
 // readObject reads the fields in the order of the table, and refuses any other.
 func readObject[T any](r *reader, n node, into *T, fields []field[T]) {
-	if n.Kind != canonjson.Object {
-		r.fail(codeBadValue, n, "this must be an object, not "+n.Kind.Describe()+": its fields are "+strings.Join(names(r, fields), ", "))
+	object, read := n.Fields(), 0
+	for _, f := range fields {
+		switch value := object.Get(f.name); {
+		case r.draft && f.needs == sinceWrit1:
+		case value.Given():
+			read++
+			f.read(r, value, into)
+		case n.Kind == canonjson.Object && f.needs != optional && f.needs != sinceWrit1:
+			r.Missing(value, "add it, with "+f.needs)
+		}
+	}
+	if n.Kind == canonjson.Object && read == len(n.Members) {
 		return
 	}
-	known := 0
+	var known []string
+	advice := map[string]string{}
 	for _, f := range fields {
 		if r.draft && f.needs == sinceWrit1 {
-			continue
-		}
-		if i := slices.IndexFunc(n.Members, func(m canonjson.Member) bool { return m.Name == f.name }); i >= 0 {
-			known++
-			f.read(r, node{&n.Members[i].Value, credential.Join(n.path, f.name)}, into)
-		} else if f.needs != optional && f.needs != sinceWrit1 {
-			r.fail(codeMissingField, node{n.Value, credential.Join(n.path, f.name)}, "`"+f.name+"` is missing: add it, with "+f.needs)
+			advice[f.name] = `to use it, change schema_version to "` + Writ1.String() + `"`
+		} else {
+			known = append(known, f.name)
 		}
 	}
-	if known < len(n.Members) {
-		r.unknownFields(n, names(r, fields), names(&reader{}, fields))
-	}
-}
-
-// names returns the fields that the reader's version has.
-func names[T any](r *reader, fields []field[T]) []string {
-	list := make([]string, 0, len(fields))
-	for _, f := range fields {
-		if !r.draft || f.needs != sinceWrit1 {
-			list = append(list, f.name)
-		}
-	}
-	return list
-}
-
-func (r *reader) unknownFields(n node, known, newest []string) {
-	all := "the fields here are " + strings.Join(known, ", ")
-	for i := range n.Members {
-		member := &n.Members[i]
-		if slices.Contains(known, member.Name) {
-			continue
-		}
-		advice := all
-		if slices.Contains(newest, member.Name) {
-			advice = `to use it, change schema_version to "` + Writ1.String() + `"`
-		} else if meant, ok := nearest(member.Name, known); ok {
-			advice = "did you mean `" + meant + "`?"
-		}
-		r.fail(codeUnknownField, n.key(member), "`"+credential.Label(member.Name)+"` is not a known field: "+advice)
-	}
-}
-
-// list yields the items of what must be a list.
-func (r *reader) list(n node) iter.Seq2[int, node] {
-	if n.Kind != canonjson.Array {
-		r.fail(codeBadValue, n, "this must be a list, not "+n.Kind.Describe()+": write its items between [ and ]")
-	}
-	return func(yield func(int, node) bool) {
-		for i := range n.Items {
-			if !yield(i, node{&n.Items[i], n.path + "[" + strconv.Itoa(i) + "]"}) {
-				return
-			}
-		}
-	}
+	r.AdvisedObject(n, known, advice)
 }
 
 func (r *reader) notEmpty(n node, advice string) {

@@ -3,8 +3,8 @@ package mandate
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
+	"github.com/writ/writ/internal/document"
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/document/credential"
 )
@@ -12,9 +12,7 @@ import (
 // The codes of the problems that Read finds.
 const (
 	codeTooLarge        = "too_large"
-	codeUnknownField    = "unknown_field"
-	codeMissingField    = "missing_field"
-	codeBadValue        = "bad_value"
+	codeBadValue        = document.CodeBadValue
 	codeDuplicateID     = "duplicate_id"
 	codeUnboundedPrefix = "unbounded_prefix"
 	codeCredential      = "credential"
@@ -25,12 +23,12 @@ const (
 // Read returns the mandate in doc and every problem with its structure, in document order. The
 // mandate is never nil, but only its ID may be used unless every problem is a warning.
 func Read(doc canonjson.Value) (*Mandate, []Problem) {
-	r := reader{ids: map[string]string{}}
+	r := newReader()
 	m := &Mandate{}
-	root := node{Value: &doc}
-	readObject(&r, root, m, mandateFields)
+	root := document.At(&doc, "")
+	readObject(r, root, m, mandateFields)
 	if _, expires := doc.Get("not_valid_after"); !expires && doc.Kind == canonjson.Object {
-		r.warn(codeNoExpiry, node{&doc, "not_valid_after"},
+		r.warn(codeNoExpiry, document.At(&doc, "not_valid_after"),
 			"the mandate never expires: add `not_valid_after` with a time such as "+exampleTime)
 	}
 	if _, _, found := credential.Find(doc); found {
@@ -44,15 +42,15 @@ var mandateFields = []field[Mandate]{
 	// The version is read first, since it says which fields there are.
 	{"schema_version", knownVersions, (*reader).version},
 	{"mandate_id", "a short name for the mandate", func(r *reader, n node, m *Mandate) {
-		id := r.filled(n)
+		id := r.Filled(n)
 		if _, secret := credential.InText(id); !secret {
 			m.ID = id
 		}
 	}},
-	{"purpose", "a sentence on what the mandate is for", func(r *reader, n node, m *Mandate) { m.Purpose = r.filled(n) }},
+	{"purpose", "a sentence on what the mandate is for", func(r *reader, n node, m *Mandate) { m.Purpose = r.Filled(n) }},
 	{"default", "deny or escalate", func(r *reader, n node, m *Mandate) { m.Default = r.fallback(n) }},
 	{"clauses", "a list of at least one clause", (*reader).clauses},
-	{"issued_by", optional, func(r *reader, n node, _ *Mandate) { r.text(n) }},
+	{"issued_by", optional, func(r *reader, n node, _ *Mandate) { r.Text(n) }},
 	{"not_valid_after", optional, func(r *reader, n node, m *Mandate) { m.NotValidAfter = r.time(n) }},
 	{"not_valid_before", sinceWrit1, (*reader).start},
 	{"requires_human", optional, func(r *reader, n node, m *Mandate) { m.RequiresHuman = r.kinds(n) }},
@@ -61,11 +59,11 @@ var mandateFields = []field[Mandate]{
 var clauseFields = []field[Clause]{
 	{"id", "a name that no other clause has", (*reader).clauseID},
 	{"effect", "permit, deny or escalate", func(r *reader, n node, c *Clause) {
-		c.Effect = Effect(r.choice(n, effectNames))
+		c.Effect = Effect(r.Choice(n, effectNames))
 	}},
 	// The match is read after the effect, which its warnings depend on.
 	{"match", "the conditions, at least `kind`", func(r *reader, n node, c *Clause) { readObject(r, n, c, matchFields) }},
-	{"note", optional, func(r *reader, n node, c *Clause) { c.Note, _ = r.text(n) }},
+	{"note", optional, func(r *reader, n node, c *Clause) { c.Note, _ = r.Text(n) }},
 	{"approval", sinceWrit1, (*reader).approval},
 }
 
@@ -74,13 +72,13 @@ var matchFields = []field[Clause]{
 		r.notEmpty(n, "name at least one kind")
 		c.Match.Kinds = r.kinds(n)
 	}},
-	{"verb", optional, func(r *reader, n node, c *Clause) { c.Match.Verbs = r.condition(n, r.filled) }},
-	{"counterparty", optional, func(r *reader, n node, c *Clause) { c.Match.Counterparties = r.condition(n, r.filled) }},
+	{"verb", optional, func(r *reader, n node, c *Clause) { c.Match.Verbs = r.condition(n, r.Filled) }},
+	{"counterparty", optional, func(r *reader, n node, c *Clause) { c.Match.Counterparties = r.condition(n, r.Filled) }},
 	{"target_prefix", optional, func(r *reader, n node, c *Clause) {
 		c.Match.TargetPrefixes = r.condition(n, func(item node) string { return r.prefix(item, c.Effect) })
 	}},
 	{"max_amount", optional, func(r *reader, n node, c *Clause) { c.Match.MaxAmount = r.amount(n) }},
-	{"agent", sinceWrit1, func(r *reader, n node, c *Clause) { c.Match.Agents = r.condition(n, r.filled) }},
+	{"agent", sinceWrit1, func(r *reader, n node, c *Clause) { c.Match.Agents = r.condition(n, r.Filled) }},
 	{"target", sinceWrit1, func(r *reader, n node, c *Clause) {
 		c.Match.Targets = r.condition(n, func(item node) string { return r.target(item, c) })
 	}},
@@ -99,39 +97,35 @@ func (r *reader) clauses(n node, m *Mandate) {
 	}
 	r.notEmpty(n, "add at least one clause")
 	m.Clauses = make([]Clause, len(n.Items))
-	for i, item := range r.list(n) {
+	for i, item := range r.List(n) {
 		m.Clauses[i].Pos = item.Pos
 		readObject(r, item, &m.Clauses[i], clauseFields)
 	}
 }
 
 func (r *reader) clauseID(n node, c *Clause) {
-	if c.ID = r.filled(n); c.ID == "" {
+	if c.ID = r.Filled(n); c.ID == "" {
 		return
 	}
 	if first, taken := r.ids[c.ID]; taken {
 		r.fail(codeDuplicateID, n, "the id `"+credential.Label(c.ID)+"` is already used at "+first+": give each clause its own")
 		return
 	}
-	r.ids[c.ID] = n.path
+	r.ids[c.ID] = n.Path()
 }
 
 // credentials reports every secret under n, also in fields that are refused for another reason.
 func (r *reader) credentials(n node) {
-	r.credential(n, n.Text)
+	if what, found := credential.InText(n.Text); found {
+		r.fail(codeCredential, n,
+			"this looks like "+what+": take it out of the mandate, and replace it if others have seen it")
+	}
 	for i := range n.Items {
-		r.credentials(node{&n.Items[i], credential.Join(n.path, "["+strconv.Itoa(i)+"]")})
+		r.credentials(n.Item(i))
 	}
 	for i := range n.Members {
-		member := &n.Members[i]
-		key := n.key(member)
-		r.credential(key, member.Name)
-		r.credentials(node{&member.Value, key.path})
-	}
-}
-
-func (r *reader) credential(n node, text string) {
-	if what, found := credential.InText(text); found {
-		r.fail(codeCredential, n, "this looks like "+what+": take it out of the mandate, and replace it if others have seen it")
+		name, value := n.Member(i)
+		r.credentials(name)
+		r.credentials(value)
 	}
 }

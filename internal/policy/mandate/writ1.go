@@ -35,7 +35,7 @@ func (r *reader) start(n node, m *Mandate) {
 }
 
 func (r *reader) target(n node, c *Clause) string {
-	text := r.filled(n)
+	text := r.Filled(n)
 	if text == "" {
 		return ""
 	}
@@ -71,7 +71,7 @@ func checkCommandText(text string) error {
 }
 
 func (r *reader) glob(n node, c *Clause) string {
-	pattern := r.filled(n)
+	pattern := r.Filled(n)
 	if pattern == "" {
 		return ""
 	}
@@ -87,7 +87,7 @@ func (r *reader) commands(n node, c *Clause) {
 		r.fail(codeBadValue, n, "only a process action has a command, so this would never match: add process to `kind`")
 	}
 	c.Match.Commands = r.condition(n, func(item node) string {
-		text := r.filled(item)
+		text := r.Filled(item)
 		if _, err := shell.Phrase(text); text != "" && err != nil {
 			r.fail(codeBadValue, item, err.Error())
 		}
@@ -96,7 +96,7 @@ func (r *reader) commands(n node, c *Clause) {
 }
 
 func (r *reader) when(n node, c *Clause) {
-	source := r.filled(n)
+	source := r.Filled(n)
 	if source == "" || r.tooManyConditions {
 		return
 	}
@@ -117,13 +117,8 @@ var approvalFields = []field[Approval]{
 		}
 		a.Quorum = quorum
 	}},
-	{"group", optional, func(r *reader, n node, a *Approval) { a.Group = r.filled(n) }},
-	{"exclude_requester", optional, func(r *reader, n node, a *Approval) {
-		if n.Kind != canonjson.Bool {
-			r.fail(codeBadValue, n, "this must be true or false, without quotes")
-		}
-		a.ExcludeRequester = n.Text == "true"
-	}},
+	{"group", optional, func(r *reader, n node, a *Approval) { a.Group = r.Filled(n) }},
+	{"exclude_requester", optional, func(r *reader, n node, a *Approval) { a.ExcludeRequester = r.Bool(n) }},
 }
 
 func (r *reader) approval(n node, c *Clause) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/writ/writ/internal/document"
@@ -22,10 +21,8 @@ type File struct {
 }
 
 var (
-	operationFields = []string{"kind", "verb", "target", "counterparty", "amount", "parameters"}
-	shortFields     = slices.Concat(operationFields, []string{"agent"})
-	caseFields      = slices.Concat([]string{"name"}, shortFields, []string{"action", "now", "outcome", "clause", "code"})
-	outcomes        = []string{"permit", "deny", "escalate", "error"}
+	shortFields = slices.Concat(action.OperationFields, []string{"agent"})
+	caseFields  = slices.Concat([]string{"name"}, shortFields, []string{"action", "now", "outcome", "clause", "code"})
 )
 
 const maxName = 120
@@ -35,25 +32,28 @@ const maxName = 120
 func Parse(text []byte) (*File, []*Problem) {
 	doc, err := document.Parse(text)
 	if err != nil {
-		return nil, []*Problem{unreadable(err)}
+		return nil, []*Problem{problemOf(err)}
 	}
-	top := open(doc, "a test file", "mandate", "agent", "now", "cases")
-	f := &File{Mandate: top.required("mandate")}
-	agent, now := cmp.Or(top.text("agent"), "test-agent"), top.time("now")
-	cases, _ := doc.Get("cases")
+	var r document.Reader
+	top := r.Object(document.At(&doc, ""), "mandate", "agent", "now", "cases")
+	f := &File{Mandate: r.Filled(top.Get("mandate"))}
+	agent, now := cmp.Or(r.Optional(top.Get("agent")), "test-agent"), readTime(&r, top.Get("now"))
+	cases := top.Get("cases")
 	if len(cases.Items) == 0 {
-		top.fail(cmp.Or(cases.Pos, doc.Pos), "`cases` must be a list of one or more cases")
+		r.Fail(cases, "must be a list of one or more cases")
 	}
-	if top.problem != nil {
-		return nil, []*Problem{top.problem}
+	if err := r.Err(); err != nil {
+		return nil, []*Problem{problemOf(err)}
 	}
 	var problems []*Problem
-	for _, item := range cases.Items {
-		o := open(item, "a case", caseFields...)
-		c := o.testCase(o.document(agent))
-		c.Now = cmp.Or(o.time("now"), now)
-		if f.Cases = append(f.Cases, c); o.problem != nil {
-			problems = append(problems, o.problem)
+	for _, item := range r.List(cases) {
+		var r document.Reader
+		fields := r.Object(item, caseFields...)
+		whole, own := caseAction(&r, item, agent), readTime(&r, fields.Get("now"))
+		c, problem := readCase(&r, item, whole)
+		c.Now = cmp.Or(own, now)
+		if f.Cases = append(f.Cases, c); problem != nil {
+			problems = append(problems, problem)
 		}
 	}
 	if problems != nil {
@@ -62,7 +62,10 @@ func Parse(text []byte) (*File, []*Problem) {
 	return f, nil
 }
 
-func unreadable(err error) *Problem {
+func problemOf(err error) *Problem {
+	if err == nil {
+		return nil
+	}
 	problem := &Problem{Message: err.Error()}
 	if cause, ok := errors.AsType[*canonjson.Error](err); ok {
 		problem.Pos = cause.Pos
@@ -70,104 +73,56 @@ func unreadable(err error) *Problem {
 	return problem
 }
 
-// object reads a closed object, and keeps its first problem.
-type object struct {
-	canonjson.Value
-	problem *Problem
-}
-
-func open(v canonjson.Value, what string, fields ...string) *object {
-	o := &object{Value: v}
-	if v.Kind != canonjson.Object {
-		o.fail(v.Pos, what+" must be an object, not "+v.Kind.Describe())
-	}
-	for _, m := range v.Members {
-		if !slices.Contains(fields, m.Name) {
-			o.fail(m.Pos, "`"+credential.Label(m.Name)+"` is not a known field: "+what+" has "+strings.Join(fields, ", "))
-			break
-		}
-	}
-	return o
-}
-
-func (o *object) fail(pos canonjson.Position, message string) {
-	if o.problem == nil {
-		o.problem = &Problem{Pos: pos, Message: message}
-	}
-}
-
-func (o *object) failField(name, complaint string) {
-	v, _ := o.Get(name)
-	o.fail(cmp.Or(v.Pos, o.Pos), "`"+name+"` "+complaint)
-}
-
-func (o *object) text(name string) string {
-	v, given := o.Get(name)
-	if given && v.Kind != canonjson.String {
-		o.failField(name, "must be text, not "+v.Kind.Describe())
-	}
-	return v.Text
-}
-
-func (o *object) required(name string) string {
-	text := o.text(name)
-	if strings.TrimSpace(text) == "" {
-		o.failField(name, "is missing")
-	}
-	return text
-}
-
-func (o *object) time(name string) *time.Time {
-	if _, given := o.Get(name); !given {
+func readTime(r *document.Reader, n document.Node) *time.Time {
+	if !n.Given() {
 		return nil
 	}
-	t, err := time.Parse(time.RFC3339, o.text(name))
+	t, err := time.Parse(time.RFC3339, r.Optional(n))
 	if err != nil {
-		o.failField(name, "must be an RFC 3339 time with an offset, such as 2030-01-01T00:00:00Z")
+		r.Fail(n, "must be an RFC 3339 time with an offset, such as 2030-01-01T00:00:00Z")
 	}
 	return &t
 }
 
-// document returns a case's whole action, or builds one around its operation's fields.
-func (o *object) document(agent string) canonjson.Value {
-	whole, isWhole := o.Get("action")
+// caseAction returns a case's whole action, or builds one around its operation's fields.
+func caseAction(r *document.Reader, n document.Node, agent string) canonjson.Value {
+	fields := n.Fields()
+	whole := fields.Get("action")
 	var operation []canonjson.Member
-	for _, m := range o.Members {
-		if isWhole && slices.Contains(shortFields, m.Name) {
-			o.fail(m.Pos, "give `action` or `"+m.Name+"`, not both")
+	for _, m := range n.Members {
+		if whole.Given() && slices.Contains(shortFields, m.Name) {
+			r.Fail(fields.Get(m.Name), "is part of the action: give it or `action`, not both")
 		}
-		if slices.Contains(operationFields, m.Name) {
+		if slices.Contains(action.OperationFields, m.Name) {
 			operation = append(operation, m)
 		}
 	}
-	if isWhole {
-		return whole
+	if whole.Given() {
+		return *whole.Value
 	}
-	return canonjson.Map(
-		canonjson.Field("schema_version", canonjson.Text(action.SchemaVersion)),
-		canonjson.Field("requested_by", canonjson.Map(canonjson.Field("agent", canonjson.Text(cmp.Or(o.text("agent"), agent))))),
-		canonjson.Field("operation", canonjson.Map(operation...)),
-		canonjson.Field("justification", canonjson.Text("A test.")),
-	)
+	agent = cmp.Or(r.Optional(fields.Get("agent")), agent)
+	return action.Draft{Agent: agent, Operation: canonjson.Map(operation...), Justification: "A test."}.Document()
 }
 
-func (o *object) testCase(doc canonjson.Value) Case {
-	a := action.Read(doc)
-	want := Answer{Outcome: o.required("outcome"), Clause: o.text("clause"), Code: o.text("code")}
-	if !slices.Contains(outcomes, want.Outcome) {
-		o.failField("outcome", "must be one of "+strings.Join(outcomes, ", "))
-	}
-	if a.Fault != nil && want.Code != a.Fault.Code {
-		o.fail(o.Pos, a.Fault.Reason+" (to test this very refusal, add `code: "+a.Fault.Code+"`)")
+// readCase finishes a case or a record, and returns its first problem.
+func readCase(r *document.Reader, n document.Node, doc canonjson.Value) (Case, *Problem) {
+	fields, a := n.Fields(), action.Read(doc)
+	outcome := decide.Outcome(r.Choice(fields.Get("outcome"), decide.OutcomeNames[:]))
+	clause := fields.Get("clause")
+	want := Answer{Outcome: outcome.String(), Clause: r.Optional(clause), Code: r.Optional(fields.Get("code"))}
+	if r.First == nil && a.Fault != nil && want.Code != a.Fault.Code {
+		advice := " (to test this very refusal, add `code: " + a.Fault.Code + "`)"
+		return Case{}, &Problem{Pos: n.Pos, Message: a.Fault.Reason + advice}
 	}
 	// Otherwise an expired mandate or an unsafe target would pass for the default's denial.
-	if want.Clause == "" && want.Code == "" && want.Outcome != "error" {
+	if want.Clause == "" && want.Code == "" && outcome != decide.Error {
 		want.Code = decide.CodeDefault
 	}
-	if want.Clause == "" && want.Outcome == "permit" {
-		o.failField("clause", "is missing: only a clause can permit")
+	if want.Clause == "" && outcome == decide.Permit {
+		r.Missing(clause, "only a clause can permit")
 	}
-	return Case{Name: caseName(o.text("name"), a), Line: int(o.Pos.Line), Action: a, Want: want}
+	name := caseName(r.Optional(fields.Get("name")), a)
+	return Case{Name: name, Line: int(n.Pos.Line), Action: a, Want: want}, problemOf(r.Err())
 }
 
 // caseName is what reports call a case. They end up in build logs, so it never holds a secret.

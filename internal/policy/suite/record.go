@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/writ/writ/internal/document"
 	"github.com/writ/writ/internal/document/canonjson"
 )
 
@@ -60,14 +61,15 @@ func Records(r io.Reader) iter.Seq2[Case, *Problem] {
 func parseRecord(line []byte) (Case, *Problem) {
 	doc, err := canonjson.Parse(line)
 	if err != nil {
-		return Case{}, unreadable(err)
+		return Case{}, problemOf(err)
 	}
-	o := open(doc, "a record", "name", "time", "action", "outcome", "clause", "code")
-	whole, given := doc.Get("action")
-	if !given {
-		o.failField("action", "is missing")
+	var r document.Reader
+	record := document.At(&doc, "")
+	fields := r.Object(record, "name", "time", "action", "outcome", "clause", "code")
+	whole := fields.Get("action")
+	if !whole.Given() {
+		r.Missing(whole, "")
 	}
-	o.time("time")
-	c := o.testCase(whole)
-	return c, o.problem
+	readTime(&r, fields.Get("time"))
+	return readCase(&r, record, *whole.Value)
 }

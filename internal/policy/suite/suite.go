@@ -37,11 +37,8 @@ type Case struct {
 	Want Answer
 }
 
-// Answer is the part of a verdict that a test compares.
-type Answer struct {
-	// Clause is empty when no clause decides. A Code that is empty stands for any.
-	Outcome, Clause, Code string
-}
+// Answer is a verdict as a test compares it: the Reason does not count, and an empty Code stands for any.
+type Answer decide.Answer
 
 func (a Answer) String() string {
 	text := a.Outcome
@@ -69,7 +66,6 @@ func (p *Problem) Error() string { return p.Message }
 type Result struct {
 	Passed bool
 	Got    Answer
-	Reason string
 	// ClauseLine is where the clause that decided stands in the mandate, or 0.
 	ClauseLine int
 }
@@ -91,12 +87,12 @@ func (r *Runner) Run(c Case, now time.Time) Result {
 	for _, clause := range deciders {
 		r.exercised[clause] = true
 	}
-	result := Result{Got: Answer{Outcome: v.Outcome.String(), Code: v.Code}, Reason: v.Reason}
+	result := Result{Got: Answer(v.Answer())}
 	if v.Clause != nil {
-		result.Got.Clause, result.ClauseLine = v.Clause.ID, int(v.Clause.Pos.Line)
+		result.ClauseLine = int(v.Clause.Pos.Line)
 	}
 	want := c.Want
-	want.Code = cmp.Or(want.Code, v.Code)
+	want.Code, want.Reason = cmp.Or(want.Code, v.Code), v.Reason
 	result.Passed = result.Got == want
 	return result
 }

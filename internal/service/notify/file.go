@@ -66,69 +66,56 @@ func parse(file []byte) (Destinations, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := onlyFields(root, "destinations"); err != nil {
-		return nil, err
-	}
-	list, ok := root.Get("destinations")
-	switch {
-	case !ok:
-		return nil, refuse(root, "`destinations` is missing")
-	case list.Kind != canonjson.Array:
-		return nil, refuse(list, "`destinations` must be a list, not "+list.Kind.Describe())
-	case len(list.Items) > maxDestinations:
-		return nil, refuse(list, fmt.Sprintf("there are %d destinations, and the limit is %d", len(list.Items), maxDestinations))
+	r := &document.Reader{Private: true}
+	list := r.Object(document.At(&root, ""), "destinations").Get("destinations")
+	if len(list.Items) > maxDestinations {
+		r.Fail(list, fmt.Sprintf("has %d entries, and the limit is %d", len(list.Items), maxDestinations))
 	}
 	var all Destinations
-	for _, item := range list.Items {
-		d, err := readDestination(item)
-		if err != nil {
-			return nil, err
-		}
+	for _, item := range r.List(list) {
+		d := readDestination(r, item)
 		if slices.ContainsFunc(all, func(other *Destination) bool { return other.Name == d.Name }) {
-			return nil, refuse(item, "an earlier destination has the same `name`")
+			r.Fail(item, "has the same `name` as an earlier destination")
 		}
 		all = append(all, d)
+	}
+	if err := r.Err(); err != nil {
+		return nil, err
 	}
 	return all, nil
 }
 
-func readDestination(item canonjson.Value) (*Destination, error) {
-	if err := onlyFields(item, "name", "url", "format", "secret", "mandates"); err != nil {
-		return nil, err
-	}
-	d := new(Destination)
-	for _, f := range []struct {
-		name     string
-		required bool
-		read     func(string) error
-	}{{"name", true, d.readName}, {"url", true, d.readURL}, {"format", false, d.readFormat}, {"secret", false, d.readSecret}} {
-		switch v, ok := item.Get(f.name); {
-		case !ok && f.required:
-			return nil, refuse(item, "`"+f.name+"` is missing")
-		case !ok:
-		case v.Kind != canonjson.String:
-			return nil, refuse(v, "`"+f.name+"` must be text, not "+v.Kind.Describe())
-		default:
-			if err := f.read(v.Text); err != nil {
-				return nil, refuse(v, "`"+f.name+"` "+err.Error())
+func readDestination(r *document.Reader, item document.Node) *Destination {
+	fields, d := r.Object(item, "name", "url", "format", "secret", "mandates"), new(Destination)
+	read := func(n document.Node, use func(string) error) {
+		if text, ok := r.Text(n); ok {
+			if err := use(text); err != nil {
+				r.Fail(n, err.Error())
 			}
 		}
 	}
-	if !d.slack && d.signer == nil {
-		return nil, refuse(item, "`secret` is missing: add one, or set `format` to slack")
+	read(fields.Get("name"), d.readName)
+	read(fields.Get("url"), d.readURL)
+	if format := fields.Get("format"); format.Given() {
+		read(format, d.readFormat)
 	}
-	if list, ok := item.Get("mandates"); ok {
+	if secret := fields.Get("secret"); secret.Given() {
+		read(secret, d.readSecret)
+	} else if !d.slack {
+		r.Missing(secret, "add one, or set `format` to slack")
+	}
+	if list := fields.Get("mandates"); list.Given() {
 		if len(list.Items) == 0 {
-			return nil, refuse(list, "`mandates` must be a list of one or more ids: leave it out to cover every mandate")
+			r.Fail(list, "must be a list of one or more ids: leave it out to cover every mandate")
 		}
-		for _, id := range list.Items {
-			if id.Kind != canonjson.String || id.Text == "" {
-				return nil, refuse(id, "a mandate's id must be text that is not empty: put it in quotes")
+		for _, id := range r.List(list) {
+			if r.Optional(id) == "" {
+				r.Fail(id, "must not be empty")
 			}
 			d.Mandates = append(d.Mandates, id.Text)
 		}
 	}
-	return d, nil
+	return d
 }
 
 func (d *Destination) readName(text string) error {
@@ -176,21 +163,4 @@ func (d *Destination) readSecret(text string) error {
 	}
 	d.signer, err = standardwebhooks.NewWebhookRaw(key)
 	return err
-}
-
-func onlyFields(v canonjson.Value, known ...string) error {
-	fields := "the fields here are " + strings.Join(known, ", ")
-	if v.Kind != canonjson.Object {
-		return refuse(v, "this must be an object, not "+v.Kind.Describe()+": "+fields)
-	}
-	for _, m := range v.Members {
-		if !slices.Contains(known, m.Name) {
-			return &canonjson.Error{Pos: m.Pos, Message: "this is not a known field: " + fields}
-		}
-	}
-	return nil
-}
-
-func refuse(v canonjson.Value, message string) error {
-	return &canonjson.Error{Pos: v.Pos, Message: message}
 }

@@ -1,4 +1,4 @@
-package mandate
+package document
 
 import "strings"
 
