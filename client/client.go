@@ -25,6 +25,8 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/platform/loopback"
@@ -68,7 +70,7 @@ type Client struct {
 	fetched time.Time
 }
 
-// Dial returns a client. It connects on first use, and again whenever the connection breaks.
+// Dial returns a client. It connects on first use, and again whenever the connection breaks or goes silent.
 func Dial(cfg Config) (*Client, error) {
 	addr := cmp.Or(cfg.Addr, os.Getenv("WRIT_ADDR"), DefaultAddr)
 	key := strings.TrimSpace(cmp.Or(cfg.Key, os.Getenv("WRIT_KEY")))
@@ -86,16 +88,26 @@ func Dial(cfg Config) (*Client, error) {
 	}
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, 3*time.Second
+	timeout := cmp.Or(cfg.Timeout, defaultTimeout)
+	watch := newWatchdog(timeout)
 	conn, err := grpc.NewClient(addr,
-		grpc.WithTransportCredentials(transport),
+		grpc.WithTransportCredentials(watchedTransport{transport, watch}),
 		grpc.WithPerRPCCredentials(bearer(key)),
-		grpc.WithUnaryInterceptor(deadline(cmp.Or(cfg.Timeout, defaultTimeout))),
+		grpc.WithUnaryInterceptor(watch.unary(timeout)),
+		grpc.WithStreamInterceptor(watch.stream),
+		// Routers forget idle connections without a word, so one is not kept for long.
+		grpc.WithIdleTimeout(time.Minute),
+		// This rare ping is for a connection that takes no new calls, which the watchdog's probe cannot reach.
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 6 * time.Minute}),
+		// Or the first call waits for a DNS TXT lookup, which some resolvers never answer.
+		grpc.WithDisableServiceConfig(),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: defaultTimeout}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReplyBytes)),
 	)
 	if err != nil {
 		return nil, fmt.Errorf("the server's address: %w", err)
 	}
+	watch.health = grpc_health_v1.NewHealthClient(conn)
 	return &Client{conn: conn, rpc: writv1.NewDecisionServiceClient(conn), pinned: cfg.Keys != nil, keys: slices.Clone(cfg.Keys)}, nil
 }
 
@@ -117,15 +129,3 @@ func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]strin
 
 // RequireTransportSecurity is false because Dial has already decided where plain text is allowed.
 func (bearer) RequireTransportSecurity() bool { return false }
-
-func deadline(timeout time.Duration) grpc.UnaryClientInterceptor {
-	return func(ctx context.Context, method string, req, reply any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
-		end := time.Now().Add(timeout)
-		if r, ok := req.(*writv1.RequestApprovalRequest); ok {
-			end = end.Add(max(r.GetWait().AsDuration(), 0))
-		}
-		ctx, cancel := context.WithDeadline(ctx, end)
-		defer cancel()
-		return invoke(ctx, method, req, reply, cc, opts...)
-	}
-}

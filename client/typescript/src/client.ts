@@ -25,7 +25,7 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-/** A connection to a server. It connects on first use, and again whenever the connection breaks. */
+/** A connection to a server. It connects on first use, and again whenever the connection breaks or goes silent. */
 export class Client {
   /** Sends the key, for use with the generated stubs. Nothing that comes back through it is verified. */
   readonly transport: Transport;

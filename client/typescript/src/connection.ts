@@ -3,9 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ConnectionOptions } from "node:tls";
 
 import { Code, ConnectError, type Interceptor, type Transport } from "@connectrpc/connect";
-import { createGrpcTransport, Http2SessionManager } from "@connectrpc/connect-node";
+import { createGrpcTransport } from "@connectrpc/connect-node";
 
 import { refuseRest } from "./json.js";
+import { WatchedSessions } from "./silence.js";
 
 export interface ConnectionConfig {
   /** HOST:PORT. The default is $WRIT_ADDR, or else 127.0.0.1:50051. */
@@ -42,8 +43,8 @@ export function connect({ addr, key, tls, insecure, timeoutMs = 10_000, ...rest 
     throw new RangeError(`timeoutMs must be a whole number from 1 to ${maxTimerMs}`);
   }
   const baseUrl = serverUrl({ addr, tls, insecure });
-  const sessionManager = new Http2SessionManager(baseUrl, {}, { rejectUnauthorized: true, ...tls });
-  const interceptors = [bearer((key ?? process.env.WRIT_KEY ?? "").trim())];
+  const sessionManager = new WatchedSessions(baseUrl, timeoutMs, { rejectUnauthorized: true, ...tls });
+  const interceptors = [bearer((key ?? process.env.WRIT_KEY ?? "").trim()), sessionManager.repeat];
   const transport = createGrpcTransport({ baseUrl, sessionManager, interceptors, defaultTimeoutMs: timeoutMs, readMaxBytes: 64 << 20 });
   return { transport, timeoutMs, close: () => sessionManager.abort() };
 }

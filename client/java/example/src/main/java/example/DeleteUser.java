@@ -19,11 +19,14 @@ import dev.writ.v1.PreviewResponse;
 import dev.writ.v1.ReportRequest;
 import dev.writ.v1.RequestApprovalRequest;
 import dev.writ.v1.RequestedBy;
+import dev.writ.v1.State;
 import io.grpc.ChannelCredentials;
+import io.grpc.Deadline;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
+import io.grpc.Status;
 import io.grpc.StatusException;
 import io.grpc.TlsChannelCredentials;
 import io.grpc.stub.MetadataUtils;
@@ -40,6 +43,7 @@ public final class DeleteUser {
   private static final String MANDATE = "support";
   private static final int DEADLINE_SECONDS = 10;
   private static final int WAIT_SECONDS = 300;
+  private static final int SLICE_SECONDS = 10;
 
   /** gRPC repeats the very same message, so a lost Confirm keeps its attempt id and gets its grant. */
   private static final Map<String, ?> RETRIES = Map.of("methodConfig", List.of(Map.of(
@@ -62,9 +66,11 @@ public final class DeleteUser {
 
   private final Map<String, User> users = new ConcurrentHashMap<>(
       Map.of("users/42", new User("Test Customer", 7), "staff/1", new User("Test Administrator", 1)));
+  private final ManagedChannel channel;
   private final DecisionServiceBlockingV2Stub stub;
 
   private DeleteUser(ManagedChannel channel, String key) {
+    this.channel = channel;
     Metadata headers = new Metadata();
     headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + key);
     stub = DecisionServiceGrpc.newBlockingV2Stub(channel)
@@ -126,8 +132,21 @@ public final class DeleteUser {
   private void ask(Preview preview) throws StatusException {
     RequestApprovalRequest request = RequestApprovalRequest.newBuilder().setPreview(preview).build();
     System.out.println("Waiting for: writ approve " + writ().requestApproval(request).getRequest().getId());
-    stub.withDeadlineAfter(WAIT_SECONDS + DEADLINE_SECONDS, SECONDS)
-        .requestApproval(request.toBuilder().setWait(Duration.newBuilder().setSeconds(WAIT_SECONDS)).build());
+    // One long call would not notice a connection that has gone silent, and frequent pings can get a client dropped.
+    RequestApprovalRequest slice = request.toBuilder().setWait(Duration.newBuilder().setSeconds(SLICE_SECONDS)).build();
+    Deadline end = Deadline.after(WAIT_SECONDS, SECONDS);
+    State state = State.STATE_PENDING;
+    while (state == State.STATE_PENDING && !end.isExpired()) {
+      try {
+        state = stub.withDeadlineAfter(SLICE_SECONDS + DEADLINE_SECONDS, SECONDS)
+            .requestApproval(slice).getRequest().getState();
+      } catch (StatusException e) {
+        if (e.getStatus().getCode() != Status.Code.DEADLINE_EXCEEDED) {
+          throw e;
+        }
+        channel.enterIdle(); // The next call dials again.
+      }
+    }
   }
 
   /** The second phase. Only the token comes from the first: the effects are worked out afresh. */
