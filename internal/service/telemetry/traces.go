@@ -19,6 +19,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 
 	"github.com/writ/writ/internal/platform/version"
@@ -50,7 +51,8 @@ func OpenTracer(ctx context.Context, log *slog.Logger) (*Tracer, error) {
 	case "", "http/protobuf":
 		exporter, err = otlptracehttp.New(ctx)
 	case "grpc":
-		exporter, err = otlptracegrpc.New(ctx)
+		// Or the first export waits for a DNS TXT lookup, which some resolvers never answer.
+		exporter, err = otlptracegrpc.New(ctx, otlptracegrpc.WithDialOption(grpc.WithDisableServiceConfig()))
 	default:
 		err = fmt.Errorf("the OTLP protocol %q is not http/protobuf or grpc", protocol)
 	}
