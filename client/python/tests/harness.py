@@ -3,10 +3,13 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 import grpc
 from google.protobuf.message_factory import GetMessageClass
@@ -129,3 +132,42 @@ class Relay:
 
     def lose(self, method, times, code=grpc.StatusCode.UNAVAILABLE):
         self.after[method] = lambda _, context: len(self.calls(method)) <= times and context.abort(code, "lost")
+
+
+class Cable:
+    """Passes bytes to a server. After `silence`, the connections that it has pass nothing, and stay open."""
+
+    def __init__(self, addr, key=""):
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.addr, self.key = f"127.0.0.1:{self.listener.getsockname()[1]}", key
+        self.server, self.sockets, self.dials, self.silenced = addr.split(":"), [self.listener], 0, 0
+
+    def __enter__(self):
+        Thread(target=self.accept, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        for end in self.sockets:
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+            end.close()
+
+    def silence(self):
+        self.silenced = self.dials
+
+    def accept(self):
+        with suppress(OSError):
+            while True:
+                ends = self.listener.accept()[0], socket.create_connection(self.server)
+                self.sockets += ends
+                self.dials += 1
+                for source, sink in (ends, ends[::-1]):
+                    Thread(target=self.forward, args=(self.dials, source, sink), daemon=True).start()
+
+    def forward(self, number, source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                if number > self.silenced:
+                    sink.sendall(data)
+            if number > self.silenced:
+                sink.shutdown(socket.SHUT_WR)

@@ -31,7 +31,7 @@ class _Base:
         timeout: float = 10,
         keys: Sequence[Key] | None = None,
     ) -> None:
-        """Connects on first use, and again whenever the connection breaks.
+        """Connects on first use, and again whenever the connection breaks or goes silent.
 
         Args:
             addr: HOST:PORT. By default $WRIT_ADDR, or else 127.0.0.1:50051.
@@ -78,7 +78,7 @@ class Client(_Base):
 
     def close(self) -> None:
         """Ends the connection."""
-        self.channel.close()
+        finish(self._transport.close())
 
     def __enter__(self) -> Client:
         return self

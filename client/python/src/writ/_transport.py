@@ -9,9 +9,11 @@ import inspect
 import ipaddress
 import os
 import re
+import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -20,12 +22,33 @@ import grpc.aio
 from google.protobuf.message import Message
 
 from writ._errors import CallFailed, Refusal
+from writ._watchdog import Job, Watchdog
 from writ.v1.decision_service_pb2_grpc import DecisionServiceStub
 
 T = TypeVar("T")
 
 _DEFAULT_ADDR = "127.0.0.1:50051"
 _REFUSING = (grpc.StatusCode.FAILED_PRECONDITION, grpc.StatusCode.PERMISSION_DENIED)
+_UNANSWERED = (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED, grpc.StatusCode.UNAVAILABLE)
+# The calls that are made again when silence cut them off. The two phases have their own retries.
+_REPEATABLE = ("Check", "Preview", "GetKeys")
+# A channel that has yet to answer may still be looking up a name or shaking hands.
+_CONNECT_SECONDS = 10
+
+
+class _Line:
+    """A channel for the package's own calls. gRPC cannot be told to dial again, so a silent one is replaced whole."""
+
+    def __init__(self, channel: Any) -> None:
+        self.channel = channel
+        self.stub = DecisionServiceStub(cast(grpc.Channel, channel))
+        self.answered = self.silent = False
+        self.calls: set[Any] = set()
+
+
+class _SilenceError(CallFailed):
+    def __init__(self) -> None:
+        super().__init__(grpc.StatusCode.UNAVAILABLE, "the connection went silent")
 
 
 class Transport(ABC):
@@ -56,30 +79,102 @@ class Transport(ABC):
             ("grpc.max_reconnect_backoff_ms", 3000),
             # A page of requests or of audit entries can pass the default of 4 MiB.
             ("grpc.max_receive_message_length", 64 << 20),
+            # Or a new channel would be given the silent connection of the one that it replaces.
+            ("grpc.use_local_subchannel_pool", 1),
+            # Routers forget idle connections without a word, so one is not kept for long.
+            ("grpc.client_idle_timeout_ms", 60_000),
+            # This rare ping is for the connections that the probe cannot reach.
+            ("grpc.keepalive_time_ms", 6 * 60_000),
+            ("grpc.http2.max_pings_without_data", 0),
+            # A service config takes a DNS TXT lookup, which some resolvers never answer.
+            ("grpc.service_config_disable_resolution", 1),
         ]
+        self._watchdog = Watchdog(timeout, self._probe, self._later)
+        self._lock = threading.Lock()
+        self._line: _Line | None = None
+        self._closed = False
 
     async def call(self, method: str, request: Message, wait: float = 0) -> Any:
         """Calls DecisionService, allowing `wait` more seconds for a person."""
+        end = time.monotonic() + self._timeout + wait
+        with self._watchdog.call():
+            try:
+                return await self._call(method, request, end)
+            except _SilenceError:
+                if method not in _REPEATABLE:
+                    raise
+            return await self._call(method, request, end)
+
+    async def _call(self, method: str, request: Message, end: float) -> Any:
+        with self._lock:
+            if self._closed:
+                raise ValueError("the client is closed")
+            line = self._line = self._line or _Line(self._dial())
         try:
-            rpc = getattr(self._stub, method)
-            return await self.result(rpc(request, timeout=self._timeout + wait, metadata=self.metadata))
+            return await self._send(line, getattr(line.stub, method), request, end - time.monotonic())
         except grpc.RpcError as error:
             status, message = error.code(), error.details() or ""
             if status in _REFUSING and (refusal := re.fullmatch(r"([A-Z_]+): (.*)", message, re.DOTALL)):
                 raise Refusal(refusal[1], refusal[2]) from None
             raise CallFailed(status, message) from None
 
-    @cached_property
-    def _stub(self) -> DecisionServiceStub:
-        return DecisionServiceStub(cast(grpc.Channel, self.channel))
+    async def _send(self, line: _Line, rpc: Any, request: Message | bytes, timeout: float) -> Any:
+        try:
+            reply = await self._reply(line, rpc(request, timeout=timeout, metadata=self.metadata))
+        except (grpc.RpcError, ValueError) as error:  # gRPC raises ValueError if the channel has just been closed
+            if line.silent:
+                raise _SilenceError from None
+            if isinstance(error, grpc.RpcError) and error.code() not in _UNANSWERED:
+                self._hear(line)
+            raise
+        self._hear(line)
+        return reply
+
+    def _hear(self, line: _Line) -> None:
+        line.answered = True
+        self._watchdog.hear()
+
+    async def _probe(self) -> None:
+        """Asks with a call, as a server with gRPC's default policy drops a client that pings within five minutes."""
+        if (line := self._line) is None:
+            return
+        heard = self._watchdog.heard
+        timeout = self._watchdog.patience if line.answered else _CONNECT_SECONDS
+        with suppress(ValueError):
+            try:
+                await self._send(line, line.channel.unary_unary("/grpc.health.v1.Health/Check"), b"", timeout)
+            except grpc.RpcError as error:
+                if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED and self._watchdog.heard == heard:
+                    self._line, line.silent = None, True
+                    for call in list(line.calls):
+                        call.cancel()
+                    await self.result(line.channel.close())
 
     @cached_property
     def channel(self) -> Any:
-        """Made on first use, since an asyncio channel belongs to the loop in which it was made."""
+        """The channel for the user's stubs. They hold on to it, so it is never replaced."""
+        return self._dial()
+
+    def _dial(self) -> Any:
+        """Left until first use, since an asyncio channel belongs to the loop in which it was made."""
         api = grpc.aio if isinstance(self, AsyncTransport) else grpc
         if self._tls is None:
             return api.insecure_channel(self._target, self._options)
         return api.secure_channel(self._target, self._tls, self._options)
+
+    async def close(self) -> None:
+        with self._lock:
+            line, self._line, self._closed = self._line, None, True
+        if line:
+            await self.result(line.channel.close())
+        await self.result(self.channel.close())
+
+    @abstractmethod
+    async def _reply(self, line: _Line, call: Any) -> Any: ...
+
+    @abstractmethod
+    def _later(self, seconds: float, job: Job) -> None:
+        """Runs a job in the background. It does not keep the program alive."""
 
     @abstractmethod
     async def result(self, returned: T | Awaitable[T]) -> T:
@@ -93,6 +188,14 @@ class Transport(ABC):
 
 
 class BlockingTransport(Transport):
+    async def _reply(self, line: _Line, call: Any) -> Any:
+        return call
+
+    def _later(self, seconds: float, job: Job) -> None:
+        timer = threading.Timer(seconds, lambda: finish(job()))
+        timer.daemon = True
+        timer.start()
+
     async def result(self, returned: T | Awaitable[T]) -> T:
         if inspect.isawaitable(returned):
             raise TypeError("a function returned an awaitable, which a Tool cannot run: use AsyncTool")
@@ -106,9 +209,31 @@ class BlockingTransport(Transport):
 
 
 class AsyncTransport(Transport):
+    _background: asyncio.Handle | asyncio.Task[None] | None = None
+
     @cached_property
     def _unfinished(self) -> set[asyncio.Task[Any]]:
         return set()
+
+    async def _reply(self, line: _Line, call: Any) -> Any:
+        # Awaiting a call that the probe cancels would look as if the caller's own task had been cancelled.
+        done = asyncio.Event()
+        call.add_done_callback(lambda _: done.set())
+        line.calls.add(call)
+        try:
+            await done.wait()
+        finally:
+            line.calls.discard(call)
+            call.cancel()
+        if line.silent and call.cancelled():
+            raise _SilenceError
+        return await call
+
+    def _later(self, seconds: float, job: Job) -> None:
+        def start() -> None:
+            self._background = asyncio.create_task(job())
+
+        self._background = asyncio.get_running_loop().call_later(seconds, start)
 
     async def result(self, returned: T | Awaitable[T]) -> T:
         return await returned if inspect.isawaitable(returned) else returned
@@ -124,7 +249,9 @@ class AsyncTransport(Transport):
 
     async def close(self) -> None:
         await asyncio.gather(*self._unfinished, return_exceptions=True)
-        await self.channel.close()
+        if self._background:
+            self._background.cancel()
+        await super().close()
 
 
 def finish(work: Coroutine[Any, Any, T]) -> T:
