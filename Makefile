@@ -5,6 +5,7 @@ GENERATED := gen client/python/src/writ/v1 client/typescript/src/gen client/java
 FUZZTIME ?= 1m
 FLOWS ?= 10000
 SEED ?= 1
+RACE ?= ./...
 CERBOS = @cerbos/cerbos-linux-$(if $(filter aarch64,$(shell uname -m)),arm64,x64)@0.55.0
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
@@ -14,7 +15,7 @@ export RAPID_SEED ?= 1
 # generated code. A cache that was filled at another path therefore reports what it should leave out.
 export GOLANGCI_LINT_CACHE := $(BIN)/lint-cache$(CURDIR)
 
-.PHONY: run build test race test-all lint lint-go lint-others generate check-generated baseline fuzz load bench soak dist
+.PHONY: run build test race cross test-all lint lint-go lint-others generate check-generated baseline fuzz load bench soak dist
 
 run: build
 	@.bin/writ serve --examples
@@ -27,7 +28,15 @@ test:
 	go test -vet=off ./...
 
 race:
-	go test -race -vet=off -timeout 30m ./...
+	go test -race -vet=off -timeout 30m $(RACE)
+
+# Vet reads the tests too, and so finds one that only Linux could compile.
+cross:
+	@for platform in darwin/arm64 windows/amd64; do \
+		export CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		echo $$platform; \
+		go build -o /dev/null ./server/cmd/writ && go vet ./... || exit 1; \
+	done
 
 test-all: build
 	$(MAKE) -C client/python test
