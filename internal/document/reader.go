@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/document/credential"
 )
 
 // The codes of a Problem.
@@ -109,20 +110,24 @@ func (r *Reader) AdvisedObject(n Node, known []string, advice map[string]string)
 	if n.Kind != canonjson.Object {
 		r.Is(n, canonjson.Object, "its fields are "+strings.Join(known, ", "))
 	}
-	var all string
+	const unknown = "is not a known field: "
+	var listing string
 	for i := range n.Members {
-		name := n.Members[i].Name
-		if slices.Contains(known, name) || r.done() {
+		m := &n.Members[i]
+		if slices.Contains(known, m.Name) || r.done() {
 			continue
 		}
-		if all == "" {
-			all = "the fields here are " + strings.Join(known, ", ")
+		if listing == "" {
+			listing = unknown + "the fields here are " + strings.Join(known, ", ")
 		}
-		key, _ := n.Member(i)
-		if r.Private {
-			key.parent, key.name = "", ""
+		key, complaint := Node{Pos: m.Pos}, listing
+		if !r.Private {
+			key.parent, key.name = n.Path(), credential.Label(m.Name)
 		}
-		r.report(CodeUnknownField, key, "is not a known field: "+cmp.Or(advice[name], didYouMean(name, known), all))
+		if better := cmp.Or(advice[m.Name], didYouMean(m.Name, known)); better != "" {
+			complaint = unknown + better
+		}
+		r.report(CodeUnknownField, key, complaint)
 	}
 	return n.Fields()
 }
