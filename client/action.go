@@ -53,7 +53,8 @@ func (a Action) encode() (text []byte, err error) {
 	}
 	return action.Draft{
 		Agent: a.Agent, Session: a.Session, OnBehalfOf: a.OnBehalfOf,
-		Kind: a.Kind, Verb: a.Verb, Target: a.Target, Counterparty: a.Counterparty, Amount: (*action.DraftAmount)(a.Amount),
+		Kind: a.Kind, Verb: a.Verb, Target: a.Target, Counterparty: a.Counterparty,
+		Amount:        (*action.DraftAmount)(a.Amount),
 		Justification: a.Justification, MandateRef: a.MandateRef, IdempotencyKey: a.IdempotencyKey,
 	}.Text(parameters)
 }

@@ -118,7 +118,8 @@ func (g *Gate) decide(ctx context.Context, raw client.RawAction) Answer {
 	v := g.policy.Decide(action.Parse(raw), time.Now())
 	a := v.Answer()
 	return Answer{
-		Outcome: client.Outcome(a.Outcome), Code: a.Code, Reason: a.Reason, Clause: a.Clause, ruled: len(v.Approvals) > 0,
+		Outcome: client.Outcome(a.Outcome), Code: a.Code, Reason: a.Reason, Clause: a.Clause,
+		ruled: len(v.Approvals) > 0,
 	}
 }
 

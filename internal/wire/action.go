@@ -43,9 +43,10 @@ func actionValue(msg *writv1.Action) (canonjson.Value, *canonjson.Error) {
 		Justification: msg.GetJustification(), MandateRef: msg.GetMandateRef(), IdempotencyKey: msg.GetIdempotencyKey(),
 		Message: action.Message{
 			Sent: true, SchemaVersion: msg.GetSchemaVersion(),
-			RequestedBy: by != nil, Session: by != nil && by.Session != nil, OnBehalfOf: by != nil && by.OnBehalfOf != nil,
-			Operation: op != nil, Counterparty: op != nil && op.Counterparty != nil,
-			MandateRef: msg.MandateRef != nil, IdempotencyKey: msg.IdempotencyKey != nil,
+			RequestedBy: by != nil, Operation: op != nil,
+			Session: by != nil && by.Session != nil, OnBehalfOf: by != nil && by.OnBehalfOf != nil,
+			Counterparty: op != nil && op.Counterparty != nil,
+			MandateRef:   msg.MandateRef != nil, IdempotencyKey: msg.IdempotencyKey != nil,
 		},
 	}
 	if amount := op.GetAmount(); amount != nil {

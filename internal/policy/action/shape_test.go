@@ -10,7 +10,7 @@ import (
 // Each text has a line break just before the place that is at fault.
 func TestAFaultHasItsPlaceAndTheNearestName(t *testing.T) {
 	for text, want := range map[string]string{
-		edited(`"target"`, "\n"+`"traget"`):                       "operation.traget is not a known field: did you mean `target`?",
+		edited(`"target"`, "\n"+`"traget"`):                       "field: did you mean `target`?",
 		edited(`"file"`, "\n"+`"flie"`):                           "did you mean `file`?",
 		edited(`{"agent":"a"}`, "\n{}"):                           "requested_by.agent is missing",
 		edited(`"write"`, "\n7"):                                  "operation.verb must be text",

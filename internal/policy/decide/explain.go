@@ -125,7 +125,9 @@ func (t *trace) record(x *Index, p *part, v Verdict, read bool, s *scratch) {
 	if !t.detailed {
 		return
 	}
-	explained := Part{Kind: p.kind.String(), Verb: p.verb, Target: p.target, Answer: v.Answer(), Clauses: []ClauseResult{}}
+	explained := Part{
+		Kind: p.kind.String(), Verb: p.verb, Target: p.target, Answer: v.Answer(), Clauses: []ClauseResult{},
+	}
 	clauses := x.mandate.Clauses
 	if read {
 		t.listed += len(clauses)

@@ -139,7 +139,8 @@ func (x *Index) match(a *action.Action, t *trace) Verdict {
 		defer s.forget()
 		return x.matchParts(a, t, s)
 	}
-	// This is decidePart, for a mandate in which every rule is indexed.
+	// This is decidePart, for a mandate in which every rule is indexed. Going through decidePart
+	// itself makes matching about a quarter slower.
 	if err := s.read(a, false); err != nil {
 		return unsafeTarget(err)
 	}

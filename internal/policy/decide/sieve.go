@@ -7,7 +7,9 @@ import (
 	"github.com/writ/writ/internal/policy/decide/clauseset"
 )
 
-// sieve indexes each condition of its rules by itself, and intersects the answers.
+// sieve indexes each condition of its rules by itself, and intersects the answers. It takes the rules
+// that a grid cannot: three lists of 20,000 values would fill eight trillion cells. To try 10,000
+// such rules one by one instead takes hundreds of times as long.
 type sieve struct {
 	clauses  []int // by the sieve's own numbering
 	kinds    clauseset.Kinds

@@ -47,7 +47,9 @@ var mandateFields = []field[Mandate]{
 			m.ID = id
 		}
 	}},
-	{"purpose", "a sentence on what the mandate is for", func(r *reader, n node, m *Mandate) { m.Purpose = r.Filled(n) }},
+	{"purpose", "a sentence on what the mandate is for", func(r *reader, n node, m *Mandate) {
+		m.Purpose = r.Filled(n)
+	}},
 	{"default", "deny or escalate", func(r *reader, n node, m *Mandate) { m.Default = r.fallback(n) }},
 	{"clauses", "a list of at least one clause", (*reader).clauses},
 	{"issued_by", optional, func(r *reader, n node, _ *Mandate) { r.Text(n) }},

@@ -42,7 +42,9 @@ type junitFault struct {
 func (j *JUnit) AddResult(file string, c Case, r Result) {
 	entry := junitCase{Name: c.Name, File: file, Line: c.Line}
 	if !r.Passed {
-		entry.Failure = &junitFault{Message: "expected " + c.Want.String() + ", got " + r.Got.String(), Text: r.Got.Reason}
+		entry.Failure = &junitFault{
+			Message: "expected " + c.Want.String() + ", got " + r.Got.String(), Text: r.Got.Reason,
+		}
 	}
 	j.add(entry)
 }

@@ -41,8 +41,8 @@ func Validation(p *policy.Policy, now time.Time) *writv1.ValidateResponse {
 			severity = "warning"
 		}
 		resp.Problems = append(resp.Problems, &writv1.Problem{
-			Severity: severity, Code: problem.Code, Path: problem.Path, Line: problem.Pos.Line, Column: problem.Pos.Column,
-			Message: problem.Message, Witness: problem.Witness,
+			Severity: severity, Code: problem.Code, Path: problem.Path,
+			Line: problem.Pos.Line, Column: problem.Pos.Column, Message: problem.Message, Witness: problem.Witness,
 		})
 	}
 	return resp
