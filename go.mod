@@ -26,6 +26,8 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
+require connectrpc.com/connect v1.21.1
+
 require (
 	cel.dev/cel-go v0.32.0
 	cel.dev/expr v0.25.3 // indirect

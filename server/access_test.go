@@ -16,24 +16,29 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
-	"google.golang.org/protobuf/types/known/emptypb"
+	"google.golang.org/protobuf/types/dynamicpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 )
 
-// first makes a call of any shape, and reads its first response.
-func (r *rig) first(ctx context.Context, method string, req, resp proto.Message) error {
+// first makes a call, and reads its first response.
+func (r *rig) first(ctx context.Context, method string, streams bool, req, resp proto.Message) error {
+	if !streams {
+		return r.rpcs.Invoke(ctx, method, req, resp)
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream := must(r.conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, method))
+	stream := must(r.rpcs.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, method))
 	if err := stream.SendMsg(req); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	return stream.RecvMsg(resp)
 }
 
-func TestEveryRPCAgainstEveryRole(t *testing.T) {
-	r := newRig(t).start()
+func TestEveryRPCAgainstEveryRole(t *testing.T) { overEach(t, everyRPCAgainstEveryRole) }
+
+func everyRPCAgainstEveryRole(t *testing.T, r *rig) {
+	r.start()
 	p := r.preview("Read it.")
 	// This one stays pending, so that a watch has something to send.
 	id := must(r.RequestApproval(r.caller, &writv1.RequestApprovalRequest{Preview: p})).GetRequest().GetId()
@@ -69,7 +74,8 @@ func TestEveryRPCAgainstEveryRole(t *testing.T) {
 		for i := range file.Services().Len() {
 			service := file.Services().Get(i)
 			for j := range service.Methods().Len() {
-				name := service.Methods().Get(j).Name()
+				method := service.Methods().Get(j)
+				name, path := method.Name(), fmt.Sprintf("/%s/%s", service.FullName(), method.Name())
 				c, listed := rpcs[name]
 				if delete(rpcs, name); !listed {
 					t.Fatalf("%s is not in this test's table", name)
@@ -81,7 +87,7 @@ func TestEveryRPCAgainstEveryRole(t *testing.T) {
 					} else if keyed[who] != nil {
 						want = codes.PermissionDenied
 					}
-					if err := r.first(ctx, fmt.Sprintf("/%s/%s", service.FullName(), name), c.req, &emptypb.Empty{}); status.Code(err) != want {
+					if err := r.first(ctx, path, method.IsStreamingServer(), c.req, dynamicpb.NewMessage(method.Output())); status.Code(err) != want {
 						t.Errorf("%s by %s: got %v, want %v", name, who, err, want)
 					}
 				}
@@ -94,8 +100,9 @@ func TestEveryRPCAgainstEveryRole(t *testing.T) {
 	}
 }
 
-func TestMandateOutsideTheList(t *testing.T) {
-	r := newRig(t)
+func TestMandateOutsideTheList(t *testing.T) { overEach(t, mandateOutsideTheList) }
+
+func mandateOutsideTheList(t *testing.T, r *rig) {
 	r.write("loaded.json", mandateText("loaded", "permit"))
 	r.start()
 	for _, id := range []string{"loaded", "absent"} {
@@ -127,7 +134,7 @@ func TestWhatNeedsNoKey(t *testing.T) {
 	// The two versions have the same messages on the wire.
 	for _, version := range []string{"v1", "v1alpha"} {
 		var resp grpc_reflection_v1.ServerReflectionResponse
-		err := r.first(t.Context(), "/grpc.reflection."+version+".ServerReflection/ServerReflectionInfo", &grpc_reflection_v1.ServerReflectionRequest{
+		err := r.first(t.Context(), "/grpc.reflection."+version+".ServerReflection/ServerReflectionInfo", true, &grpc_reflection_v1.ServerReflectionRequest{
 			MessageRequest: &grpc_reflection_v1.ServerReflectionRequest_FileContainingSymbol{FileContainingSymbol: "writ.v1.DecisionService"},
 		}, &resp)
 		if err != nil || resp.GetFileDescriptorResponse() == nil {

@@ -33,8 +33,19 @@ type transport struct {
 
 var transports = map[string]transport{
 	"grpc": {grpcCheck, grpcValidate},
+	"connect": {
+		func(r *rig, q question) *wire.PlainDecision { return grpcCheck(r.overHTTP(), q) },
+		func(r *rig, q question) *wire.PlainValidation { return grpcValidate(r.overHTTP(), q) },
+	},
 	"http": {viaHTTP[wire.PlainDecision]("/v1/check"), viaHTTP[wire.PlainValidation]("/v1/validate")},
 	"mcp":  {viaMCP[wire.PlainDecision]("check_action"), viaMCP[wire.PlainValidation]("validate_mandate")},
+}
+
+// overHTTP returns a rig that reaches the same server in Connect's JSON.
+func (r rig) overHTTP() *rig {
+	r.codec = &connectJSON
+	r.useStubs()
+	return &r
 }
 
 func asStruct(doc json.RawMessage) (*structpb.Struct, bool) {

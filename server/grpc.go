@@ -11,13 +11,12 @@ import (
 	"github.com/writ/writ/internal/api/grpcapi"
 	"github.com/writ/writ/internal/platform/loopback"
 	"github.com/writ/writ/internal/service"
-	"github.com/writ/writ/internal/service/admit"
 )
 
 // serveGRPC serves until ctx ends and the calls under way have finished.
 func (s *Server) serveGRPC(ctx context.Context, listener net.Listener, svc *service.Service) error {
 	server, health := grpcapi.New(grpcapi.Config{
-		Service: svc, TLS: s.tls, ReceiveWithin: admit.ReceiveWithin,
+		Service: svc, TLS: s.tls,
 		AllowAnonymous: s.cfg.AllowAnonymous || loopback.Is(listener.Addr().String()),
 		// No wait outlasts its request, so this grace cuts none short.
 		MaxAge: s.cfg.MaxConnectionAge, Grace: s.cfg.MaxTTL + time.Minute,

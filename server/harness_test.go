@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,8 +40,12 @@ type rig struct {
 	// Each context carries that principal's key.
 	caller, approver, auditor context.Context
 
+	// codec is set where the RPCs go over HTTP. conn is gRPC either way.
+	codec *connectCodec
+
 	addr server.Addresses
 	conn *grpc.ClientConn
+	rpcs grpc.ClientConnInterface
 	stop func()
 	writv1.DecisionServiceClient
 	writv1.ApprovalServiceClient
@@ -102,8 +107,17 @@ func (r *rig) start(options ...grpc.DialOption) *rig {
 func (r *rig) dial(options ...grpc.DialOption) {
 	conn := must(grpc.NewClient(r.addr.GRPC, append([]grpc.DialOption{grpc.WithTransportCredentials(insecure.NewCredentials())}, options...)...))
 	r.t.Cleanup(func() { conn.Close() })
-	r.conn, r.DecisionServiceClient = conn, writv1.NewDecisionServiceClient(conn)
-	r.ApprovalServiceClient, r.AuditServiceClient = writv1.NewApprovalServiceClient(conn), writv1.NewAuditServiceClient(conn)
+	r.conn = conn
+	r.useStubs()
+}
+
+func (r *rig) useStubs() {
+	r.rpcs = r.conn
+	if r.codec != nil {
+		r.rpcs = connectConn{r.codec, &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}, "http://" + r.addr.HTTP}
+	}
+	r.DecisionServiceClient = writv1.NewDecisionServiceClient(r.rpcs)
+	r.ApprovalServiceClient, r.AuditServiceClient = writv1.NewApprovalServiceClient(r.rpcs), writv1.NewAuditServiceClient(r.rpcs)
 }
 
 func (r *rig) preview(summary string) *writv1.Preview {

@@ -181,6 +181,9 @@ func TestOpenAPIDescribesTheReplies(t *testing.T) {
 		bodies["/v1/validate"] = append(bodies["/v1/validate"], question{mandateText: string(c.Mandate) + c.MandateText}.arguments())
 	}
 	for path, methods := range doc.Paths {
+		if strings.HasPrefix(path, "/writ.v1.") {
+			continue // TestOpenAPIDescribesTheRPCs
+		}
 		for method, operation := range methods {
 			if sound[path] != "" {
 				if err := fits(operation.RequestBody, []byte(sound[path])); err != nil {

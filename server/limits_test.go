@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
+	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -35,8 +36,9 @@ func (r *rig) openCall(ctx context.Context, method string) grpc.ClientStream {
 	return must(r.conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, method))
 }
 
-func TestRateLimit(t *testing.T) {
-	r := newRig(t)
+func TestRateLimit(t *testing.T) { overEach(t, rateLimit) }
+
+func rateLimit(t *testing.T, r *rig) {
 	r.cfg.RateLimit = 20
 	r.start()
 	untilRefused := func(what string, allowed func() bool) {
@@ -141,9 +143,11 @@ func TestUnreadRepliesCount(t *testing.T) {
 	}
 }
 
-func TestWaitersAndWatches(t *testing.T) {
+func TestWaitersAndWatches(t *testing.T) { overEach(t, waitersAndWatches) }
+
+func waitersAndWatches(t *testing.T, r *rig) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
-	r := newRig(t).start()
+	r.start()
 	defer r.conn.Close()
 	wait := &writv1.RequestApprovalRequest{Preview: r.preview("Read it."), Wait: durationpb.New(time.Hour)}
 	ended := make(chan error, 1000)
@@ -156,7 +160,9 @@ func TestWaitersAndWatches(t *testing.T) {
 	wantStatus(t, errOf(r.RequestApproval(r.caller, &writv1.RequestApprovalRequest{Preview: wait.GetPreview(), Wait: durationpb.New(1)})),
 		codes.ResourceExhausted, "waiting for an answer")
 	r.soon("m", permit)
-	watch := func() error { return errOf(must(r.WatchRequests(r.approver, &writv1.WatchRequestsRequest{})).Recv()) }
+	watching, cancel := context.WithCancel(r.approver)
+	defer cancel()
+	watch := func() error { return errOf(must(r.WatchRequests(watching, &writv1.WatchRequestsRequest{})).Recv()) }
 	for range 64 {
 		check(watch())
 	}
@@ -205,5 +211,42 @@ func TestConnectionAgeSparesAWait(t *testing.T) {
 	check(conn.SetDeadline(time.Now().Add(5 * time.Second)))
 	if reply, err := io.ReadAll(conn); err != nil || !strings.Contains(string(reply), "200 OK") {
 		t.Errorf("an old HTTP connection gave %s, %v", reply, err)
+	}
+}
+
+func TestKeylessFloodSparesKeysAndProbes(t *testing.T) {
+	r := newRig(t).start()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	for range 4 {
+		for range 1024 {
+			must(grpc_health_v1.NewHealthClient(r.conn).Watch(ctx, &grpc_health_v1.HealthCheckRequest{}))
+		}
+		r.dial()
+	}
+	r.waitForSeries(`writ_limit_held{limit="open_streams"} 4096`)
+	check(errOf(r.GetKeys(t.Context(), &writv1.GetKeysRequest{})))
+	check(errOf(grpc_health_v1.NewHealthClient(r.conn).Check(t.Context(), &grpc_health_v1.HealthCheckRequest{})))
+
+	for range 4 {
+		for range 1024 {
+			r.openCall(ctx, writv1.DecisionService_GetKeys_FullMethodName)
+		}
+		r.dial()
+	}
+	r.waitForSeries(`writ_limit_held{limit="key_lookups"} 4096`)
+	wantStatus(t, errOf(r.GetKeys(t.Context(), &writv1.GetKeysRequest{})), codes.ResourceExhausted, "public keys")
+	check(errOf(r.GetKeys(r.caller, &writv1.GetKeysRequest{})))
+	if code, _ := r.send(r.caller, "GET", "/.well-known/jwks.json", ""); code != http.StatusOK {
+		t.Errorf("the key set gave %d", code)
+	}
+}
+
+func TestKeysAreNotRateLimited(t *testing.T) {
+	r := newRig(t)
+	r.cfg.RateLimit = 1
+	r.start()
+	for range 20 {
+		check(errOf(r.GetKeys(r.caller, &writv1.GetKeysRequest{})))
 	}
 }

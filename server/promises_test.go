@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,8 +57,10 @@ func (r *rig) spawn() {
 	r.dial()
 }
 
-func TestPreviewChangesNothing(t *testing.T) {
-	r := newRig(t).start()
+func TestPreviewChangesNothing(t *testing.T) { overEach(t, previewChangesNothing) }
+
+func previewChangesNothing(t *testing.T, r *rig) {
+	r.start()
 	must(r.RequestApproval(r.caller, &writv1.RequestApprovalRequest{Preview: r.preview("Effect 0")}))
 	snapshot := func() map[string][]byte {
 		files := map[string][]byte{r.logFile: must(os.ReadFile(r.logFile))}
@@ -69,19 +72,20 @@ func TestPreviewChangesNothing(t *testing.T) {
 		}))
 		return files
 	}
-	before, tokens := snapshot(), map[string]bool{}
-	for i := range 1000 {
-		tokens[r.preview(fmt.Sprint("Effect ", i%10)).GetConfirmToken()] = true
-	}
-	after := snapshot()
-	if len(tokens) != 1000 || len(after) != len(before) || len(before[filepath.Join(r.cfg.DataDir, "writ.db")]) == 0 {
-		t.Errorf("%d tokens, %d files before and %d after", len(tokens), len(before), len(after))
-	}
-	for path, content := range before {
-		if !bytes.Equal(content, after[path]) {
-			t.Errorf("%s changed", path)
+	// The server tidies its store once as it starts, which may fall in a round. A write by Preview would spoil all.
+	for range 3 {
+		before, tokens := snapshot(), map[string]bool{}
+		for i := range 300 {
+			tokens[r.preview(fmt.Sprint("Effect ", i%10)).GetConfirmToken()] = true
+		}
+		if len(tokens) != 300 || len(before[filepath.Join(r.cfg.DataDir, "writ.db")]) == 0 {
+			t.Fatalf("%d tokens and %d files", len(tokens), len(before))
+		}
+		if maps.EqualFunc(before, snapshot(), bytes.Equal) {
+			return
 		}
 	}
+	t.Error("the log or the data directory changed")
 }
 
 func TestApprovalsAndSpentTokensSurviveAKill(t *testing.T) {

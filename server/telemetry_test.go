@@ -111,7 +111,9 @@ func TestDecisionLog(t *testing.T) {
 	}
 }
 
-func TestTraces(t *testing.T) {
+func TestTraces(t *testing.T) { overEach(t, traces, "stranger") }
+
+func traces(t *testing.T, r *rig) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	var mu sync.Mutex
 	var got []byte
@@ -124,7 +126,7 @@ func TestTraces(t *testing.T) {
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", collector.URL+"/v1/traces")
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "http/protobuf")
 	const traceID = "0af7651916cd43dd8448eb211c80319c"
-	r := newRig(t, "stranger").start()
+	r.start()
 	defer r.conn.Close()
 	r.caller = metadata.AppendToOutgoingContext(r.caller, "traceparent", "00-"+traceID+"-b7ad6b7169203331-01")
 	r.checkStrangers()

@@ -53,7 +53,7 @@ func (r *registrar) RegisterService(desc *grpc.ServiceDesc, impl any) {
 
 func (r *registrar) admit(name string, streams bool, stream grpc.ServerStream, handle func(*incoming) error) error {
 	ctx := stream.Context()
-	in := &incoming{ServerStream: stream, arrival: arrivalOf(ctx), streams: streams, receiveWithin: r.cfg.ReceiveWithin}
+	in := &incoming{ServerStream: stream, arrival: arrivalOf(ctx), streams: streams}
 	defer in.arrival.forget()
 	knock := admit.Knock{
 		Method: name, AllowAnonymous: r.cfg.AllowAnonymous, Traceparent: metadata.ValueFromIncomingContext(ctx, "traceparent"),
@@ -71,8 +71,7 @@ type incoming struct {
 	call    *admit.Call
 	arrival *arrival
 	// streams is set where there may be many replies.
-	streams       bool
-	receiveWithin time.Duration
+	streams bool
 }
 
 func (in *incoming) RecvMsg(request any) error {
@@ -90,7 +89,7 @@ func (in *incoming) receive(request proto.Message) error {
 	select {
 	case <-a.known:
 	default:
-		late = time.After(in.receiveWithin)
+		late = time.After(admit.ReceiveWithin)
 		if err := in.await(a.known, late); err != nil {
 			return err
 		}
@@ -105,7 +104,7 @@ func (in *incoming) receive(request proto.Message) error {
 		return fromStatus(in.ServerStream.RecvMsg(request))
 	}
 	if late == nil {
-		late = time.After(in.receiveWithin)
+		late = time.After(admit.ReceiveWithin)
 	}
 	var err error
 	read := make(chan struct{})
@@ -124,7 +123,7 @@ func (in *incoming) await(done <-chan struct{}, late <-chan time.Time) error {
 	case <-done:
 		return nil
 	case <-late:
-		return failure.New(codes.DeadlineExceeded, "the request took more than %v to arrive", in.receiveWithin)
+		return failure.New(codes.DeadlineExceeded, "the request took more than %v to arrive", admit.ReceiveWithin)
 	case <-in.Context().Done():
 		return context.Cause(in.Context())
 	}

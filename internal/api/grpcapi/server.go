@@ -45,8 +45,6 @@ type Config struct {
 	AllowAnonymous bool
 	// A connection takes no new calls after MaxAge, and is closed after Grace more.
 	MaxAge, Grace time.Duration
-	// ReceiveWithin is how long a request may take to arrive.
-	ReceiveWithin time.Duration
 }
 
 // New returns a server with everything registered, and the health that it reports.

@@ -23,7 +23,7 @@ type API struct {
 
 // Routes returns the listener's routes, among them those of site, which has the pages.
 func (api API) Routes(site *http.ServeMux) *Routes {
-	site.Handle("GET /openapi.json", fixed(openapi.New()))
+	site.Handle("GET /openapi.json", fixed(openapi.Document()))
 	site.Handle("GET /schemas/mandate.json", fixed(json.RawMessage(schema.Mandate)))
 	site.Handle("GET /schemas/action.json", fixed(json.RawMessage(schema.Action)))
 	routes := &Routes{

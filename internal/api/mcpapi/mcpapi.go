@@ -63,15 +63,14 @@ func Register(mux *httpapi.Routes, api httpapi.API) {
 }
 
 func addTools(server *mcp.Server, api httpapi.API) {
-	doc := openapi.New()
 	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
 	server.AddTool(&mcp.Tool{
 		Name: "check_action", Title: "Check an action", Description: checkDescription, Annotations: readOnly,
-		InputSchema: doc.Schema("CheckRequest"), OutputSchema: doc.Schema("Decision"),
+		InputSchema: openapi.Schema("CheckRequest"), OutputSchema: openapi.Schema("Decision"),
 	}, tool(api, api.Check))
 	server.AddTool(&mcp.Tool{
 		Name: "validate_mandate", Title: "Validate a mandate", Description: validateDescription, Annotations: readOnly,
-		InputSchema: doc.Schema("ValidateRequest"), OutputSchema: doc.Schema("Validation"),
+		InputSchema: openapi.Schema("ValidateRequest"), OutputSchema: openapi.Schema("Validation"),
 	}, tool(api, api.Validate))
 }
 

@@ -1,32 +1,36 @@
-// Package openapi describes the HTTP routes.
+// Package openapi describes the HTTP routes. The RPCs' part is made from the protos, comments included,
+// so it cannot differ from them. plain.yaml has the other routes.
 package openapi
 
 import (
 	_ "embed"
 	"encoding/json"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/writ/writ/internal/policy/schema"
 )
 
-//go:embed openapi.yaml
-var openAPI []byte
+//go:embed plain.yaml
+var plain []byte
 
-// Document is an OpenAPI document.
-type Document map[string]any
+// object is a JSON object.
+type object = map[string]any
 
-// New returns the document.
-func New() Document {
-	var doc map[string]any
-	if err := yaml.Unmarshal(openAPI, &doc); err != nil {
-		panic("openapi: the embedded document is malformed: " + err.Error())
+// Document returns the OpenAPI document, which must not be changed.
+var Document = sync.OnceValue(func() object {
+	var doc object
+	if err := yaml.Unmarshal(plain, &doc); err != nil {
+		panic("openapi: plain.yaml is malformed: " + err.Error())
 	}
-	Document(doc).Schema("CheckRequest")["properties"].(map[string]any)["action"] = json.RawMessage(schema.Action)
+	schemas := schemasOf(doc)
+	schemas["CheckRequest"].(object)["properties"].(object)["action"] = json.RawMessage(schema.Action)
+	addProtos(doc["paths"].(object), schemas)
 	return doc
-}
+})
 
-// Schema returns one of the document's schemas. None refers to another, so each serves an MCP tool as it is.
-func (doc Document) Schema(name string) map[string]any {
-	return doc["components"].(map[string]any)["schemas"].(map[string]any)[name].(map[string]any)
-}
+// Schema returns a schema of plain.yaml. None refers to another, so each serves an MCP tool as it is.
+func Schema(name string) map[string]any { return schemasOf(Document())[name].(object) }
+
+func schemasOf(doc object) object { return doc["components"].(object)["schemas"].(object) }

@@ -163,11 +163,14 @@ func exhausted(format string, args ...any) error {
 	return failure.New(codes.ResourceExhausted, format, args...)
 }
 
+// Held returns how much of a limit is in use, by everyone.
+func (l *ledger) Held(limit Limit) int64 { return l.held[limit].Load() }
+
 func (l *ledger) addMetrics(m *telemetry.Metrics) {
 	byLimit := []string{"limit"}
 	m.Gauge("writ_limit_held", "How much of each limit is in use.", byLimit, func(emit telemetry.Emit) {
 		for limit, b := range bounds {
-			emit(float64(l.held[limit].Load()), b.name)
+			emit(float64(l.Held(Limit(limit))), b.name)
 		}
 	})
 	m.Counter("writ_limit_refusals_total", "Calls refused by each limit.", byLimit, func(emit telemetry.Emit) {

@@ -48,6 +48,7 @@ export async function startServer({ mandates = {}, args = [], env = {} } = {}) {
   return {
     url: `http://localhost:${http?.split(":").at(-1)}`,
     grpc,
+    data,
     log,
     setMandate: (name, text) => writeFileSync(join(folder, name), text),
     writ: (...words) => execFileSync(binary, words, { env: { ...cleanEnv, WRIT_DATA: data, WRIT_ADDR: grpc }, encoding: "utf8", stdio: "pipe" }).trim(),

@@ -163,3 +163,17 @@ components:
       properties:
         error: {type: string, description: "A code, such as bad_request."}
         reason: {type: string}
+    ConnectError:
+      type: object
+      required: [code, message]
+      properties:
+        code: {type: string, description: "The gRPC status in lower case, such as failed_precondition."}
+        message: {type: string, description: "A refusal's reason begins it, as in `APPROVAL_PENDING: ...`."}
+        details:
+          type: array
+          description: A refusal's reason again, as a google.rpc.ErrorInfo in protobuf's binary form.
+          items:
+            type: object
+            properties:
+              type: {type: string}
+              value: {type: string, description: Base64 with no padding.}
