@@ -99,7 +99,9 @@ func TestNoLargeMessageIsReadWithoutRoom(t *testing.T) {
 			"after a large one": open(t, conn, validate, 1<<20, 1<<20),
 			"in a conversation": open(t, conn, "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", 1<<20),
 		} {
-			if err := stream.RecvMsg(new(writv1.ValidateResponse)); status.Code(err) != codes.Internal && status.Code(err) != codes.Canceled {
+			// Had grpc read the message, it would give a cause of its own.
+			err := status.Convert(stream.RecvMsg(new(writv1.ValidateResponse)))
+			if err.Code() != codes.Canceled && err.Message() != errSecond.Message {
 				t.Errorf("%s: got %v", name, err)
 			}
 		}
