@@ -43,7 +43,7 @@ func (p Problem) Message() string {
 //	var r document.Reader
 //	pet := r.Object(document.At(&doc, ""), "name", "note")
 //	name, note := r.Filled(pet.Get("name")), r.Optional(pet.Get("note"))
-//	err := r.Err() // for {"nmae": "Rex"}: `nmae` is not a known field: did you mean `name`?
+//	err := r.Err() // for {"names": "Rex"}: `names` is not a known field: did you mean `name`?
 type Reader struct {
 	// Report, if set, is given every problem. Without it, only the first is looked for.
 	Report func(Problem)
