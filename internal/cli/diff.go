@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/writ/writ/internal/policy"
-	"github.com/writ/writ/internal/policy/diff"
+	"github.com/writ/writ/internal/policy/prove"
 	"github.com/writ/writ/internal/service"
 )
 
@@ -38,8 +38,10 @@ func (c *diffCmd) Run(ctx context.Context, t *terminal) error {
 	if len(policies) < 2 {
 		return exitError
 	}
-	report := diff.Compare(policies[0], policies[1])
-	var err error
+	report, err := policy.Diff(ctx, policies[0], policies[1])
+	if err != nil {
+		return err
+	}
 	if c.JSON {
 		err = t.printJSON(report)
 	} else {
@@ -48,15 +50,15 @@ func (c *diffCmd) Run(ctx context.Context, t *terminal) error {
 	switch {
 	case err != nil:
 		return err
-	case report.Result == diff.Looser:
+	case report.Result == prove.Looser:
 		return exitNo
-	case report.Result != diff.NotLooser:
+	case report.Result != prove.NotLooser:
 		return exitUndecided
 	}
 	return nil
 }
 
-func printDiff(w io.Writer, report diff.Report) {
+func printDiff(w io.Writer, report prove.Report) {
 	for _, c := range report.Changes {
 		line(w, "%s %s: %s -> %s", c.Direction, c.What, c.Before, c.After)
 		line(w, "  old: %s", describeGrounds(c, c.Old))
@@ -80,11 +82,12 @@ func printDiff(w io.Writer, report diff.Report) {
 		line(w, "There may be more than is listed.")
 	}
 	line(w, "%s", map[string]string{
-		diff.NotLooser: "Nothing is looser.", diff.Looser: "Something is looser.", diff.Undecided: "It is undecided whether anything is looser.",
+		prove.NotLooser: "Nothing is looser.", prove.Looser: "Something is looser.",
+		prove.Undecided: "It is undecided whether anything is looser.",
 	}[report.Result])
 }
 
-func describeGrounds(c diff.Change, g diff.Grounds) string {
+func describeGrounds(c prove.Change, g prove.Grounds) string {
 	var details []string
 	for _, a := range g.Approvals {
 		text := count(a.Quorum, "approver", "approvers")

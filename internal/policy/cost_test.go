@@ -101,3 +101,40 @@ func BenchmarkCostly(b *testing.B) {
 		})
 	})
 }
+
+// validationCosts are to be read as ratios to the first.
+var validationCosts = []struct {
+	name             string
+	clauses          int
+	kind, conditions string
+}{
+	{"plain", 10_000, "file", `"verb":["read","write"],"target_prefix":["/workspace/p%d/"]`},
+	{"commands", 10_000, "process", `"command":["tool run job%d"]`},
+	{"sudo", 600, "process", `"command":["sudo tool%d"]`},
+	{"sudo with one program", 600, "process", `"command":["sudo systemctl restart unit%d"]`},
+	{"sudo with options", 600, "process", `"command":["sudo -u ana tool%d"]`},
+}
+
+func eachValidationCost(use func(name string, text []byte)) {
+	for _, c := range validationCosts {
+		use(c.name, writ1Text(c.clauses, c.kind, func(i, _ int) (string, string) { return cycle(i), f(c.conditions, i) }))
+	}
+}
+
+func TestManyCommandsAreWithinTheBudget(t *testing.T) {
+	eachValidationCost(func(name string, text []byte) {
+		if r := policy.Compile(text).Report(now); !r.Valid || len(r.Problems) > 0 {
+			t.Errorf("%s: %s, with %d problems", name, r.Reason, len(r.Problems))
+		}
+	})
+}
+
+func BenchmarkValidate(b *testing.B) {
+	eachValidationCost(func(name string, text []byte) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				mustBeValid(b, policy.Compile(text))
+			}
+		})
+	})
+}

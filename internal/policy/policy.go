@@ -4,6 +4,7 @@
 package policy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,9 +13,9 @@ import (
 	"github.com/writ/writ/internal/document"
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/policy/action"
-	"github.com/writ/writ/internal/policy/analyze"
 	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/mandate"
+	"github.com/writ/writ/internal/policy/prove"
 )
 
 // Policy is a compiled mandate, or the reasons why it is not one.
@@ -88,7 +89,7 @@ func compile(doc canonjson.Value, digest string) *Policy {
 	var index *decide.Index
 	if !slices.ContainsFunc(problems, isError) {
 		index = decide.Compile(m)
-		problems = append(problems, analyze.Problems(m, index)...)
+		problems = append(problems, prove.Problems(context.Background(), m, index)...)
 	}
 	p.record(problems)
 	if p.findings.errors == 0 {
@@ -138,4 +139,15 @@ func (p *Policy) Deciders(a *action.Action, now time.Time) (decide.Verdict, []*m
 		return p.refusal, nil
 	}
 	return p.index.Deciders(a, now)
+}
+
+// Diff finds what a change from one valid policy to another newly allows. Its answer does not depend on the date.
+func Diff(ctx context.Context, before, after *Policy) (prove.Report, error) {
+	if !before.Valid() || !after.Valid() {
+		return prove.Report{}, errors.New("only valid mandates can be compared")
+	}
+	report := prove.Diff(ctx,
+		prove.Compiled{Mandate: before.mandate, Engine: before.index},
+		prove.Compiled{Mandate: after.mandate, Engine: after.index})
+	return report, ctx.Err()
 }

@@ -12,9 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/writ/writ/internal/policy/action"
-	"github.com/writ/writ/internal/policy/analyze"
 	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/mandate"
+	"github.com/writ/writ/internal/policy/prove"
 )
 
 // TestMain seeds the properties. The -rapid.seed and -rapid.checks flags still override it.
@@ -176,7 +176,7 @@ func TestEveryWitnessReplays(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := spelled.mandate(t, pick(t, 2, 4, 8, 80))
 		index := decide.Compile(m)
-		for l, p := range flagged(analyze.Problems(m, index), analyze.CodeShadowed) {
+		for l, p := range flagged(prove.Problems(t.Context(), m, index), prove.CodeShadowed) {
 			replay(t, m, index, l, p)
 			replayed++
 		}
@@ -263,7 +263,7 @@ func TestAnalysisAgreesWithBruteForce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := canonical.mandate(t, pick(t, 3, 2, 4, 6))
 		index := decide.Compile(m)
-		problems, c := analyze.Problems(m, index), takeCensus(m, all)
+		problems, c := prove.Problems(t.Context(), m, index), takeCensus(m, all)
 		expect := func(code string, clause int, want bool) {
 			if _, got := flagged(problems, code)[clause]; got != want {
 				t.Fatalf("%s\nc%d: %s is %v, want %v", describe(m), clause, code, got, want)
@@ -272,16 +272,16 @@ func TestAnalysisAgreesWithBruteForce(t *testing.T) {
 		excepted := make([]bool, len(m.Clauses))
 		for l := range m.Clauses {
 			shadowed := c.shadowed(l)
-			expect(analyze.CodeShadowed, l, shadowed)
-			expect(analyze.CodeUnreachable, l, !shadowed && !slices.Contains(c.decider, l))
+			expect(prove.CodeShadowed, l, shadowed)
+			expect(prove.CodeUnreachable, l, !shadowed && !slices.Contains(c.decider, l))
 			for e := range l {
 				excepted[e] = excepted[e] || !shadowed && c.looser(e, l) && c.exception(e, l) && !slices.Equal(c.unpaid[e], c.unpaid[l])
 			}
 		}
 		for e, want := range excepted {
-			expect(analyze.CodeException, e, want)
+			expect(prove.CodeException, e, want)
 		}
-		for l, p := range flagged(problems, analyze.CodeShadowed) {
+		for l, p := range flagged(problems, prove.CodeShadowed) {
 			replay(t, m, index, l, p)
 		}
 	})

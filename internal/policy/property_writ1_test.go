@@ -10,10 +10,10 @@ import (
 
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/policy/action"
-	"github.com/writ/writ/internal/policy/analyze"
 	"github.com/writ/writ/internal/policy/condition"
 	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/mandate"
+	"github.com/writ/writ/internal/policy/prove"
 )
 
 type writ1Vocabulary struct {
@@ -153,8 +153,8 @@ func TestWrit1AnalysisIsSound(t *testing.T) {
 		exact := pick(t, true, false)
 		m := canonicalWrit1.mandate(t, pick(t, 3, 2, 5), exact)
 		index := decide.Compile(m)
-		problems := analyze.Problems(m, index)
-		shadowed, undecided, unreachable := flagged(problems, analyze.CodeShadowed), flagged(problems, analyze.CodeUndecided), flagged(problems, analyze.CodeUnreachable)
+		problems := prove.Problems(t.Context(), m, index)
+		shadowed, undecided, unreachable := flagged(problems, prove.CodeShadowed), flagged(problems, prove.CodeUndecided), flagged(problems, prove.CodeUnreachable)
 		for l, p := range shadowed {
 			a := action.Parse([]byte(p.Witness))
 			e := referenceWrit1(m, a).clause

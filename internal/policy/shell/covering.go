@@ -72,3 +72,40 @@ func Complete(begin, restriction []string) bool {
 	program := programName(restriction[0])
 	return !wraps(program) || len(restriction) == 1 && program != "xargs" && program != "eval" && program != "trap" && !slices.Contains(codeBuiltins, program)
 }
+
+// Widest returns a command that meets, loosely, every phrase that a command which begins with these words may meet.
+// It is for launchers that name a plain program, as "sudo -u ana git" does. For any other words it returns nil.
+func Widest(begin []string) *Command {
+	if Complete(begin, nil) {
+		return nil
+	}
+	line, err := Parse(Join(begin)+" $x", "/")
+	if err != nil || len(line.Commands) == 0 {
+		return nil
+	}
+	c := &line.Commands[0]
+	for _, words := range c.Runs() {
+		if len(words) == 0 {
+			return nil
+		}
+		if _, launches := launchers[programName(words[0])]; !launches && !Complete(words, nil) {
+			return nil
+		}
+	}
+	return c
+}
+
+// Runs returns the words of the command, and then of each that it runs behind wrappers, as far as they are known.
+func (c *Command) Runs() (commands [][]string) {
+	for _, words := range append([][]Word{c.Words}, c.wrapped...) {
+		var known []string
+		for _, word := range words {
+			if word.Unknown {
+				break
+			}
+			known = append(known, word.Text)
+		}
+		commands = append(commands, known)
+	}
+	return commands
+}

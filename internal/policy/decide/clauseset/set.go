@@ -29,6 +29,9 @@ func Before(n int) Set {
 // Add puts a clause in the set.
 func (s Set) Add(clause int) { s[clause/64] |= 1 << (clause % 64) }
 
+// Remove takes a clause out of the set.
+func (s Set) Remove(clause int) { s[clause/64] &^= 1 << (clause % 64) }
+
 // Has reports whether a clause is in the set.
 func (s Set) Has(clause int) bool { return s[clause/64]&(1<<(clause%64)) != 0 }
 

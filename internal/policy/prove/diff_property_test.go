@@ -1,4 +1,4 @@
-package diff
+package prove_test
 
 import (
 	"flag"
@@ -12,6 +12,7 @@ import (
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/mandate"
+	"github.com/writ/writ/internal/policy/prove"
 )
 
 var pairs = flag.Int("pairs", 900, "how many pairs of mandates to generate")
@@ -29,10 +30,10 @@ func looser(before, after decide.Verdict) bool {
 	})
 }
 
-func checkWitnesses(t *testing.T, before, after *policy.Policy, r Report) {
+func checkWitnesses(t *testing.T, before, after *policy.Policy, r prove.Report) {
 	t.Helper()
 	for i, c := range r.Changes {
-		ask := func(p *policy.Policy, outcome string, g Grounds) decide.Verdict {
+		ask := func(p *policy.Policy, outcome string, g prove.Grounds) decide.Verdict {
 			at := time.Now()
 			if g.At != nil {
 				at = *g.At
@@ -44,10 +45,10 @@ func checkWitnesses(t *testing.T, before, after *policy.Policy, r Report) {
 			return v
 		}
 		was, is := ask(before, c.Before, c.Old), ask(after, c.After, c.New)
-		if looser(was, is) != (c.Direction == Looser) || c.Direction == Tighter && !looser(is, was) {
+		if looser(was, is) != (c.Direction == prove.Looser) || c.Direction == prove.Tighter && !looser(is, was) {
 			t.Errorf("%s has the wrong direction", text(c))
 		}
-		if c.Direction == Looser && (r.Result != Looser || i > 0 && r.Changes[i-1].Direction != Looser) {
+		if c.Direction == prove.Looser && (r.Result != prove.Looser || i > 0 && r.Changes[i-1].Direction != prove.Looser) {
 			t.Errorf("%s is out of place in a report that is %s", text(c), r.Result)
 		}
 	}
@@ -66,15 +67,15 @@ func TestBruteForceFindsNoLooseningThatWasMissed(t *testing.T) {
 		edited, after := valid(next)
 		both := text(old["clauses"]) + " " + text(old["default"]) + text(old["requires_human"]) + "\n" + text(edited["clauses"]) + " " + text(edited["default"]) + text(edited["requires_human"])
 		plain := !strings.Contains(both, `"when"`) && !strings.Contains(both, `"target_glob"`) && old["schema_version"] == edited["schema_version"]
-		r := Compare(before, after)
+		r := compare(t, before, after)
 		counts[plain][r.Result]++
-		if checkWitnesses(t, before, after, r); r.Result == Looser {
+		if checkWitnesses(t, before, after, r); r.Result == prove.Looser {
 			continue
 		}
-		if r.Result == Undecided && plain {
+		if r.Result == prove.Undecided && plain {
 			t.Logf("seed %d is undecided: %s\n%s", seed, text(r.Doubts), both)
 		}
-		for i := 0; i < max(len(g.targets), 400) && (plain || r.Result == NotLooser); i++ {
+		for i := 0; i < max(len(g.targets), 400) && (plain || r.Result == prove.NotLooser); i++ {
 			a := g.action(g.targets[i%len(g.targets)])
 			if is := after.Decide(a, time.Time{}); is.Outcome != decide.Deny && looser(before.Decide(a, time.Time{}), is) {
 				t.Errorf("seed %d is %s, but %v %q %q %q %q %v %v is looser\n%s", seed, r.Result, a.Kind, a.Verb, a.Target, a.Agent, a.Counterparty, a.Amount, a.Parameters.Members, both)
@@ -83,7 +84,7 @@ func TestBruteForceFindsNoLooseningThatWasMissed(t *testing.T) {
 		}
 	}
 	t.Logf("with no glob, when or change of version: %v; the others: %v", counts[true], counts[false])
-	if plain := counts[true]; plain[Undecided] > *pairs/200 || plain[Looser] < *pairs/10 || plain[NotLooser] < *pairs/10 {
+	if plain := counts[true]; plain[prove.Undecided] > *pairs/200 || plain[prove.Looser] < *pairs/10 || plain[prove.NotLooser] < *pairs/10 {
 		t.Error("too many pairs are undecided, or too few have one of the answers")
 	}
 }

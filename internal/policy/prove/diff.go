@@ -1,18 +1,13 @@
-// Package diff finds the actions that one mandate treats more loosely than another.
-//
-// It rests on two things. A change is reported only after the engine has given its witness both
-// answers. A set of actions is passed over only when it is empty, or when what is known of it entails
-// a clause that rules the change out. Whatever is neither is undecided.
-package diff
+package prove
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"time"
 
 	"github.com/writ/writ/internal/document/canonjson"
-	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/mandate"
@@ -79,13 +74,29 @@ type Doubt struct {
 	Reason string `json:"reason"`
 }
 
-// Compare takes two valid policies. Its answer does not depend on the date.
-func Compare(before, after *policy.Policy) Report { return compare(before, after, budget) }
+// Compiled is a valid mandate, and the engine that was compiled from it.
+type Compiled struct {
+	Mandate *mandate.Mandate
+	Engine  *decide.Index
+}
 
-func compare(before, after *policy.Policy, work int) Report {
-	from, to := newSide(before, before.Mandate()), newSide(after, after.Mandate())
-	looser, tighter := loosenings(from, to, work), loosenings(to, from, work/4)
-	r := Report{Result: NotLooser, Changes: []Change{}, Doubts: append([]Doubt{}, looser.doubts...), Truncated: looser.truncated || tighter.truncated}
+// Diff compares two mandates. Its answer does not depend on the date. If the work runs out or ctx ends, it has what
+// was found by then, and is never NotLooser.
+func Diff(ctx context.Context, before, after Compiled) Report {
+	return diff(ctx, before, after, budget)
+}
+
+func diff(ctx context.Context, before, after Compiled, steps int) Report {
+	oldClauses, newClauses := readClauses(before.Mandate), readClauses(after.Mandate)
+	shared := newTrees(slices.Concat(oldClauses, newClauses))
+	from := newSide(newModel(before.Mandate, before.Engine, oldClauses, shared))
+	to := newSide(newModel(after.Mandate, after.Engine, newClauses, shared))
+	looser := loosenings(prover{ctx: ctx, left: steps}, from, to, shared)
+	tighter := loosenings(prover{ctx: ctx, left: steps / 4}, to, from, shared)
+	r := Report{
+		Result: NotLooser, Changes: []Change{}, Doubts: append([]Doubt{}, looser.doubts...),
+		Truncated: looser.truncated || tighter.truncated,
+	}
 	for _, f := range looser.found {
 		r.Changes = append(r.Changes, f.change(Looser, f.before, f.after))
 	}
@@ -148,7 +159,10 @@ func (f *finding) group() [5]string {
 	return [5]string{f.what, f.before.Code, name(f.before), f.after.Code, name(f.after)}
 }
 
-var ranks = [...]mandate.Effect{decide.Error: mandate.Deny, decide.Deny: mandate.Deny, decide.Escalate: mandate.Escalate, decide.Permit: mandate.Permit}
+var ranks = [...]mandate.Effect{
+	decide.Error: mandate.Deny, decide.Deny: mandate.Deny,
+	decide.Escalate: mandate.Escalate, decide.Permit: mandate.Permit,
+}
 
 // loosening says what is looser after than before, or "" if nothing is.
 func loosening(before, after decide.Verdict) string {
@@ -161,7 +175,8 @@ func loosening(before, after decide.Verdict) string {
 		return "outcome"
 	}
 	for _, wanted := range before.Approvals {
-		if !implies(nil, wanted) && !slices.ContainsFunc(after.Approvals, func(a *mandate.Approval) bool { return implies(a, wanted) }) {
+		keeps := func(a *mandate.Approval) bool { return implies(a, wanted) }
+		if !keeps(nil) && !slices.ContainsFunc(after.Approvals, keeps) {
 			return "approval"
 		}
 	}
@@ -173,5 +188,44 @@ var anyApprover = &mandate.Approval{Quorum: 1}
 // implies reports whether an approval asks for all that another does. Either may be nil.
 func implies(a, wanted *mandate.Approval) bool {
 	a, wanted = cmp.Or(a, anyApprover), cmp.Or(wanted, anyApprover)
-	return a.Quorum >= wanted.Quorum && (wanted.Group == "" || a.Group == wanted.Group) && (a.ExcludeRequester || !wanted.ExcludeRequester)
+	return a.Quorum >= wanted.Quorum && (wanted.Group == "" || a.Group == wanted.Group) &&
+		(a.ExcludeRequester || !wanted.ExcludeRequester)
+}
+
+// window is a span of time, with nil for an open end.
+type window struct{ start, end *time.Time }
+
+func windowOf(m *mandate.Mandate) window { return window{m.NotValidBefore, m.NotValidAfter} }
+
+func (w window) meet(other window) window {
+	if w.start == nil || other.start != nil && other.start.After(*w.start) {
+		w.start = other.start
+	}
+	if w.end == nil || other.end != nil && other.end.Before(*w.end) {
+		w.end = other.end
+	}
+	return w
+}
+
+func (w window) empty() bool { return w.start != nil && w.end != nil && !w.start.Before(*w.end) }
+
+// moment returns a time in a window that is not empty, or nil if it is all time.
+func (w window) moment() *time.Time {
+	switch {
+	case w.start != nil:
+		return new(w.start.UTC())
+	case w.end != nil:
+		return new(w.end.Add(-time.Second).UTC())
+	}
+	return nil
+}
+
+// beyond returns a time in w before the other window, and one after it, where there is such a time.
+func (w window) beyond(other window) (times []*time.Time) {
+	for _, outside := range []window{{end: other.start}, {start: other.end}} {
+		if both := w.meet(outside); outside != (window{}) && !both.empty() {
+			times = append(times, both.moment())
+		}
+	}
+	return times
 }

@@ -1,4 +1,4 @@
-package diff
+package prove_test
 
 import (
 	"encoding/json"

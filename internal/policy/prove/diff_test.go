@@ -1,4 +1,4 @@
-package diff
+package prove_test
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/prove"
 )
 
 // compile reads lines that are either a field of the mandate, or a clause as "effect match [| approval]".
@@ -51,16 +53,16 @@ func TestEdits(t *testing.T) {
 		y2031  = " 2031-01-01T00:00:00Z ; "
 	)
 	for _, c := range []struct{ name, before, after, want, witness string }{
-		{"the same", rich + work, rich + work, NotLooser, ""},
-		{"an added denial", rich + work, "deny kind: [file, process, device], verb: [x] ; " + rich + work, NotLooser, ""},
-		{"a removed permit", rich + work, strings.TrimSuffix(rich, " ; "), NotLooser, ""},
-		{"a narrower prefix", rich + work, rich + "permit kind: [file], target_prefix: [/w/a/]", NotLooser, ""},
+		{"the same", rich + work, rich + work, prove.NotLooser, ""},
+		{"an added denial", rich + work, "deny kind: [file, process, device], verb: [x] ; " + rich + work, prove.NotLooser, ""},
+		{"a removed permit", rich + work, strings.TrimSuffix(rich, " ; "), prove.NotLooser, ""},
+		{"a narrower prefix", rich + work, rich + "permit kind: [file], target_prefix: [/w/a/]", prove.NotLooser, ""},
 		{"a wider prefix", rich + work, rich + "permit kind: [file], target_prefix: [/w/, /v/]", "outcome deny permit", `"/v/`},
 		{"a removed glob", env + " ; " + work, work, "outcome deny permit", `/.env"`},
-		{"a glob for a prefix", work, `permit kind: [file], target_glob: ["/w/**/*.md"]`, NotLooser, ""},
+		{"a glob for a prefix", work, `permit kind: [file], target_glob: ["/w/**/*.md"]`, prove.NotLooser, ""},
 		{"a narrower denied glob", `deny kind: [file], target_glob: ["/w/**"] ; permit kind: [file]`, `deny kind: [file], target_glob: ["/w/*"] ; permit kind: [file]`, "outcome deny permit", ""},
 		{"a glob that holds only literally", `deny kind: [file], target_glob: ["/w/*"] ; permit kind: [file], target: [/w/, /v]`, `permit kind: [file], target: [/w/, /v]`, "outcome deny permit", `"/w/"`},
-		{"globs that only a solver could compare", `permit kind: [file], target_glob: ["/w/*a*"]`, `permit kind: [file], target_glob: ["/w/*ab*"]`, Undecided, ""},
+		{"globs that only a solver could compare", `permit kind: [file], target_glob: ["/w/*a*"]`, `permit kind: [file], target_glob: ["/w/*ab*"]`, prove.Undecided, ""},
 		{"a removed escalation", push + " ; " + git, git, "outcome escalate permit", `"git push"`},
 		{"a permit that a climbing program escapes", "deny kind: [process], verb: [x] ; permit kind: [process]", "deny kind: [process], verb: [x] ; escalate kind: [process]", "outcome deny escalate", ".."},
 		{"a denial that a builtin met", "deny kind: [process], command: [rm] ; permit kind: [process], command: [source]", "permit kind: [process], command: [source]", "outcome deny permit", "source $x"},
@@ -68,7 +70,7 @@ func TestEdits(t *testing.T) {
 			"deny kind: [file], target_prefix: [/home/ana/.ssh/] ; permit kind: [file], target_prefix: [/home/]", "outcome deny permit", "/.ssh/"},
 		{"a higher ceiling", `permit kind: [transaction], max_amount: {value: "50", currency: USD}`, `permit kind: [transaction], max_amount: {value: "50.01", currency: USD}`, "outcome deny permit", `"50.01"`},
 		{"a higher threshold", small, strings.Replace(small, "10", "20", 1), "outcome deny permit", `"n":11`},
-		{"a lower threshold", small, strings.Replace(small, "10", "5", 1), NotLooser, ""},
+		{"a lower threshold", small, strings.Replace(small, "10", "5", 1), prove.NotLooser, ""},
 		{"a removed failure", "default: escalate ; " + small + " ; " + work, "default: escalate ; " + work, "outcome error escalate", ""},
 		{"a failure that an escalation now hides", "default: escalate ; " + odd, `default: escalate ; escalate kind: [device], verb: ["A "] ; ` + odd, "outcome error escalate", ""},
 		{"a looser default", work, "default: escalate ; " + work, "outcome deny escalate", ""},
@@ -76,24 +78,24 @@ func TestEdits(t *testing.T) {
 		{"a smaller quorum", deploy + " | quorum: 2", deploy, "approval escalate escalate", ""},
 		{"another group", deploy + " | group: a", deploy + " | group: b, quorum: 3", "approval escalate escalate", ""},
 		{"the requester let in", deploy + " | exclude_requester: true", deploy, "approval escalate escalate", ""},
-		{"a stricter approval", deploy + " | quorum: 2", deploy + " | quorum: 3, group: a", NotLooser, ""},
+		{"a stricter approval", deploy + " | quorum: 2", deploy + " | quorum: 3, group: a", prove.NotLooser, ""},
 		{"another clause decides", deploy + " | quorum: 2", deploy + ", target: [test] ; " + deploy + " | quorum: 2", "approval escalate escalate", `"test"`},
 		{"a permit's approval overridden", git + " | quorum: 2", push + " ; " + git + " | quorum: 2", "approval permit escalate", ""},
 		{"a later end", "not_valid_after:" + y2030 + work, "not_valid_after:" + y2031 + work, "validity deny permit", ""},
 		{"an earlier start", "not_valid_before:" + y2031 + work, "not_valid_before:" + y2030 + work, "validity deny permit", ""},
 		{"a renewal", "not_valid_after:" + y2030 + work, "not_valid_before:" + y2031 + git, "validity deny permit", ""},
-		{"a narrower window", work, "not_valid_before:" + y2030 + "not_valid_after:" + y2031 + work, NotLooser, ""},
+		{"a narrower window", work, "not_valid_before:" + y2030 + "not_valid_after:" + y2031 + work, prove.NotLooser, ""},
 		{"long expired", "not_valid_after: 2001-01-01T00:00:00Z ; " + work, "not_valid_after: 2001-01-01T00:00:00Z ; " + git, "outcome deny permit", ""},
-		{"an upgrade with no process", draft + work, work, NotLooser, ""},
+		{"an upgrade with no process", draft + work, work, prove.NotLooser, ""},
 		{"an upgrade with processes", draft + "permit kind: [process]", "permit kind: [process]", "outcome deny permit", ".."},
 		{"a downgrade with processes", "permit kind: [process]", draft + "permit kind: [process]", "outcome deny permit", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			before, after := compile(t, c.before), compile(t, c.after)
-			r := Compare(before, after)
+			r := compare(t, before, after)
 			checkWitnesses(t, before, after, r)
 			got, witness := r.Result, ""
-			if got == Looser {
+			if got == prove.Looser {
 				first := r.Changes[0]
 				got, witness = first.What+" "+first.Before+" "+first.After, string(first.Witness)
 			}
@@ -129,17 +131,17 @@ func narrower(int) string { return "src/" }
 
 func TestSpentWorkIsUndecided(t *testing.T) {
 	before, after := policy.Compile(large(40, nowhere)), policy.Compile(large(40, narrower))
-	if r := Compare(before, after); r.Result != NotLooser || len(r.Changes) != 20 || r.Truncated {
+	if r := compare(t, before, after); r.Result != prove.NotLooser || len(r.Changes) != 20 || r.Truncated {
 		t.Errorf("with enough work: %s", text(r))
 	}
-	if r := compare(before, after, 1000); r.Result != Undecided || !r.Doubts[0].Spent || !r.Truncated {
+	if r := prove.DiffWithin(t.Context(), compiled(before), compiled(after), 10_000); r.Result != prove.Undecided || !r.Doubts[0].Spent || !r.Truncated {
 		t.Errorf("with too little: %s", text(r))
 	}
 }
 
 func TestChangesAreBounded(t *testing.T) {
-	r := Compare(policy.Compile(large(400, narrower)), policy.Compile(large(400, nowhere)))
-	if r.Result != Looser || len(r.Changes) != maxListed || !r.Truncated {
+	r := compare(t, policy.Compile(large(400, narrower)), policy.Compile(large(400, nowhere)))
+	if r.Result != prove.Looser || len(r.Changes) != prove.MaxListed || !r.Truncated {
 		t.Errorf("%s, with %d changes", r.Result, len(r.Changes))
 	}
 }
@@ -152,16 +154,29 @@ func BenchmarkCompare(b *testing.B) {
 		name, want string
 		edited     []byte
 	}{
-		{"one clause narrower", NotLooser, large(n, func(i int) string { return map[int]string{n - 1: "src/"}[i] })},
-		{"every permit narrower", NotLooser, large(n, narrower)},
-		{"wholly different", Looser, []byte(strings.NewReplacer("/teams/", "/groups/", "tool", "program").Replace(string(old)))},
+		{"one clause narrower", prove.NotLooser, large(n, func(i int) string { return map[int]string{n - 1: "src/"}[i] })},
+		{"every permit narrower", prove.NotLooser, large(n, narrower)},
+		{"wholly different", prove.Looser, []byte(strings.NewReplacer("/teams/", "/groups/", "tool", "program").Replace(string(old)))},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				if r := Compare(policy.Compile(old), policy.Compile(c.edited)); r.Result != c.want {
+				if r := compare(b, policy.Compile(old), policy.Compile(c.edited)); r.Result != c.want {
 					b.Fatal(r.Result, r.Doubts)
 				}
 			}
 		})
 	}
+}
+
+func compare(t testing.TB, before, after *policy.Policy) prove.Report {
+	t.Helper()
+	r, err := policy.Diff(t.Context(), before, after)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func compiled(p *policy.Policy) prove.Compiled {
+	return prove.Compiled{Mandate: p.Mandate(), Engine: decide.Compile(p.Mandate())}
 }

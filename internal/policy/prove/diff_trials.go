@@ -1,4 +1,4 @@
-package diff
+package prove
 
 import (
 	"cmp"
@@ -11,19 +11,14 @@ import (
 	"github.com/writ/writ/internal/policy/target"
 )
 
-// fresh is a name that no mandate has reason to list.
-const fresh = "writ-witness"
+// maxGlobs is the most globs of blockers that the search for a target steers around.
+const maxGlobs = 16
 
-// Limits on the search for a target among globs.
-const maxGlobs, maxGlobWork = 16, 200_000
-
-var escaper = strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23")
-
-// targets returns targets that may be in a place and escape the blockers. They are only guesses until they are replayed.
-func (s *search) targets(p *place, blockers []blocker) []string {
-	texts := s.paths(p, blockers)
-	if s.commands || s.crossed {
-		texts = s.commandLines(p, texts)
+// trialTargets returns targets that may be in a place and escape the blockers. They are guesses, for the engines to judge.
+func (s *comparison) trialTargets(at *place, blockers []blocker) []string {
+	texts := s.paths(at, blockers)
+	if s.commands || s.versionsDiffer {
+		texts = s.commandLines(at, texts)
 	}
 	seen := map[string]bool{"": true}
 	return slices.DeleteFunc(texts, func(text string) bool {
@@ -33,19 +28,20 @@ func (s *search) targets(p *place, blockers []blocker) []string {
 	})
 }
 
-func (s *search) paths(p *place, blockers []blocker) (texts []string) {
+// paths proposes the patterns' own examples, and then the deepest path that the facts name, under the longest literal start.
+func (s *comparison) paths(at *place, blockers []blocker) (texts []string) {
 	var start, deepest fact
-	start.entry, deepest.entry = &entry{}, &entry{form: prefix}
-	for _, f := range p.facts {
+	start.pattern, deepest.pattern = &pattern{}, &pattern{form: prefix}
+	for _, f := range at.facts {
 		switch {
-		case f.form == exact && f.literal:
+		case f.form == exact && f.literally:
 			return []string{f.written}
 		case f.form == exact:
 			texts = append(texts, f.written)
 		case f.form == prefix && f.written != "":
 			texts = append(texts, f.written+"example")
 		}
-		if f.literal && len(f.text) > len(start.text) {
+		if f.literally && len(f.literal) > len(start.literal) {
 			start = f
 		}
 		if deepest.form != exact && (f.form == exact || f.home || !deepest.home) &&
@@ -56,7 +52,7 @@ func (s *search) paths(p *place, blockers []blocker) (texts []string) {
 	folds := []string{deepest.path}
 	if rest, _ := strings.CutPrefix(deepest.path, target.Home); deepest.home {
 		folds = append(folds, "/home/"+fresh+"/"+rest, "/users/"+fresh+"/"+rest, "./c:/users/"+fresh+"/"+rest)
-		for _, f := range p.facts {
+		for _, f := range at.facts {
 			if aboveHome(f.path) && strings.Contains(f.path, ":") {
 				folds = append(folds, f.path[:len("./c:/")]+"users/"+fresh+"/"+rest)
 			}
@@ -68,7 +64,7 @@ func (s *search) paths(p *place, blockers []blocker) (texts []string) {
 	if deepest.form == exact {
 		tails = []string{""}
 	}
-	for _, f := range p.facts {
+	for _, f := range at.facts {
 		if f.form == glob {
 			texts = append(texts, instances(f.written)...)
 			if rest, anywhere := strings.CutPrefix(f.written, "**/"); anywhere {
@@ -80,7 +76,7 @@ func (s *search) paths(p *place, blockers []blocker) (texts []string) {
 		for _, tail := range tails {
 			texts = append(texts, respell(&start, fold, tail)...)
 		}
-		if found := s.amongGlobs(p, fold, blockers); found != "" {
+		if found := s.amongGlobs(at, fold, blockers); found != "" {
 			texts = append(texts, respell(&start, found, "")...)
 		}
 	}
@@ -89,21 +85,21 @@ func (s *search) paths(p *place, blockers []blocker) (texts []string) {
 
 // respell returns spellings of a folded path and a tail that begin with a literal start, from the plainest.
 func respell(start *fact, fold, tail string) (texts []string) {
-	rest, under := strings.CutPrefix(fold, cmp.Or(start.textFold, target.Relative))
-	head, odd := start.text, []string{"./", `.\`}
+	rest, under := strings.CutPrefix(fold, cmp.Or(start.literalFolded, target.Relative))
+	head, odd := start.literal, []string{"./", `.\`}
 	if head == "" && !under {
 		head, rest, odd = target.Absolute, fold[1:], []string{"./"}
 	} else if !under {
 		return []string{head + tail}
 	}
-	if rest = escaper.Replace(rest); tail == "" {
+	if rest = escapePath(rest, "%?#"); tail == "" {
 		rest = strings.TrimSuffix(rest, "/")
 	}
 	texts = []string{head + rest + tail, head + strings.ToUpper(rest) + tail}
 	for _, dot := range odd {
 		texts = append(texts, head+dot+rest+tail)
 	}
-	if start.text == "" && head == target.Absolute {
+	if start.literal == "" && head == target.Absolute {
 		texts = append(texts, `\`+rest+tail, "%2F"+rest+tail)
 	}
 	if rest != "" {
@@ -112,22 +108,24 @@ func respell(start *fact, fold, tail string) (texts []string) {
 	return append(texts, head+"%2E/"+rest+tail)
 }
 
-// instances returns some texts that a pattern matches.
-func instances(pattern string) (texts []string) {
+// instances returns some texts that a glob matches.
+func instances(written string) (texts []string) {
 	for _, fill := range [][3]string{{"example/", "example", "example"}, {"", "", ""}, {"/x/y/", "x/y", "x.y"}} {
-		texts = append(texts, strings.NewReplacer("/**/", "/"+strings.TrimPrefix(fill[0], "/"), "**/", fill[0], "**", fill[1], "*", fill[2], "?", "x").Replace(pattern))
+		texts = append(texts, strings.NewReplacer(
+			"/**/", "/"+strings.TrimPrefix(fill[0], "/"), "**/", fill[0], "**", fill[1], "*", fill[2], "?", "x",
+		).Replace(written))
 	}
 	return texts
 }
 
 func globsOf(blockers []blocker) (globs []*target.Glob) {
 	for _, b := range blockers {
-		for _, list := range b.places {
-			for _, e := range list.entries {
-				if e.form != glob || len(globs) == maxGlobs {
+		for _, list := range b.targets {
+			for _, pat := range list.patterns {
+				if pat.form != glob || len(globs) == maxGlobs {
 					break
 				}
-				globs = append(globs, e.foldedGlob)
+				globs = append(globs, pat.foldedGlob)
 			}
 		}
 	}
@@ -135,19 +133,18 @@ func globsOf(blockers []blocker) (globs []*target.Glob) {
 }
 
 // amongGlobs returns a folded target under a path that meets the place's globs, and if it can, none of the blockers'.
-func (s *search) amongGlobs(p *place, fold string, blockers []blocker) string {
-	all, none := []*target.Glob{target.Under(fold)}, globsOf(blockers)
-	for _, f := range p.facts {
+func (s *comparison) amongGlobs(at *place, fold string, blockers []blocker) string {
+	all, none := targetSet{{target.Under(fold)}}, globsOf(blockers)
+	for _, f := range at.facts {
 		if f.form == glob && !f.home {
-			all = append(all, f.foldedGlob)
+			all = append(all, []*target.Glob{f.foldedGlob})
 		}
 	}
 	for _, avoided := range [][]*target.Glob{none, nil} {
 		if len(all)+len(avoided) == 1 {
 			break
 		}
-		found, work := target.Find(all, avoided, maxGlobWork)
-		if s.spend(work); found != "" {
+		if found, _ := s.find(all, avoided); found != "" {
 			return fromSubject(found)
 		}
 	}
@@ -155,19 +152,19 @@ func (s *search) amongGlobs(p *place, fold string, blockers []blocker) string {
 }
 
 // commandLines returns lines for a place, given texts that meet its conditions other than command.
-func (s *search) commandLines(p *place, texts []string) (lines []string) {
+func (s *comparison) commandLines(at *place, texts []string) (lines []string) {
 	var phrases, commands []string
 	placed := false
-	for _, f := range p.facts {
+	for _, f := range at.facts {
 		if placed = placed || f.form != command && f.written != ""; f.form == command {
 			phrases = append(phrases, shell.Join(f.phrase))
-			for _, l := range s.covering(p.begin, f.phrase) {
+			for _, l := range s.covering(at.begin, f.phrase) {
 				commands = append(commands, l.text)
 			}
 		}
 	}
-	if commands = append(phrases, commands...); p.line != nil {
-		commands = append(commands, p.line.text)
+	if commands = append(phrases, commands...); at.line != nil {
+		commands = append(commands, at.line.text)
 	}
 	if lines = slices.Clone(commands); placed || commands == nil {
 		lines = append(lines, texts...)
@@ -177,15 +174,15 @@ func (s *search) commandLines(p *place, texts []string) (lines []string) {
 			}
 		}
 	}
-	if p.begin != nil {
-		lines = append(lines, shell.Join(p.begin)+" "+fresh, shell.Join(p.begin)+" $x")
+	if at.begin != nil {
+		lines = append(lines, shell.Join(at.begin)+" "+fresh, shell.Join(at.begin)+" $x")
 	} else if commands != nil {
 		lines = append(lines, "$x")
 	}
 	// These escape a permit, or are read differently by the two versions.
 	changes := [][2]string{{"X=1 ", ""}, {"", " .."}, {"", "/../x"}, {"../", ""}}
-	if s.crossed {
-		changes = append(changes, [2]string{"''", ""}, [2]string{"", " /../x"}, [2]string{"", "; " + fresh}, [2]string{"", " ("})
+	if s.versionsDiffer {
+		changes = append(changes, [][2]string{{"''", ""}, {"", " /../x"}, {"", "; " + fresh}, {"", " ("}}...)
 	}
 	plain := lines
 	for _, change := range changes {

@@ -1,4 +1,4 @@
-package analyze
+package prove
 
 import (
 	"slices"
@@ -8,7 +8,7 @@ import (
 	"github.com/writ/writ/internal/policy/mandate"
 )
 
-// The analysis is compared with brute force in package policy, beside the reference evaluator.
+// Problems is compared with brute force in package policy, beside the reference evaluator.
 
 func TestRunningOutOfBudgetIsAnErrorAndInventsNothing(t *testing.T) {
 	clause := func(effect mandate.Effect, prefixes ...string) mandate.Clause {
@@ -18,12 +18,12 @@ func TestRunningOutOfBudgetIsAnErrorAndInventsNothing(t *testing.T) {
 		clause(mandate.Permit, "/a/b/"), clause(mandate.Deny, "/a/"), clause(mandate.Permit, "/"), clause(mandate.Deny, "~/a/"),
 	}}
 	engine := decide.Compile(m)
-	whole := run(m, engine, budget)
+	whole := analyze(t.Context(), m, engine, budget)
 	if len(whole.problems) != 2 {
 		t.Fatalf("got %+v, want an exception and a shadowed clause", whole.problems)
 	}
 	for steps := 0; steps < budget-whole.left; steps += 13 {
-		problems := run(m, engine, steps).problems
+		problems := analyze(t.Context(), m, engine, steps).problems
 		last := len(problems) - 1
 		if last < 0 || problems[last].Code != decide.CodeTooLarge || problems[last].Warning || !slices.Equal(problems[:last], whole.problems[:last]) {
 			t.Fatalf("with %d steps: %+v", steps, problems)

@@ -1,0 +1,5 @@
+package prove
+
+const MaxListed = maxListed
+
+var DiffWithin = diff
