@@ -22,7 +22,7 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/identity/passkey/passkeytest"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/wire/describe"
 )
 
 type post = map[string]any
@@ -221,7 +221,7 @@ func TestConsoleWithErasedContentAndABrokenStore(t *testing.T) {
 	if got := decode[post](b.want(http.StatusOK, "POST inspect", post{"request_id": id})); got["erased"] != true || got["fields"] != nil {
 		t.Errorf("got %v", got)
 	}
-	if text := service.Describe(must(b.GetRequest(b.approver, &writv1.GetRequestRequest{RequestId: id})).GetRequest()); !strings.HasPrefix(text, "The content of this request was erased.") {
+	if text := describe.Request(must(b.GetRequest(b.approver, &writv1.GetRequestRequest{RequestId: id})).GetRequest()); !strings.HasPrefix(text, "The content of this request was erased.") {
 		t.Errorf("got %s", text)
 	}
 	must(db.ExecContext(t.Context(), `DROP TABLE requests`))

@@ -24,7 +24,7 @@ func (s *Server) serveGRPC(ctx context.Context, listener net.Listener, svc *serv
 	ctx, cancel := context.WithCancel(ctx)
 	var probe errgroup.Group
 	probe.Go(everySecond(ctx, func() {
-		svc.ProbeStore(ctx)
+		svc.Upkeep().ProbeStore(ctx)
 		grpcapi.ReportStore(health, svc.StoreUp())
 	}))
 	defer func() { cancel(); _ = probe.Wait() }() // it cannot fail

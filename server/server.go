@@ -91,7 +91,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	}
 	svc := service.New(parts)
 	s.countReloadFailures(svc.Metrics(), parts)
-	if err := svc.Start(ctx); err != nil {
+	if err := svc.Upkeep().Start(ctx); err != nil {
 		return err
 	}
 	group.Go(func() error { return s.serveGRPC(ctx, grpcListener, svc) })
@@ -99,9 +99,9 @@ func (s *Server) Run(ctx context.Context) (err error) {
 		group.Go(func() error { return s.serveHTTP(ctx, httpListener, svc, parts.PublicURL) })
 	}
 	warnOfWebhooks(parts)
-	group.Go(func() error { svc.Upkeep(ctx); return nil })
+	group.Go(func() error { svc.Upkeep().Run(ctx); return nil })
 	// Apart, so that compiling a large mandate never delays the removal of a principal.
-	group.Go(everySecond(ctx, svc.ReloadMandates))
+	group.Go(everySecond(ctx, func() { svc.Monitor().MandatesReloaded(parts.Mandates.Reload()) }))
 	group.Go(everySecond(ctx, parts.Principals.Reload))
 	if s.certificates != nil {
 		group.Go(everySecond(ctx, s.certificates.reload))

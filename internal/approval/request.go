@@ -1,8 +1,13 @@
-// Package approval holds the record of a request and the rules that relate requests to tokens:
-// which one is live, which grant spent a token, and which rejection covers an operation.
+// Package approval holds the rules of the two phases. They read no store, clock or random source.
+//
+// [Snapshot.Ask], [Snapshot.Answer], [Snapshot.Confirm], [RejectStored] and [Report] each take what
+// was read, an input and the time. Each gives a refusal, or a [Result] that lists what must be
+// written, and none changes what it was given. They guarantee that only Confirm makes a grant, only
+// with enough approvals, and at most one for a request. Who may call them is the service's concern.
 package approval
 
 import (
+	"slices"
 	"time"
 
 	"github.com/writ/writ/internal/receipt"
@@ -98,4 +103,11 @@ func (r *Request) Entries() []int64 {
 		entries = append(entries, r.ReportEntry)
 	}
 	return entries
+}
+
+// clone returns a copy whose fields may be set, and to which answers may be added.
+func (r *Request) clone() *Request {
+	c := *r
+	c.Answers = slices.Clone(r.Answers)
+	return &c
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/wire/describe"
 )
 
 // answer is what approve and reject share.
@@ -52,7 +52,7 @@ func (a *answer) give(ctx context.Context, t *terminal, verb string, open []writ
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintf(t.out, "%s\n\n", strings.TrimRight(service.Describe(found.GetRequest()), "\n")); err != nil {
+	if _, err := fmt.Fprintf(t.out, "%s\n\n", strings.TrimRight(describe.Request(found.GetRequest()), "\n")); err != nil {
 		return err
 	}
 	if !slices.Contains(open, found.GetRequest().GetState()) {

@@ -7,7 +7,7 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/policy/action"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/wire/describe"
 )
 
 type pendingCmd struct{ remote }
@@ -52,7 +52,7 @@ func printPending(t *terminal, r *writv1.Request) {
 }
 
 func printProgress(t *terminal, r *writv1.Request) {
-	for _, progress := range service.Progress(r.GetNeeds()) {
+	for _, progress := range describe.Progress(r.GetNeeds()) {
 		fmt.Fprintf(t.out, "    approvals: %s\n", progress) // it has been through display
 	}
 }

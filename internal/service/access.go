@@ -5,22 +5,51 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy/action"
 )
 
-// needMandate answers alike whether or not the mandate is loaded.
-func needMandate(who *identity.Principal, role identity.Role, mandateID string) error {
-	if err := who.Need(role); err != nil {
+// current returns a principal as it is now, if it still has the role and the credential that it showed.
+// The door looked when the call began, and a call can outlast a reload: its request may be slow to
+// come, and it may wait for the store, for an answer or for its reader. So every method looks again
+// when it starts, and after each wait.
+//
+// Always pass the principal that the door found, since only that one knows what was shown.
+func (s *Service) current(who *identity.Principal, role identity.Role) (*identity.Principal, error) {
+	if who == nil {
+		return nil, identity.ErrNoKey
+	}
+	latest := s.cfg.Principals.Current(who.Name, who.ID)
+	switch {
+	case latest == nil, who.ShowedKey() && latest.KeyHash != who.KeyHash,
+		!who.ShowedKey() && latest.Identity != who.Identity:
+		return nil, identity.ErrNoKey
+	}
+	return latest, latest.Need(role)
+}
+
+// authorize is current for a call under one mandate. It answers alike whether or not that is loaded.
+func (s *Service) authorize(who *identity.Principal, role identity.Role, mandateID string) (*identity.Principal, error) {
+	who, err := s.current(who, role)
+	switch {
+	case err != nil:
+		return nil, err
+	case mandateID == "":
+		return nil, fail(codes.InvalidArgument, "mandate_id is required")
+	case !who.Holds(mandateID):
+		return nil, fail(codes.PermissionDenied, "that mandate is not in %s's list", who.Name)
+	}
+	return who, nil
+}
+
+// stillMayUse repeats what a caller had to pass to send that preview.
+func (s *Service) stillMayUse(who *identity.Principal, p *approval.Preview) error {
+	who, err := s.authorize(who, identity.Caller, p.MandateID)
+	if err != nil {
 		return err
 	}
-	switch {
-	case mandateID == "":
-		return fail(codes.InvalidArgument, "mandate_id is required")
-	case !who.Holds(mandateID):
-		return fail(codes.PermissionDenied, "that mandate is not in %s's list", who.Name)
-	}
-	return nil
+	return needAgent(who, p.Action)
 }
 
 // needAgent keeps a caller to its agents' names. An action that names none is left to its own fault.
@@ -29,12 +58,4 @@ func needAgent(who *identity.Principal, a *action.Action) error {
 		return nil
 	}
 	return fail(codes.PermissionDenied, "requested_by.agent is not in %s's list of agents", who.Name)
-}
-
-// again returns a principal as it is now, for a call that outlasts a reload.
-func (s *Service) again(who *identity.Principal, role identity.Role) (*identity.Principal, error) {
-	if who != nil {
-		who = s.cfg.Principals.Current(who.Name, who.ID)
-	}
-	return who, who.Need(role)
 }

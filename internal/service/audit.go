@@ -12,14 +12,14 @@ import (
 
 // signedHead reads the log's head for an auditor, with its checkpoint.
 func (s *Service) signedHead(v store.View, who *identity.Principal) (store.Head, string, error) {
-	if err := who.Need(identity.Auditor); err != nil {
+	if _, err := s.current(who, identity.Auditor); err != nil {
 		return store.Head{}, "", err
 	}
 	head, err := v.Head()
 	if err != nil {
 		return head, "", err
 	}
-	keys, err := s.signing(s.cfg.Now())
+	keys, err := signing(s.cfg.Keys, s.cfg.Now())
 	if err != nil {
 		return head, "", err
 	}
@@ -41,7 +41,7 @@ func (s *Service) Export(ctx context.Context, who *identity.Principal, req *writ
 		return err
 	}
 	for next := int64(0); ; {
-		if _, err := s.again(who, identity.Auditor); err != nil {
+		if _, err := s.current(who, identity.Auditor); err != nil {
 			return err
 		}
 		entries, err := view.Entries(next, head.Tree.Size(), !req.GetOmitContent())

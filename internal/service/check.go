@@ -7,6 +7,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/action"
@@ -16,10 +17,6 @@ import (
 )
 
 const maxBatch = 1000
-
-var notLoaded = decide.Verdict{
-	Outcome: decide.Error, Code: decide.CodeUnknownMandate, Reason: "The operator has loaded no mandate with that id.",
-}
 
 var outcomes = [...]writv1.Outcome{
 	decide.Deny: writv1.Outcome_OUTCOME_DENY, decide.Escalate: writv1.Outcome_OUTCOME_ESCALATE,
@@ -36,7 +33,7 @@ func (s *Service) Check(ctx context.Context, who *identity.Principal, req *writv
 	if err != nil {
 		return nil, fail(codes.InvalidArgument, "%v", err)
 	}
-	d, err := s.check(who, req, p, a)
+	d, err := s.check(ctx, who, req, p, a)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +55,7 @@ func (s *Service) CheckBatch(ctx context.Context, who *identity.Principal, req *
 		if err != nil {
 			return nil, fail(codes.InvalidArgument, "checks[%d]: %v", i, err)
 		}
-		if decisions[i], err = s.check(who, req, p, a); err != nil {
+		if decisions[i], err = s.check(ctx, who, req, p, a); err != nil {
 			return nil, err
 		}
 	}
@@ -70,18 +67,28 @@ type checkOptions interface {
 	GetOmitReceipt() bool
 }
 
-func (s *Service) check(who *identity.Principal, req checkOptions, p *policy.Policy, a *action.Action) (*writv1.Decision, error) {
+// check decides one action. A batch can run for long, so each action looks again at whether the call
+// has ended and whether its caller is still allowed.
+func (s *Service) check(
+	ctx context.Context, who *identity.Principal, req checkOptions, p *policy.Policy, a *action.Action,
+) (*writv1.Decision, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	who, err := s.checker(who, req.GetMandateId())
+	if err != nil {
+		return nil, err
+	}
 	if err := needAgent(who, a); err != nil {
 		return nil, err
 	}
 	now := s.cfg.Now()
-	d := decision(req.GetMandateId(), p, a, now)
-	s.applyFreezes(d, who, req.GetMandateId())
-	s.observe(who, req.GetMandateId() == "", p, d)
+	d := decisionOf(s.decide(who, req.GetMandateId(), p, a, now).Verdict, req.GetMandateId(), p, a)
+	s.monitor.Decided(who, req.GetMandateId() == "", p, d)
 	if d.GetOutcome() == writv1.Outcome_OUTCOME_ERROR || req.GetOmitReceipt() {
 		return d, nil
 	}
-	keys, err := s.signing(now)
+	keys, err := signing(s.cfg.Keys, now)
 	if err != nil {
 		return nil, err
 	}
@@ -101,14 +108,19 @@ func (s *Service) check(who *identity.Principal, req checkOptions, p *policy.Pol
 
 // Decision is what Check answers for an action, without the receipt.
 func Decision(p *policy.Policy, a *action.Action, now time.Time) *writv1.Decision {
-	return decision("", p, a, now)
+	return decisionOf(p.Decide(a, now), "", p, a)
 }
 
-// decision takes the id that was asked for, if any, and a mandate that is nil when it is not loaded.
-func decision(id string, p *policy.Policy, a *action.Action, now time.Time) *writv1.Decision {
-	return decisionOf(verdict(p, a, now), id, p, a)
+// decide is for the calls that never touch the store, so it goes by the freezes that were last read.
+func (s *Service) decide(who *identity.Principal, mandateID string, p *policy.Policy, a *action.Action, now time.Time) approval.Decision {
+	d := approval.Decide(p, a, now)
+	if who == nil {
+		return d
+	}
+	return d.UnderFreeze(s.upkeep.Frozen(who.Name, mandateID))
 }
 
+// decisionOf takes the id that was asked for, if any, and a mandate that is nil when it is not loaded.
 func decisionOf(v decide.Verdict, id string, p *policy.Policy, a *action.Action) *writv1.Decision {
 	if id == "" {
 		id = p.ID()
@@ -118,11 +130,4 @@ func decisionOf(v decide.Verdict, id string, p *policy.Policy, a *action.Action)
 		d.Clause, d.ClauseNote = v.Clause.ID, v.Clause.Note
 	}
 	return d
-}
-
-func verdict(p *policy.Policy, a *action.Action, now time.Time) decide.Verdict {
-	if p == nil {
-		return notLoaded
-	}
-	return p.Decide(a, now)
 }

@@ -10,18 +10,18 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
-	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/wire"
 )
 
 func TestSevenSteps(t *testing.T) {
 	w := newWorld(t)
 	p := w.preview("42")
-	w.want(outcome(w.confirm(p, "a")), service.ApprovalPending)
+	w.want(outcome(w.confirm(p, "a")), approval.ReasonApprovalPending)
 	r := must(w.request(p))
 	w.want(r.GetState(), writv1.State_STATE_PENDING)
-	w.want(outcome(w.confirm(p, "a")), service.ApprovalPending)
+	w.want(outcome(w.confirm(p, "a")), approval.ReasonApprovalPending)
 	approved := must(w.Approve(t.Context(), w.approver, &writv1.ApproveRequest{RequestId: r.GetId()}))
 	w.want(approved.GetRequest().GetState(), writv1.State_STATE_APPROVED)
 
@@ -40,7 +40,7 @@ func TestAPermitStillNeedsAnApproval(t *testing.T) {
 	w.setMandate(fmt.Sprintf(supportMandate, "permit"))
 	p := w.preview("42")
 	must(w.request(p))
-	w.want(outcome(w.confirm(p, "a")), service.ApprovalPending)
+	w.want(outcome(w.confirm(p, "a")), approval.ReasonApprovalPending)
 }
 
 func TestRacingConfirmsGiveOneGrant(t *testing.T) {
@@ -58,7 +58,7 @@ func TestRacingConfirmsGiveOneGrant(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	w.want(counts, map[string]int{"OK": 1, service.AlreadyUsed: 49})
+	w.want(counts, map[string]int{"OK": 1, approval.ReasonAlreadyUsed: 49})
 }
 
 // Each fault is added to all of the later ones, and must be the one that is named.
@@ -67,17 +67,17 @@ func TestRefusalsApplyInOrder(t *testing.T) {
 		reason string
 		cause  func(*world, *writv1.Preview)
 	}{
-		{service.ApprovalPending, func(*world, *writv1.Preview) {}},
-		{service.Rejected, func(w *world, p *writv1.Preview) { must(w.reject(p)) }},
-		{service.NowDenied, func(w *world, _ *writv1.Preview) { w.setMandate("not: [a mandate") }},
-		{service.TokenExpired, func(w *world, _ *writv1.Preview) { w.pass(15 * time.Minute) }},
-		{service.EffectsChanged, func(_ *world, p *writv1.Preview) { p.Effects.State = "v2" }},
-		{service.AlreadyUsed, func(w *world, _ *writv1.Preview) {
+		{approval.ReasonApprovalPending, func(*world, *writv1.Preview) {}},
+		{approval.ReasonRejected, func(w *world, p *writv1.Preview) { must(w.reject(p)) }},
+		{approval.ReasonNowDenied, func(w *world, _ *writv1.Preview) { w.setMandate("not: [a mandate") }},
+		{approval.ReasonTokenExpired, func(w *world, _ *writv1.Preview) { w.pass(15 * time.Minute) }},
+		{approval.ReasonEffectsChanged, func(_ *world, p *writv1.Preview) { p.Effects.State = "v2" }},
+		{approval.ReasonAlreadyUsed, func(w *world, _ *writv1.Preview) {
 			w.setMandate(fmt.Sprintf(supportMandate, "escalate"))
 			must(w.confirm(w.approved("42"), "other"))
 		}},
-		{service.ActionChanged, func(_ *world, p *writv1.Preview) { p.ActionJson = deleteUser("43", "Asked.") }},
-		{service.TokenInvalid, func(_ *world, p *writv1.Preview) { p.ConfirmToken = "yes" }},
+		{approval.ReasonActionChanged, func(_ *world, p *writv1.Preview) { p.ActionJson = deleteUser("43", "Asked.") }},
+		{approval.ReasonTokenInvalid, func(_ *world, p *writv1.Preview) { p.ConfirmToken = "yes" }},
 	}
 	w := newWorld(t)
 	p := w.preview("42")
@@ -94,17 +94,17 @@ func TestAnApprovalCoversOnlyWhatWasSeen(t *testing.T) {
 	worse := previewRequest("42", "Asked.")
 	worse.Effects.Items = []string{"And every order"}
 	for _, other := range []*writv1.Preview{w.preview("43"), w.previewOf(previewRequest("42", "Reworded.")), w.previewOf(worse)} {
-		w.want(outcome(w.confirm(other, "a")), service.ApprovalPending)
+		w.want(outcome(w.confirm(other, "a")), approval.ReasonApprovalPending)
 	}
 	// An approver cannot be shown milder effects than those of the token.
-	w.want(outcome(w.approve(edited(w.previewOf(worse), func(p *writv1.Preview) { p.Effects.Items = nil }))), service.EffectsChanged)
+	w.want(outcome(w.approve(edited(w.previewOf(worse), func(p *writv1.Preview) { p.Effects.Items = nil }))), approval.ReasonEffectsChanged)
 
 	first := w.caller
 	w.caller = w.add("other", identity.Caller, "support", "second")
-	w.want(outcome(w.confirm(p, "a")), service.TokenInvalid)
+	w.want(outcome(w.confirm(p, "a")), approval.ReasonTokenInvalid)
 	own := w.preview("42")
-	w.want(outcome(w.confirm(own, "a")), service.ApprovalPending)
-	w.want(outcome(w.confirm(edited(own, func(p *writv1.Preview) { p.MandateId = "second" }), "a")), service.TokenInvalid)
+	w.want(outcome(w.confirm(own, "a")), approval.ReasonApprovalPending)
+	w.want(outcome(w.confirm(edited(own, func(p *writv1.Preview) { p.MandateId = "second" }), "a")), approval.ReasonTokenInvalid)
 	w.caller = first
 	w.want(outcome(w.confirm(p, "a")), "OK")
 }
@@ -114,19 +114,19 @@ func TestAGrantSpendsEarlierTokensForEveryCall(t *testing.T) {
 	p, later := w.approved("42"), w.preview("42")
 	r := must(w.request(later))
 	must(w.confirm(p, "a"))
-	w.want(outcome(w.confirm(later, "b")), service.AlreadyUsed)
-	w.want(outcome(w.request(later)), service.AlreadyUsed)
-	w.want(outcome(w.approve(later)), service.AlreadyUsed)
-	w.want(outcome(w.reject(later)), service.AlreadyUsed)
-	w.want(outcome(w.Reject(t.Context(), w.approver, &writv1.RejectRequest{RequestId: r.GetId()})), service.AlreadyUsed)
+	w.want(outcome(w.confirm(later, "b")), approval.ReasonAlreadyUsed)
+	w.want(outcome(w.request(later)), approval.ReasonAlreadyUsed)
+	w.want(outcome(w.approve(later)), approval.ReasonAlreadyUsed)
+	w.want(outcome(w.reject(later)), approval.ReasonAlreadyUsed)
+	w.want(outcome(w.Reject(t.Context(), w.approver, &writv1.RejectRequest{RequestId: r.GetId()})), approval.ReasonAlreadyUsed)
 
 	fresh := w.preview("42")
-	w.want(outcome(w.confirm(fresh, "a")), service.ApprovalPending)
+	w.want(outcome(w.confirm(fresh, "a")), approval.ReasonApprovalPending)
 	must(w.request(fresh))
 	// The old request's id must not approve the new one.
-	w.want(outcome(w.Approve(t.Context(), w.approver, &writv1.ApproveRequest{RequestId: r.GetId()})), service.AlreadyUsed)
+	w.want(outcome(w.Approve(t.Context(), w.approver, &writv1.ApproveRequest{RequestId: r.GetId()})), approval.ReasonAlreadyUsed)
 	must(w.approve(fresh))
-	w.want(outcome(w.confirm(p, "c")), service.AlreadyUsed)
+	w.want(outcome(w.confirm(p, "c")), approval.ReasonAlreadyUsed)
 	w.want(outcome(w.confirm(fresh, "c")), "OK")
 }
 
@@ -137,7 +137,7 @@ func TestATokenFromAFasterClockIsSpentToo(t *testing.T) {
 	w.pass(-time.Minute)
 	must(w.approve(p))
 	must(w.confirm(p, "a"))
-	w.want(outcome(w.approve(p)), service.AlreadyUsed)
+	w.want(outcome(w.approve(p)), approval.ReasonAlreadyUsed)
 }
 
 func TestALostReplyCanBeRetried(t *testing.T) {
@@ -146,10 +146,10 @@ func TestALostReplyCanBeRetried(t *testing.T) {
 		want string
 	}{
 		"past the token's expiry": {func(w *world, _ *writv1.Preview, _ *writv1.Grant) { w.pass(4 * time.Minute) }, "OK"},
-		"once the grant lapses":   {func(w *world, _ *writv1.Preview, _ *writv1.Grant) { w.pass(5 * time.Minute) }, service.AlreadyUsed},
-		"once reported":           {func(w *world, _ *writv1.Preview, g *writv1.Grant) { must(0, w.report(g, "a", false)) }, service.AlreadyUsed},
-		"with other effects":      {func(_ *world, p *writv1.Preview, _ *writv1.Grant) { p.Effects.State = "gone" }, service.AlreadyUsed},
-		"once denied":             {func(w *world, _ *writv1.Preview, _ *writv1.Grant) { w.setMandate(fmt.Sprintf(supportMandate, "deny")) }, service.NowDenied},
+		"once the grant lapses":   {func(w *world, _ *writv1.Preview, _ *writv1.Grant) { w.pass(5 * time.Minute) }, approval.ReasonAlreadyUsed},
+		"once reported":           {func(w *world, _ *writv1.Preview, g *writv1.Grant) { must(0, w.report(g, "a", false)) }, approval.ReasonAlreadyUsed},
+		"with other effects":      {func(_ *world, p *writv1.Preview, _ *writv1.Grant) { p.Effects.State = "gone" }, approval.ReasonAlreadyUsed},
+		"once denied":             {func(w *world, _ *writv1.Preview, _ *writv1.Grant) { w.setMandate(fmt.Sprintf(supportMandate, "deny")) }, approval.ReasonNowDenied},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -168,7 +168,7 @@ func TestOnlyPresentApproversCount(t *testing.T) {
 	w := newWorld(t)
 	p := w.approved("42")
 	w.remove("ana")
-	w.want(outcome(w.confirm(p, "a")), service.ApprovalPending)
+	w.want(outcome(w.confirm(p, "a")), approval.ReasonApprovalPending)
 	w.approver = w.add("ana", identity.Approver, "support")
 	w.want(must(w.request(p)).GetState(), writv1.State_STATE_PENDING)
 	must(w.approve(p))
@@ -192,13 +192,13 @@ func TestARejectionCoversTheOperation(t *testing.T) {
 	for _, q := range []*writv1.Preview{p, twin, w.previewOf(previewRequest("42", "Please."))} {
 		_, err := w.confirm(q, "a")
 		w.want(err, "REJECTED: ana said no: Wrong user.")
-		w.want(outcome(w.approve(q)), service.Rejected)
+		w.want(outcome(w.approve(q)), approval.ReasonRejected)
 		w.want(must(w.request(q)).GetState(), writv1.State_STATE_REJECTED)
 	}
 	w.want(rejected.GetAnswers()[1].GetComment(), "Wrong user.")
 	w.want(outcome(w.confirm(w.approved("43"), "a")), "OK")
 	w.pass(20 * time.Minute)
-	w.want(outcome(w.confirm(twin, "a")), service.Rejected)
+	w.want(outcome(w.confirm(twin, "a")), approval.ReasonRejected)
 	w.pass(time.Hour)
 	w.want(outcome(w.confirm(w.approved("42"), "a")), "OK")
 }
@@ -209,9 +209,9 @@ func TestAnApprovalExpiresWithTheTokenThatOpenedIt(t *testing.T) {
 	w.pass(10 * time.Minute)
 	later := w.preview("42")
 	w.pass(5 * time.Minute)
-	w.want(outcome(w.confirm(later, "a")), service.ApprovalPending)
+	w.want(outcome(w.confirm(later, "a")), approval.ReasonApprovalPending)
 	w.want(must(w.request(later)).GetId() == id, false)
-	w.want(outcome(w.Approve(t.Context(), w.approver, &writv1.ApproveRequest{RequestId: id})), service.TokenExpired)
+	w.want(outcome(w.Approve(t.Context(), w.approver, &writv1.ApproveRequest{RequestId: id})), approval.ReasonTokenExpired)
 }
 
 func TestReport(t *testing.T) {
@@ -234,7 +234,7 @@ func TestRefusalsCannotFloodTheLog(t *testing.T) {
 	w := newWorld(t)
 	p := edited(w.preview("42"), func(p *writv1.Preview) { p.ConfirmToken = "yes" })
 	for range 500 {
-		w.want(outcome(w.confirm(p, "a")), service.TokenInvalid)
+		w.want(outcome(w.confirm(p, "a")), approval.ReasonTokenInvalid)
 	}
 	if n := len(w.events()); n < 20 || n > 100 {
 		t.Errorf("500 refusals made %d entries", n)

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
-	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/store/storetest"
 )
@@ -30,10 +30,10 @@ func TestAFreezeStopsApprovalsAtOnce(t *testing.T) {
 		approved, granted, fresh := w.approved("1"), w.approved("2"), w.preview("3")
 		g := must(w.confirm(granted, "a"))
 		w.setFrozen(target, true)
-		w.want(outcome(w.confirm(approved, "b")), service.NowDenied)
-		w.want(outcome(w.confirm(granted, "a")), service.NowDenied)
-		w.want(outcome(w.approve(fresh)), service.NowDenied)
-		w.want(outcome(w.request(fresh)), service.NowDenied)
+		w.want(outcome(w.confirm(approved, "b")), approval.ReasonNowDenied)
+		w.want(outcome(w.confirm(granted, "a")), approval.ReasonNowDenied)
+		w.want(outcome(w.approve(fresh)), approval.ReasonNowDenied)
+		w.want(outcome(w.request(fresh)), approval.ReasonNowDenied)
 		w.want(outcome(w.reject(fresh)), "OK")
 		w.want(w.report(g, "a", true), nil)
 		w.setFrozen(target, false)
@@ -51,9 +51,9 @@ func TestAFreezeDeniesChecksEvenWithTheStoreDown(t *testing.T) {
 		w := newWorld(t)
 		other, action := w.add("other", identity.Caller, "support"), deleteUser("1", "Asked.")
 		w.setFrozen(target, true)
-		must(0, w.Start(t.Context()))
+		must(0, w.Upkeep().Start(t.Context()))
 		must(0, w.cfg.Store.Close())
-		w.refused(w.Start(t.Context()), "unavailable")
+		w.refused(w.Upkeep().Start(t.Context()), "unavailable")
 
 		d := must(w.checkUser())
 		preview := must(w.Preview(t.Context(), w.caller, previewRequest("1", "Asked.")))

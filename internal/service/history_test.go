@@ -14,7 +14,7 @@ import (
 	"github.com/writ/writ/internal/audit"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/receipt"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/search"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -38,13 +38,13 @@ func (w *world) addPast(mandate string, stage approval.Stage, n int) {
 }
 
 // search reads every page, and gives the summaries and how many calls that took.
-func (w *world) search(who *identity.Principal, search service.Search) (summaries []string, calls int) {
-	for calls == 0 || search.Page != "" {
-		page := must(w.History(w.t.Context(), who, search))
+func (w *world) search(who *identity.Principal, query search.Query) (summaries []string, calls int) {
+	for calls == 0 || query.Page != "" {
+		page := must(w.History(w.t.Context(), who, query))
 		for _, r := range page.Requests {
 			summaries = append(summaries, r.GetPreview().GetEffects().GetSummary())
 		}
-		search.Page, calls = page.Next, calls+1
+		query.Page, calls = page.Next, calls+1
 	}
 	return summaries, calls
 }
@@ -62,31 +62,31 @@ func TestHistorySearch(t *testing.T) {
 		"": "B Éa", "tool": "B Éa", "SUPPORT users": "B Éa", "éA": "Éa", "a_b": "Éa", "%": "Éa", "報告": "Éa", "9007199254740993": "Éa",
 		id: "Éa", strings.ToLower(id[4:]): "Éa", "axb share": "", "salt": "", "'; --": "",
 	} {
-		if got, _ := w.search(w.approver, service.Search{Text: text}); strings.Join(got, " ") != want {
+		if got, _ := w.search(w.approver, search.Query{Text: text}); strings.Join(got, " ") != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
-	got, _ := w.search(w.approver, service.Search{State: writv1.State_STATE_REJECTED})
+	got, _ := w.search(w.approver, search.Query{State: writv1.State_STATE_REJECTED})
 	w.want(got, []string{"B"})
 
 	other := w.add("other", identity.Approver, "billing")
 	for _, text := range []string{"", id} {
-		got, _ = w.search(other, service.Search{Text: text})
+		got, _ = w.search(other, search.Query{Text: text})
 		w.want(len(got), 0)
 	}
 	_, _, err := w.Trail(t.Context(), other, id)
 	w.want(outcome(0, err), codes.PermissionDenied)
-	w.want(outcome(w.History(t.Context(), w.caller, service.Search{})), codes.PermissionDenied)
-	w.want(outcome(w.History(t.Context(), w.approver, service.Search{Text: strings.Repeat("x", 257)})), codes.InvalidArgument)
+	w.want(outcome(w.History(t.Context(), w.caller, search.Query{})), codes.PermissionDenied)
+	w.want(outcome(w.History(t.Context(), w.approver, search.Query{Text: strings.Repeat("x", 257)})), codes.InvalidArgument)
 }
 
 func TestHistoryIsReadInStretches(t *testing.T) {
 	w := newWorld(t)
 	id := must(w.request(w.preview("oldest"))).GetId()
 	w.addPast("support", approval.Rejected, 1100)
-	w.want(fmt.Sprint(w.search(w.approver, service.Search{Text: "oldest"})), "[Delete user oldest] 2")
-	w.want(fmt.Sprint(w.search(w.approver, service.Search{Text: id})), "[Delete user oldest] 1")
-	all, calls := w.search(w.approver, service.Search{})
+	w.want(fmt.Sprint(w.search(w.approver, search.Query{Text: "oldest"})), "[Delete user oldest] 2")
+	w.want(fmt.Sprint(w.search(w.approver, search.Query{Text: id})), "[Delete user oldest] 1")
+	all, calls := w.search(w.approver, search.Query{})
 	w.want([]int{len(all), calls}, []int{1101, 45})
 }
 
@@ -109,8 +109,8 @@ func BenchmarkConsole(b *testing.B) {
 	inbox := func(w *world, who *identity.Principal) {
 		w.want(w.Watch(b.Context(), who, func(*writv1.Request) error { return nil }, func() error { return done }), done)
 	}
-	history := func(search service.Search) func(*world, *identity.Principal) {
-		return func(w *world, who *identity.Principal) { must(w.History(b.Context(), who, search)) }
+	history := func(query search.Query) func(*world, *identity.Principal) {
+		return func(w *world, who *identity.Principal) { must(w.History(b.Context(), who, query)) }
 	}
 	for _, c := range []struct {
 		name string
@@ -118,13 +118,13 @@ func BenchmarkConsole(b *testing.B) {
 		read func(*world, *identity.Principal)
 	}{
 		{"inbox", false, inbox},
-		{"history", false, history(service.Search{})},
-		{"rare-state", false, history(service.Search{State: writv1.State_STATE_FAILED})},
-		{"search-hit", false, history(service.Search{Text: "past"})},
-		{"search-miss", false, history(service.Search{Text: "absent"})},
+		{"history", false, history(search.Query{})},
+		{"rare-state", false, history(search.Query{State: writv1.State_STATE_FAILED})},
+		{"search-hit", false, history(search.Query{Text: "past"})},
+		{"search-miss", false, history(search.Query{Text: "absent"})},
 		{"few-inbox", true, inbox},
-		{"few-history", true, history(service.Search{})},
-		{"few-search-miss", true, history(service.Search{Text: "absent"})},
+		{"few-history", true, history(search.Query{})},
+		{"few-search-miss", true, history(search.Query{Text: "absent"})},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			var took [2]time.Duration

@@ -1,27 +1,22 @@
 package service
 
 import (
-	"cmp"
 	"context"
-	"math"
+	"slices"
 	"strconv"
-	"time"
 
-	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/service/records"
+	"github.com/writ/writ/internal/service/search"
 	"github.com/writ/writ/internal/store"
 )
 
-const (
-	defaultPageSize = 50
-	maxPageSize     = 200
-	// pageBytes ends a page early, so that it fits a client's default message limit.
-	pageBytes = 2 << 20
-)
+// pageBytes ends a page early, so that it fits a client's default message limit.
+const pageBytes = 2 << 20
 
 // GetRequest returns one request.
 func (s *Service) GetRequest(ctx context.Context, who *identity.Principal, req *writv1.GetRequestRequest) (*writv1.GetRequestResponse, error) {
@@ -31,23 +26,23 @@ func (s *Service) GetRequest(ctx context.Context, who *identity.Principal, req *
 
 // visible returns a request that this approver may see.
 func (s *Service) visible(v store.View, who *identity.Principal, id string) (*writv1.Request, error) {
-	r, err := held(v, who, id)
+	r, err := s.held(v, who, id)
 	if err != nil {
 		return nil, err
 	}
-	return s.present(v, r)
+	return s.records.Present(v, r)
 }
 
 // held finds a request under one of this approver's mandates.
-func held(v store.View, who *identity.Principal, id string) (*approval.Request, error) {
-	if err := who.Need(identity.Approver); err != nil {
+func (s *Service) held(v store.View, who *identity.Principal, id string) (*approval.Request, error) {
+	if _, err := s.current(who, identity.Approver); err != nil {
 		return nil, err
 	}
-	r, err := find(v, id)
+	r, err := records.Find(v, id)
 	if err != nil {
 		return nil, err
 	}
-	if err := needMandate(who, identity.Approver, r.MandateID); err != nil {
+	if _, err := s.authorize(who, identity.Approver, r.MandateID); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -55,11 +50,12 @@ func held(v store.View, who *identity.Principal, id string) (*approval.Request, 
 
 // ListRequests returns a page of the requests under the approver's mandates.
 func (s *Service) ListRequests(ctx context.Context, who *identity.Principal, req *writv1.ListRequestsRequest) (*writv1.ListRequestsResponse, error) {
-	if err := who.Need(identity.Approver); err != nil {
+	who, err := s.current(who, identity.Approver)
+	if err != nil {
 		return nil, err
 	}
 	now, view := s.cfg.Now(), s.cfg.Store.View(ctx)
-	filter, err := listFilter(who, req, now)
+	filter, err := records.Filter(who.Mandates, req, now)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +67,10 @@ func (s *Service) ListRequests(ctx context.Context, who *identity.Principal, req
 			return nil, err
 		}
 		for _, r := range found {
-			wanted, err := s.inState(view, r, req.GetState(), now)
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			wanted, err := s.records.InState(view, r, req.GetState(), now)
 			if err != nil {
 				return nil, err
 			}
@@ -80,7 +79,7 @@ func (s *Service) ListRequests(ctx context.Context, who *identity.Principal, req
 					resp.NextPageToken = strconv.FormatInt(filter.Before, 10)
 					return resp, nil
 				}
-				request, err := s.present(view, r)
+				request, err := s.records.Present(view, r)
 				if err != nil {
 					return nil, err
 				}
@@ -94,33 +93,31 @@ func (s *Service) ListRequests(ctx context.Context, who *identity.Principal, req
 	}
 }
 
-// listFilter selects at least the requests in the state that is asked for.
-func listFilter(who *identity.Principal, req *writv1.ListRequestsRequest, now time.Time) (store.Filter, error) {
-	f := store.Filter{Mandates: who.Mandates, Before: math.MaxInt64, Limit: min(cmp.Or(int(req.GetPageSize()), defaultPageSize), maxPageSize)}
-	if f.Limit < 0 {
-		return f, fail(codes.InvalidArgument, "page_size is negative")
+// History searches the requests under the approver's mandates.
+func (s *Service) History(ctx context.Context, who *identity.Principal, q search.Query) (*search.Page, error) {
+	who, err := s.current(who, identity.Approver)
+	if err != nil {
+		return nil, err
 	}
-	if req.GetPageToken() != "" {
-		var err error
-		if f.Before, err = strconv.ParseInt(req.GetPageToken(), 10, 64); err != nil {
-			return f, fail(codes.InvalidArgument, "page_token is not one that ListRequests gave")
-		}
+	return search.Find(ctx, s.cfg.Store, s.records, who.Mandates, q, s.cfg.Now())
+}
+
+// Trail returns a request and the entries that changed it, as the log has them.
+func (s *Service) Trail(ctx context.Context, who *identity.Principal, id string) (*writv1.Request, *records.LogState, error) {
+	view := s.cfg.Store.View(ctx)
+	r, err := s.held(view, who, id)
+	if err != nil {
+		return nil, nil, err
 	}
-	switch req.GetState() {
-	case writv1.State_STATE_UNSPECIFIED:
-	case writv1.State_STATE_PENDING, writv1.State_STATE_APPROVED:
-		f.LiveAt = now
-	case writv1.State_STATE_EXPIRED:
-		f.Stage = approval.Open
-	default:
-		for stage, state := range closedStates {
-			if state == req.GetState() {
-				f.Stage = stage
-			}
-		}
-		if f.Stage == "" {
-			return f, fail(codes.InvalidArgument, "state is not one that this server knows")
-		}
+	indexes := r.Entries()
+	if r.GrantEntry != 0 {
+		indexes = append(indexes, r.GrantEntry)
 	}
-	return f, nil
+	slices.Sort(indexes)
+	state, err := records.Log(view, indexes)
+	if err != nil {
+		return nil, nil, err
+	}
+	request, err := s.records.Present(view, r)
+	return request, state, err
 }

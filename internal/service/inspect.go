@@ -1,14 +1,14 @@
 package service
 
 import (
-	"cmp"
 	"context"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/wire"
 )
 
@@ -23,34 +23,33 @@ func (s *Service) Inspect(ctx context.Context, who *identity.Principal, q questi
 	if err != nil {
 		return nil, err
 	}
-	if !p.token.ForEffects(p.EffectsDigest) {
-		return nil, errEffectsChanged
+	if !p.Token.ForEffects(p.EffectsDigest) {
+		return nil, approval.ErrEffectsChanged
 	}
-	h, err := p.history(view, now)
+	snap, err := s.snapshot(view, p, now)
 	if err != nil {
 		return nil, err
 	}
-	if spenders := h.Spenders(p.token); len(spenders) > 0 {
-		return s.present(view, spenders[0])
+	if spenders := snap.History.Spenders(p.Token); len(spenders) > 0 {
+		return s.records.Present(view, spenders[0])
 	}
-	if r := cmp.Or(h.Rejection(now), h.Live(p.Subject, now)); r != nil {
-		return s.present(view, r)
+	if r := snap.Current(now); r != nil {
+		return s.records.Present(view, r)
 	}
 	out := &writv1.Request{
-		State: writv1.State_STATE_PENDING, CreatedAt: timestamppb.New(p.token.Issued()),
+		State: writv1.State_STATE_PENDING, CreatedAt: timestamppb.New(p.Token.Issued()),
 		Preview: &writv1.Preview{
-			MandateId: p.MandateID, Caller: p.Caller, ConfirmToken: p.tokenText, ExpiresAt: timestamppb.New(p.token.Expires()),
-			ActionJson: string(canonjson.Append(nil, p.action.Document)), Effects: wire.EffectsProto(p.effects),
+			MandateId: p.MandateID, Caller: p.Caller, ConfirmToken: p.TokenText, ExpiresAt: timestamppb.New(p.Token.Expires()),
+			ActionJson: p.ActionJSON(), Effects: wire.EffectsProto(p.Effects),
 		},
 	}
-	by := s.rule(p.MandateID, p.action, now)
-	if now.Before(p.token.Expires()) {
-		out.Needs = s.needs(by, p.action)
+	if now.Before(p.Token.Expires()) {
+		out.Needs = records.Needs(snap.Decision.Needs(p.Action))
 	} else {
 		out.State = writv1.State_STATE_EXPIRED
 	}
-	if by.Clause != nil {
-		out.Clause, out.ClauseNote = by.Clause.ID, by.Clause.Note
+	if clause := snap.Decision.Clause; clause != nil {
+		out.Clause, out.ClauseNote = clause.ID, clause.Note
 	}
 	return out, nil
 }

@@ -7,8 +7,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
-	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/store/storetest"
 )
 
@@ -25,10 +25,10 @@ func TestInspectRefusesAnEditedPreview(t *testing.T) {
 		want string
 		edit func(*writv1.Preview)
 	}{
-		{service.ActionChanged, func(p *writv1.Preview) { p.ActionJson = deleteUser("2", "Asked.") }},
-		{service.EffectsChanged, func(p *writv1.Preview) { p.Effects.Summary = "Nothing much" }},
-		{service.TokenInvalid, func(p *writv1.Preview) { p.Caller = "second" }},
-		{service.TokenInvalid, func(p *writv1.Preview) { p.MandateId = "other" }},
+		{approval.ReasonActionChanged, func(p *writv1.Preview) { p.ActionJson = deleteUser("2", "Asked.") }},
+		{approval.ReasonEffectsChanged, func(p *writv1.Preview) { p.Effects.Summary = "Nothing much" }},
+		{approval.ReasonTokenInvalid, func(p *writv1.Preview) { p.Caller = "second" }},
+		{approval.ReasonTokenInvalid, func(p *writv1.Preview) { p.MandateId = "other" }},
 	} {
 		q := &writv1.ApproveRequest{Preview: edited(p, e.edit)}
 		w.want(outcome(w.inspect(q.GetPreview())), e.want)
@@ -72,8 +72,8 @@ func TestInspectAndBeginStoreNothing(t *testing.T) {
 	before := stored()
 	must(w.inspect(p))
 	bo.begin(p)
-	must(w.BeginSignIn(t.Context()))
-	_, _, err := w.BeginEnrolment(t.Context(), invitation)
+	must(w.SignIn().BeginSignIn(t.Context()))
+	_, _, err := w.SignIn().BeginEnrolment(t.Context(), invitation)
 	w.want(err, nil)
 	w.want(stored() == before, true)
 	must(bo.approve(p))

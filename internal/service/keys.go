@@ -1,9 +1,7 @@
 package service
 
 import (
-	"context"
 	"encoding/base64"
-	"slices"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -16,8 +14,8 @@ import (
 var errNoSigningKey = fail(codes.Unavailable, "the server has no key to sign with: its log says why")
 
 // signing returns the generation of keys that signs at that time.
-func (s *Service) signing(now time.Time) (*keyring.Set, error) {
-	if set := s.cfg.Keys.Keys().Signing(now); set != nil {
+func signing(ring *keyring.Ring, now time.Time) (*keyring.Set, error) {
+	if set := ring.Keys().Signing(now); set != nil {
 		return set, nil
 	}
 	return nil, errNoSigningKey
@@ -35,29 +33,21 @@ func (s *Service) GetKeys() *writv1.GetKeysResponse {
 	return resp
 }
 
-func (s *Service) reloadKeys() error {
-	before := s.cfg.Keys.Keys().Sets
-	err := s.cfg.Keys.Reload()
-	if after := s.cfg.Keys.Keys().Sets; !slices.Equal(before, after) {
-		ids := make([]int, len(after))
-		for i, set := range after {
-			ids[i] = set.ID
-		}
-		s.cfg.Log.Info("keys reloaded", "generations", ids)
+// ceremonyKeys gives package signin the one secret of each generation that it needs.
+type ceremonyKeys struct{ ring *keyring.Ring }
+
+func (k ceremonyKeys) Sealing(now time.Time) ([]byte, error) {
+	set, err := signing(k.ring, now)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return set.Ceremony, nil
 }
 
-// claimKeys records the keys' fingerprints in the store, unless it has them already.
-func (s *Service) claimKeys(ctx context.Context) error {
-	fingerprints := s.cfg.Keys.Keys().Fingerprints
-	if len(fingerprints) == 0 || slices.Equal(fingerprints, s.upkeep.claimed) {
-		return nil
+func (k ceremonyKeys) Accepted() [][]byte {
+	var secrets [][]byte
+	for _, set := range k.ring.Keys().Sets {
+		secrets = append(secrets, set.Ceremony)
 	}
-	// A generation that was copied under a second number is claimed once.
-	if err := s.cfg.Store.Claim(ctx, slices.Compact(slices.Sorted(slices.Values(fingerprints)))...); err != nil {
-		return err
-	}
-	s.upkeep.claimed = fingerprints
-	return nil
+	return secrets
 }

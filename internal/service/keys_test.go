@@ -8,8 +8,8 @@ import (
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/service/keyring"
 )
 
@@ -57,10 +57,10 @@ func TestARevokedKeyVouchesForNothing(t *testing.T) {
 	w.revoke("1")
 
 	w.want(len(w.GetKeys().GetKeys()), 2)
-	w.want(outcome(w.confirm(approved, "b")), service.TokenInvalid)
-	w.want(outcome(w.confirm(granted, "a")), service.TokenInvalid)
+	w.want(outcome(w.confirm(approved, "b")), approval.ReasonTokenInvalid)
+	w.want(outcome(w.confirm(granted, "a")), approval.ReasonTokenInvalid)
 	w.refused(errOf(bo.finish(w.preview("4"), ceremony.State, bo.Get(ceremony.Options))), "not started here")
-	w.want(outcome(w.Approve(t.Context(), w.approver, &writv1.ApproveRequest{RequestId: waiting.GetId()})), service.TokenInvalid)
+	w.want(outcome(w.Approve(t.Context(), w.approver, &writv1.ApproveRequest{RequestId: waiting.GetId()})), approval.ReasonTokenInvalid)
 	rejected := must(w.Reject(t.Context(), w.approver, &writv1.RejectRequest{RequestId: waiting.GetId()}))
 	w.want(rejected.GetRequest().GetState(), writv1.State_STATE_REJECTED)
 	// The person's approval rests on no key of ours.
@@ -73,7 +73,7 @@ func TestAGrantOfARevokedKeyIsNotGivenAgain(t *testing.T) {
 	w.rotate(0)
 	must(w.confirm(p, "a"))
 	w.revoke("2")
-	w.want(outcome(w.confirm(p, "a")), service.AlreadyUsed)
+	w.want(outcome(w.confirm(p, "a")), approval.ReasonAlreadyUsed)
 }
 
 func TestWithNoKeyNothingIsSigned(t *testing.T) {
@@ -83,6 +83,6 @@ func TestWithNoKeyNothingIsSigned(t *testing.T) {
 	w.refused(w.cfg.Keys.Reload(), "no key to sign with")
 	w.want([]string{
 		outcome(w.checkUser()), outcome(w.Preview(t.Context(), w.caller, previewRequest("1", "Asked."))), outcome(w.confirm(p, "a")),
-		outcome(w.GetCheckpoint(t.Context(), w.auditor, nil)), outcome(w.BeginSignIn(t.Context())),
+		outcome(w.GetCheckpoint(t.Context(), w.auditor, nil)), outcome(w.SignIn().BeginSignIn(t.Context())),
 	}, "[Unavailable Unavailable Unavailable Unavailable Unavailable]")
 }

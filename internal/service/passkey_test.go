@@ -11,9 +11,11 @@ import (
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/identity/passkey/passkeytest"
+	"github.com/writ/writ/internal/identity/signin"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/store/storetest"
 )
@@ -38,27 +40,27 @@ func (w *world) newcomer(name string) (invitation string) {
 	return must(identity.AddInvited(w.dir, p, w.cfg.Now().Add(time.Hour)))
 }
 
-func (w *world) enrol(invitation string, a *passkeytest.Authenticator) (service.Session, error) {
-	_, c, err := w.BeginEnrolment(w.t.Context(), invitation)
+func (w *world) enrol(invitation string, a *passkeytest.Authenticator) (signin.Session, error) {
+	_, c, err := w.SignIn().BeginEnrolment(w.t.Context(), invitation)
 	if err != nil {
-		return service.Session{}, err
+		return signin.Session{}, err
 	}
-	return w.FinishEnrolment(w.t.Context(), invitation, c.State, a.Create(c.Options))
+	return w.SignIn().FinishEnrolment(w.t.Context(), invitation, c.State, a.Create(c.Options))
 }
 
 func (w *world) person(name string) person { return w.personWith(name, w.device()) }
 
 func (w *world) personWith(name string, a *passkeytest.Authenticator) person {
 	session := must(w.enrol(w.newcomer(name), a)).Secret
-	return person{a, w, must(w.SignedIn(w.t.Context(), session)), session}
+	return person{a, w, must(w.SignIn().SignedIn(w.t.Context(), session)), session}
 }
 
-func (p person) signIn() (service.Session, error) {
-	c := must(p.w.BeginSignIn(p.w.t.Context()))
-	return p.w.FinishSignIn(p.w.t.Context(), c.State, p.Get(c.Options))
+func (p person) signIn() (signin.Session, error) {
+	c := must(p.w.SignIn().BeginSignIn(p.w.t.Context()))
+	return p.w.SignIn().FinishSignIn(p.w.t.Context(), c.State, p.Get(c.Options))
 }
 
-func (p person) begin(preview *writv1.Preview) service.Ceremony {
+func (p person) begin(preview *writv1.Preview) signin.Ceremony {
 	return must(p.w.BeginApproval(p.w.t.Context(), p.who, &writv1.ApproveRequest{Preview: preview}))
 }
 
@@ -118,13 +120,13 @@ func TestPasskeySessionRejectsButCannotApprove(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	// Even an approver who has a key too.
 	session := must(w.enrol(must(identity.Invite(w.dir, "ana", w.cfg.Now().Add(time.Hour))), w.device()))
-	ana, p := must(w.SignedIn(ctx, session.Secret)), w.preview("1")
+	ana, p := must(w.SignIn().SignedIn(ctx, session.Secret)), w.preview("1")
 	w.refused(errOf(w.Approve(ctx, ana, &writv1.ApproveRequest{Preview: p})), "needs the passkey")
-	w.want(outcome(w.confirm(p, "attempt-1")), service.ApprovalPending)
+	w.want(outcome(w.confirm(p, "attempt-1")), approval.ReasonApprovalPending)
 	w.want(outcome(w.cfg.Principals.Identify(identity.Credentials{Authorization: []string{"Bearer " + session.Secret}}, time.Now)), "Unauthenticated")
 	must(w.Reject(ctx, ana, &writv1.RejectRequest{Preview: p}))
-	w.want(outcome(w.confirm(p, "attempt-1")), service.Rejected)
-	w.want(outcome(w.BeginApproval(ctx, ana, &writv1.ApproveRequest{Preview: p})), service.Rejected)
+	w.want(outcome(w.confirm(p, "attempt-1")), approval.ReasonRejected)
+	w.want(outcome(w.BeginApproval(ctx, ana, &writv1.ApproveRequest{Preview: p})), approval.ReasonRejected)
 	w.want(outcome(w.BeginApproval(ctx, w.caller, &writv1.ApproveRequest{Preview: p})), "PermissionDenied")
 }
 
@@ -139,13 +141,13 @@ func TestPasskeyAssertionServesOnce(t *testing.T) {
 	must(bo.signIn())       // which sweeps
 	w.refused(errOf(bo.finish(again, c.State, response)), "used once already")
 	w.refused(errOf(bo.finish(again, bo.begin(again).State, response)), "challenge")
-	w.want(outcome(w.confirm(again, "attempt-2")), service.ApprovalPending)
+	w.want(outcome(w.confirm(again, "attempt-2")), approval.ReasonApprovalPending)
 
-	c = must(w.BeginSignIn(t.Context()))
+	c = must(w.SignIn().BeginSignIn(t.Context()))
 	response = bo.Get(c.Options)
-	must(w.FinishSignIn(t.Context(), c.State, response))
-	w.refused(errOf(w.FinishSignIn(t.Context(), c.State, response)), "used once already")
-	w.refused(errOf(w.FinishSignIn(t.Context(), must(w.BeginSignIn(t.Context())).State, response)), "challenge")
+	must(w.SignIn().FinishSignIn(t.Context(), c.State, response))
+	w.refused(errOf(w.SignIn().FinishSignIn(t.Context(), c.State, response)), "used once already")
+	w.refused(errOf(w.SignIn().FinishSignIn(t.Context(), must(w.SignIn().BeginSignIn(t.Context())).State, response)), "challenge")
 }
 
 func TestPasskeyAssertionIsBound(t *testing.T) {
@@ -163,7 +165,7 @@ func TestPasskeyAssertionIsBound(t *testing.T) {
 	forger := w.device()
 	forger.CredentialID = bo.CredentialID
 	for name, c := range map[string]struct {
-		service.Ceremony
+		signin.Ceremony
 		by  *passkeytest.Authenticator
 		why string
 	}{
@@ -174,8 +176,8 @@ func TestPasskeyAssertionIsBound(t *testing.T) {
 		"another's key":    {own, cy.Authenticator, "not enrolled"},
 		"unknown key":      {own, w.device(), "not enrolled"},
 		"forged signature": {own, forger, "signature"},
-		"for signing in":   {must(w.BeginSignIn(t.Context())), bo.Authenticator, "not started here"},
-		"edited state":     {service.Ceremony{Options: own.Options, State: strings.Replace(own.State, ".1", ".2", 1)}, bo.Authenticator, "not started here"},
+		"for signing in":   {must(w.SignIn().BeginSignIn(t.Context())), bo.Authenticator, "not started here"},
+		"edited state":     {signin.Ceremony{Options: own.Options, State: strings.Replace(own.State, ".1", ".2", 1)}, bo.Authenticator, "not started here"},
 		"unverified":       {own, changed(func(a *passkeytest.Authenticator) { a.Unverified = true }), "refused"},
 		"another origin":   {own, changed(func(a *passkeytest.Authenticator) { a.Origin = "https://writ.example:8443" }), "origin"},
 	} {
@@ -183,9 +185,9 @@ func TestPasskeyAssertionIsBound(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", name, err, c.why)
 		}
 	}
-	_, enrolment, _ := w.BeginEnrolment(t.Context(), must(identity.Invite(w.dir, "bo", w.cfg.Now().Add(time.Hour))))
+	_, enrolment, _ := w.SignIn().BeginEnrolment(t.Context(), must(identity.Invite(w.dir, "bo", w.cfg.Now().Add(time.Hour))))
 	w.refused(errOf(bo.finish(p, enrolment.State, bo.Get(own.Options))), "not started here")
-	w.refused(errOf(w.FinishSignIn(t.Context(), own.State, bo.Get(own.Options))), "not started here")
+	w.refused(errOf(w.SignIn().FinishSignIn(t.Context(), own.State, bo.Get(own.Options))), "not started here")
 	w.refused(errOf(bo.finish(p, own.State, nil)), "refused")
 	w.pass(5 * time.Minute)
 	w.refused(errOf(bo.finish(p, own.State, bo.Get(own.Options))), "expired")
@@ -205,10 +207,10 @@ func TestPasskeyCounterMustGrow(t *testing.T) {
 func TestPasskeyInvitation(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	replaced := w.newcomer("bo")
-	name, c, err := w.BeginEnrolment(ctx, replaced)
+	name, c, err := w.SignIn().BeginEnrolment(ctx, replaced)
 	w.want(fmt.Sprint(name, err), "bo<nil>")
 	invitation := must(identity.Invite(w.dir, "bo", w.cfg.Now().Add(time.Hour)))
-	w.refused(errOf(w.FinishEnrolment(ctx, replaced, c.State, w.device().Create(c.Options))), "replaced")
+	w.refused(errOf(w.SignIn().FinishEnrolment(ctx, replaced, c.State, w.device().Create(c.Options))), "replaced")
 	w.refused(errOf(w.enrol("", w.device())), "not known")
 
 	unverified, elsewhere := w.device(), passkeytest.New("https://other.example")
@@ -222,16 +224,16 @@ func TestPasskeyInvitation(t *testing.T) {
 	begun.Add(len(results))
 	for i := range results {
 		finished.Go(func() {
-			_, c, _ := w.BeginEnrolment(ctx, invitation)
+			_, c, _ := w.SignIn().BeginEnrolment(ctx, invitation)
 			begun.Done()
 			begun.Wait()
-			results[i] = outcome(w.FinishEnrolment(ctx, invitation, c.State, w.device().Create(c.Options)))
+			results[i] = outcome(w.SignIn().FinishEnrolment(ctx, invitation, c.State, w.device().Create(c.Options)))
 		})
 	}
 	finished.Wait()
 	slices.Sort(results)
 	w.want(results, append([]string{"OK"}, slices.Repeat([]string{"PermissionDenied"}, 7)...))
-	_, _, err = w.BeginEnrolment(ctx, invitation)
+	_, _, err = w.SignIn().BeginEnrolment(ctx, invitation)
 	w.refused(err, "used once already")
 
 	late := w.newcomer("di")
@@ -255,7 +257,7 @@ func TestPasskeyEndsWithItsApprover(t *testing.T) {
 	c := bo.begin(p)
 	w.remove("bo")
 	for range 2 {
-		w.want(outcome(w.SignedIn(t.Context(), bo.session)), "Unauthenticated")
+		w.want(outcome(w.SignIn().SignedIn(t.Context(), bo.session)), "Unauthenticated")
 		w.want(outcome(bo.finish(p, c.State, bo.Get(c.Options))), "Unauthenticated")
 		w.refused(errOf(bo.signIn()), "not enrolled")
 		_ = identity.Remove(w.dir, "bo") // there in the second round only
@@ -268,13 +270,13 @@ func TestPasskeySessionsEndAndAreSwept(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	bo := w.person("bo")
 	second := must(bo.signIn())
-	must(0, w.SignOut(ctx, bo.session))
-	must(0, w.SignOut(ctx, bo.session))
-	w.want(outcome(w.SignedIn(ctx, bo.session)), "Unauthenticated")
-	w.want(outcome(w.SignedIn(ctx, identity.Hash(second.Secret))), "Unauthenticated")
-	w.want(must(w.SignedIn(ctx, second.Secret)).Name, "bo")
+	must(0, w.SignIn().SignOut(ctx, bo.session))
+	must(0, w.SignIn().SignOut(ctx, bo.session))
+	w.want(outcome(w.SignIn().SignedIn(ctx, bo.session)), "Unauthenticated")
+	w.want(outcome(w.SignIn().SignedIn(ctx, identity.Hash(second.Secret))), "Unauthenticated")
+	w.want(must(w.SignIn().SignedIn(ctx, second.Secret)).Name, "bo")
 	w.pass(12 * time.Hour)
-	w.want(outcome(w.SignedIn(ctx, second.Secret)), "Unauthenticated")
+	w.want(outcome(w.SignIn().SignedIn(ctx, second.Secret)), "Unauthenticated")
 	must(bo.signIn())
 	w.want([]int{w.rowsOf("sessions"), w.rowsOf("spent_nonces")}, []int{1, 1})
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/writ/writ/internal/approval/token"
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/wire"
+	"github.com/writ/writ/internal/wire/describe"
 )
 
 const (
@@ -26,7 +28,8 @@ const (
 // Preview decides an action and issues its token. It reads and writes nothing but its arguments.
 func (s *Service) Preview(_ context.Context, who *identity.Principal, req *writv1.PreviewRequest) (*writv1.PreviewResponse, error) {
 	id := req.GetMandateId()
-	if err := needMandate(who, identity.Caller, id); err != nil {
+	who, err := s.authorize(who, identity.Caller, id)
+	if err != nil {
 		return nil, err
 	}
 	a, err := wire.Action(req.GetAction(), req.GetActionJson())
@@ -48,18 +51,17 @@ func (s *Service) Preview(_ context.Context, who *identity.Principal, req *writv
 	}
 
 	now := s.cfg.Now()
-	by := s.rule(id, a, now)
-	d := decisionOf(by.Verdict, id, by.policy, a)
-	s.applyFreezes(d, who, id)
-	if d.GetOutcome() != writv1.Outcome_OUTCOME_PERMIT && d.GetOutcome() != writv1.Outcome_OUTCOME_ESCALATE {
+	decided := s.decide(who, id, s.cfg.Mandates.Get(id), a, now)
+	d := decisionOf(decided.Verdict, id, decided.Policy, a)
+	if !decided.Allows() {
 		return &writv1.PreviewResponse{Decision: d}, nil
 	}
-	keys, err := s.signing(now)
+	keys, err := signing(s.cfg.Keys, now)
 	if err != nil {
 		return nil, err
 	}
 	expires := now.Add(min(ttl, s.cfg.MaxTTL))
-	if end := by.policy.Mandate().NotValidAfter; end != nil && end.Before(expires) {
+	if end := decided.Policy.Mandate().NotValidAfter; end != nil && end.Before(expires) {
 		expires = *end
 	}
 	expires = expires.Truncate(time.Microsecond) // as the token holds it
@@ -73,10 +75,10 @@ func (s *Service) Preview(_ context.Context, who *identity.Principal, req *writv
 			ActionDigest: a.Digest, EffectsDigest: effects.Digest(), Issued: now, Expires: expires,
 		}),
 	}
-	needs := s.needs(by, a)
+	needs := records.Needs(decided.Needs(a))
 	return &writv1.PreviewResponse{
 		Decision: d, Preview: preview, ApprovalUrl: s.approvalURL(preview), Needs: needs,
-		Text: describe(preview, a, d.GetClause(), d.GetClauseNote(), needs),
+		Text: describe.Preview(preview, a, d.GetClause(), d.GetClauseNote(), needs),
 	}, nil
 }
 

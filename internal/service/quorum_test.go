@@ -12,10 +12,13 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/service/notify"
+	"github.com/writ/writ/internal/service/search"
 	"github.com/writ/writ/internal/store/storetest"
+	"github.com/writ/writ/internal/wire/describe"
 )
 
 const (
@@ -65,9 +68,9 @@ func (w *world) wantState(id string, want writv1.State) {
 	for _, state := range []writv1.State{pending, approved} {
 		listed := must(w.ListRequests(w.t.Context(), w.approver, &writv1.ListRequestsRequest{State: state}))
 		w.want(len(listed.GetRequests()) == 1, state == want)
-		w.want(len(must(w.History(w.t.Context(), w.approver, service.Search{State: state})).Requests) == 1, state == want)
+		w.want(len(must(w.History(w.t.Context(), w.approver, search.Query{State: state})).Requests) == 1, state == want)
 	}
-	w.want(w.Sender().Pending(must(w.cfg.Store.View(w.t.Context()).Request(id))), want == pending)
+	w.want(w.Upkeep().Sender().Pending(must(w.cfg.Store.View(w.t.Context()).Request(id))), want == pending)
 	scrape := httptest.NewRecorder()
 	w.Metrics().Handler().ServeHTTP(scrape, httptest.NewRequestWithContext(w.t.Context(), "GET", "/metrics", nil))
 	w.want(strings.Contains(scrape.Body.String(), `writ_pending_requests{mandate="support"} 1`), want == pending)
@@ -89,8 +92,8 @@ func TestQuorumTakesDifferentMembers(t *testing.T) {
 	must(w.approveAs(bo, w.preview("1")))
 	device := w.device()
 	session := must(w.enrol(must(identity.Invite(w.dir, "bo", w.cfg.Now().Add(time.Hour))), device)).Secret
-	r := must(person{device, w, must(w.SignedIn(ctx, session)), session}.approve(p))
-	w.want(service.Progress(r.GetNeeds()), "[1 of 2 from release: bo]")
+	r := must(person{device, w, must(w.SignIn().SignedIn(ctx, session)), session}.approve(p))
+	w.want(describe.Progress(r.GetNeeds()), "[1 of 2 from release: bo]")
 	w.wantState(r.GetId(), pending)
 	w.refused(errOf(w.confirm(p, "a")), "needs 1 more from release")
 	began, wait := time.Now(), 20*time.Millisecond
@@ -101,7 +104,7 @@ func TestQuorumTakesDifferentMembers(t *testing.T) {
 	w.wantState(r.GetId(), approved)
 	w.remove("bo")
 	w.wantState(r.GetId(), pending)
-	w.want(outcome(w.confirm(p, "a")), service.ApprovalPending)
+	w.want(outcome(w.confirm(p, "a")), approval.ReasonApprovalPending)
 	must(w.approveAs(w.member("bo", "release"), p))
 	w.want(must(w.confirm(p, "a")).GetApprovers(), "[cy bo]")
 
@@ -129,7 +132,7 @@ func TestQuorumOfEveryPartMustBeMet(t *testing.T) {
 	p := w.previewOf(req)
 	must(w.approveAs(w.member("bo", "release", "dba"), p))
 	r := must(w.approveAs(w.member("cy", "release"), p))
-	w.want(service.Progress(r.GetNeeds()), "[2 of 2 from release: bo, cy 0 of 1 from dba (not the requester)]")
+	w.want(describe.Progress(r.GetNeeds()), "[2 of 2 from release: bo, cy 0 of 1 from dba (not the requester)]")
 	w.refused(errOf(w.confirm(p, "a")), "needs 1 more from dba (not the requester)")
 	must(w.approveAs(w.member("di", "dba"), p))
 	w.want(must(w.confirm(p, "a")).GetApprovers(), "[bo cy di]")

@@ -1,8 +1,8 @@
 package service
 
 import (
+	"cmp"
 	"context"
-	"regexp"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -11,30 +11,25 @@ import (
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service/admit"
+	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/store"
 )
 
-const (
-	requestIDPrefix = "req_"
-	requestIDLength = 20
-	maxLiveRequests = 1000
-	// pollEvery is how often a waiter reads without being woken. That is how it sees an expiry, or a
-	// write whose wake-up was lost.
-	pollEvery = time.Second
-)
-
-var requestIDPattern = regexp.MustCompile(`^req_[A-Z2-7]{20}$`)
+// pollEvery is how often a waiter reads without being woken. That is how it sees an expiry, its own
+// removal, or a write whose wake-up was lost.
+const pollEvery = time.Second
 
 // RequestApproval puts a preview before approvers, and may wait for their answer.
 func (s *Service) RequestApproval(ctx context.Context, who *identity.Principal, req *writv1.RequestApprovalRequest) (*writv1.RequestApprovalResponse, error) {
-	if err := needMandate(who, identity.Caller, req.GetPreview().GetMandateId()); err != nil {
+	latest, err := s.authorize(who, identity.Caller, req.GetPreview().GetMandateId())
+	if err != nil {
 		return nil, err
 	}
 	wait := req.GetWait().AsDuration()
 	if wait < 0 {
 		return nil, fail(codes.InvalidArgument, "wait is negative")
 	}
-	p, err := s.authenticatePreview(who, who.Name, req.GetPreview())
+	p, err := s.openPreview(latest, who.Name, req.GetPreview())
 	if err != nil {
 		return nil, err
 	}
@@ -46,88 +41,58 @@ func (s *Service) RequestApproval(ctx context.Context, who *identity.Principal, 
 		defer account.Release(admit.Waiters, 1)
 	}
 	var r *approval.Request
-	if err := account.While(admit.Writes, func() error {
-		return s.cfg.Store.Update(ctx, func(tx *store.Tx) (err error) {
-			r, err = s.findOrOpen(tx, p)
-			return err
-		})
+	if err := account.While(admit.Writes, func() (err error) {
+		r, err = s.ask(ctx, who, p)
+		return err
 	}); err != nil {
 		return nil, err
 	}
 	if wait > 0 {
-		if r, err = s.await(ctx, r.ID, wait); err != nil {
+		if r, err = s.await(ctx, r.ID, wait, func() error { return s.stillMayUse(who, p) }); err != nil {
 			return nil, err
 		}
 	}
-	request, err := s.present(s.cfg.Store.View(ctx), r)
+	request, err := s.records.Present(s.cfg.Store.View(ctx), r)
 	return &writv1.RequestApprovalResponse{Request: request}, err
 }
 
-func (s *Service) findOrOpen(tx *store.Tx, p *shown) (*approval.Request, error) {
-	now := s.cfg.Now()
-	h, err := p.history(tx.View, now)
-	if err != nil {
-		return nil, err
-	}
-	if err := p.usable(h, now); err != nil {
-		return nil, err
-	}
-	by := s.rule(p.MandateID, p.action, now)
-	if err := by.allows(); err != nil {
-		return nil, err
-	}
-	if r := h.Rejection(now); r != nil {
-		return r, nil
-	}
-	if r := h.Live(p.Subject, now); r != nil {
-		return r, nil
-	}
-	live, err := tx.CountLive(p.Caller, now)
-	if err != nil {
-		return nil, err
-	}
-	if live >= maxLiveRequests {
-		return nil, fail(codes.ResourceExhausted, "%s has %d open requests, which is the limit", p.Caller, live)
-	}
-	r, err := p.open(tx, p.Caller, by, now)
-	if err != nil {
-		return nil, err
-	}
-	s.queueNotifications(tx, r, now)
-	return r, nil
+func (s *Service) ask(ctx context.Context, who *identity.Principal, p *approval.Preview) (*approval.Request, error) {
+	return s.commit(ctx, nil, func(v store.View, now time.Time) (approval.Result, error) {
+		if err := s.stillMayUse(who, p); err != nil {
+			return approval.Result{}, err
+		}
+		snap, err := s.snapshot(v, p, now)
+		if err == nil && snap.Current(now) == nil {
+			snap.LiveRequests, err = v.CountLive(p.Caller, now)
+		}
+		if err != nil {
+			return approval.Result{}, err
+		}
+		return snap.Ask(records.NewID(), now)
+	})
 }
 
-// await returns the request once it is no longer pending, the time is up or the server stops.
-func (s *Service) await(ctx context.Context, id string, wait time.Duration) (*approval.Request, error) {
+// await returns the request once it is no longer pending, the time is up or the server stops. It
+// fails as soon as allowed does.
+func (s *Service) await(ctx context.Context, id string, wait time.Duration, allowed func() error) (*approval.Request, error) {
 	changed, cancel := s.cfg.Store.Subscribe(id)
 	defer cancel()
 	for end := time.Now().Add(wait); ; {
 		view := s.cfg.Store.View(ctx)
-		r, err := find(view, id)
-		if err != nil {
+		r, err := records.Find(view, id)
+		if err := cmp.Or(err, allowed()); err != nil {
 			return nil, err
 		}
-		if pending, err := s.inState(view, r, writv1.State_STATE_PENDING, s.cfg.Now()); !pending || time.Until(end) <= 0 {
+		if pending, err := s.records.InState(view, r, writv1.State_STATE_PENDING, s.cfg.Now()); !pending || time.Until(end) <= 0 {
 			return r, err
 		}
 		select {
 		case <-changed:
 		case <-time.After(min(pollEvery, time.Until(end))):
 		case <-s.cfg.Stopping:
-			return r, nil
+			return r, allowed()
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
-}
-
-func find(v store.View, id string) (*approval.Request, error) {
-	if !requestIDPattern.MatchString(id) {
-		return nil, errNoRequest
-	}
-	r, err := v.Request(id)
-	if r == nil && err == nil {
-		return nil, errNoRequest
-	}
-	return r, err
 }

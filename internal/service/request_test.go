@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/approval"
 )
 
 func TestPreviewLife(t *testing.T) {
@@ -65,8 +65,8 @@ func TestSayingNoWorksWhenTheMandateDenies(t *testing.T) {
 	w := newWorld(t)
 	p := w.approved("42")
 	w.setMandate(fmt.Sprintf(supportMandate, "deny"))
-	w.want(outcome(w.approve(p)), service.NowDenied)
-	w.want(outcome(w.request(p)), service.NowDenied)
+	w.want(outcome(w.approve(p)), approval.ReasonNowDenied)
+	w.want(outcome(w.request(p)), approval.ReasonNowDenied)
 	w.want(must(w.reject(p)).GetState(), writv1.State_STATE_REJECTED)
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
@@ -32,11 +33,11 @@ func TestARestoreReplaysOnlyApprovalsThatWereUnusedAtTheBackup(t *testing.T) {
 	must(w.reject(withdrawn))
 	restore()
 
-	w.want(outcome(w.confirm(spent, "second")), service.AlreadyUsed)
-	w.want(outcome(w.confirm(later, "second")), service.ApprovalPending)
+	w.want(outcome(w.confirm(spent, "second")), approval.ReasonAlreadyUsed)
+	w.want(outcome(w.confirm(later, "second")), approval.ReasonApprovalPending)
 	w.want(outcome(w.confirm(withdrawn, "second")), "OK")
 	w.want(outcome(w.confirm(unused, "second")), "OK")
-	w.want(outcome(w.confirm(unused, "third")), service.AlreadyUsed)
+	w.want(outcome(w.confirm(unused, "third")), approval.ReasonAlreadyUsed)
 }
 
 func TestClosingWhatARestoreReopened(t *testing.T) {
@@ -44,18 +45,18 @@ func TestClosingWhatARestoreReopened(t *testing.T) {
 		remedy             func(*world, *writv1.Preview)
 		oldToken, newToken string
 	}{
-		"waiting":   {func(w *world, _ *writv1.Preview) { w.pass(w.cfg.MaxTTL) }, service.TokenExpired, service.ApprovalPending},
-		"rejecting": {func(w *world, p *writv1.Preview) { must(w.reject(p)) }, service.Rejected, service.Rejected},
+		"waiting":   {func(w *world, _ *writv1.Preview) { w.pass(w.cfg.MaxTTL) }, approval.ReasonTokenExpired, approval.ReasonApprovalPending},
+		"rejecting": {func(w *world, p *writv1.Preview) { must(w.reject(p)) }, approval.ReasonRejected, approval.ReasonRejected},
 		"replacing the approver": {func(w *world, _ *writv1.Preview) {
 			w.remove("ana")
 			w.add("ana", identity.Approver, "support")
-		}, service.ApprovalPending, service.ApprovalPending},
+		}, approval.ReasonApprovalPending, approval.ReasonApprovalPending},
 		// An approval is of the action and its effects, so a new preview finds it again.
 		"revoking the keys is not enough": {func(w *world, _ *writv1.Preview) {
 			_, _, err := keyring.Revoke(w.dir, "1", w.cfg.Now())
 			must(0, err)
 			must(0, w.cfg.Keys.Reload())
-		}, service.TokenInvalid, "OK"},
+		}, approval.ReasonTokenInvalid, "OK"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)

@@ -6,24 +6,25 @@
 //  3. Preview changes nothing.
 //  4. No approval or grant is acknowledged before it and its audit entry are durable together.
 //
-// Validate, Check and Preview never touch the store.
+// Validate, Check and Preview never touch the store. The rules of the two phases are in package
+// approval: a method here authorises, reads, calls a rule, and writes what the rule gives.
 package service
 
 import (
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
-	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/identity/signin"
 	"github.com/writ/writ/internal/service/admit"
 	"github.com/writ/writ/internal/service/catalog"
 	"github.com/writ/writ/internal/service/keyring"
+	"github.com/writ/writ/internal/service/monitor"
 	"github.com/writ/writ/internal/service/notify"
+	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/service/telemetry"
+	"github.com/writ/writ/internal/service/upkeep"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -59,24 +60,51 @@ type Service struct {
 	inline *catalog.Inline
 	// refusals holds a *rate.Limiter for each caller's name.
 	refusals sync.Map
-	upkeep   upkeep
-	// terms holds what a changed mandate demands of the requests that were opened before the change.
-	terms *lru.Cache[termsKey, approval.Terms]
 
-	door      *admit.Door
-	metrics   *telemetry.Metrics
-	storeDown atomic.Bool
-	// mandatesChanged belongs to ReloadMandates.
-	mandatesChanged bool
+	door    *admit.Door
+	signIn  *signin.Desk
+	records *records.Reader
+	upkeep  *upkeep.Keeper
+	metrics *telemetry.Metrics
+	monitor *monitor.Monitor
 }
 
 // New returns a Service. It starts nothing.
 func New(cfg Config) *Service {
 	s := &Service{cfg: cfg, inline: catalog.NewInline(), metrics: telemetry.NewMetrics()}
-	s.terms, _ = lru.New[termsKey, approval.Terms](maxCountedRequests) // it fails only for a size below 1
-	s.addMetrics()
+	s.records = records.NewReader(cfg.Mandates, cfg.Principals, cfg.Now, cfg.PublicURL)
+	s.signIn = signin.New(signin.Config{
+		Principals: cfg.Principals, Store: cfg.Store, Keys: ceremonyKeys{cfg.Keys}, Log: cfg.Log, Now: cfg.Now,
+		PublicURL: cfg.PublicURL,
+	})
+	s.upkeep = upkeep.New(upkeep.Config{
+		Keys: cfg.Keys, Store: cfg.Store, Records: s.records, Webhooks: cfg.Webhooks, Log: cfg.Log, Now: cfg.Now,
+		Retention: cfg.Retention,
+	})
+	s.monitor = monitor.New(monitor.Config{
+		Metrics: s.metrics, Decisions: cfg.Decisions, Mandates: cfg.Mandates, Store: cfg.Store, Records: s.records,
+		StoreUp: s.upkeep.StoreUp, Now: cfg.Now,
+	})
 	s.door = admit.New(admit.Config{
 		Principals: cfg.Principals, Log: cfg.Log, Now: cfg.Now, Metrics: s.metrics, Tracer: cfg.Tracer, RateLimit: cfg.RateLimit,
 	})
 	return s
 }
+
+// Door is where every call must be admitted.
+func (s *Service) Door() *admit.Door { return s.door }
+
+// SignIn has enrolment and sessions.
+func (s *Service) SignIn() *signin.Desk { return s.signIn }
+
+// Upkeep has the work that no call asks for. It must be started before the first call.
+func (s *Service) Upkeep() *upkeep.Keeper { return s.upkeep }
+
+// Monitor must be told of each reload of the mandates.
+func (s *Service) Monitor() *monitor.Monitor { return s.monitor }
+
+// Metrics has the server's series.
+func (s *Service) Metrics() *telemetry.Metrics { return s.metrics }
+
+// StoreUp reports whether the store answered the latest probe. It never waits.
+func (s *Service) StoreUp() bool { return s.upkeep.StoreUp() }

@@ -20,6 +20,18 @@ type source interface {
 	GetMandateText() string
 }
 
+// checker authorises a check under the mandate with that id, or under an inline one if it is empty.
+// Only an inline one is open to a call with no key.
+func (s *Service) checker(who *identity.Principal, mandateID string) (*identity.Principal, error) {
+	switch {
+	case mandateID != "":
+		return s.authorize(who, identity.Caller, mandateID)
+	case who != nil:
+		return s.current(who, identity.Caller)
+	}
+	return nil, nil
+}
+
 // resolve returns the source's mandate, or nil for an id that is not loaded.
 func (s *Service) resolve(ctx context.Context, who *identity.Principal, src source) (*policy.Policy, error) {
 	// The call itself has paid for one check.
@@ -35,17 +47,16 @@ func (s *Service) resolve(ctx context.Context, who *identity.Principal, src sour
 			given++
 		}
 	}
-	switch {
-	case given != 1:
+	if given != 1 {
 		return nil, fail(codes.InvalidArgument, "give exactly one of mandate_id, mandate and mandate_text")
-	case id != "":
-		if err := needMandate(who, identity.Caller, id); err != nil {
-			return nil, err
-		}
+	}
+	if _, err := s.checker(who, id); err != nil {
+		return nil, err
+	}
+	if id != "" {
 		return s.cfg.Mandates.Get(id), nil
-	case who != nil && who.Role != identity.Caller:
-		return nil, who.Need(identity.Caller)
-	case text != "":
+	}
+	if text != "" {
 		return s.inline.Text(ctx, text)
 	}
 	value, fault := wire.Struct(doc)

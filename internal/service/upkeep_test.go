@@ -10,10 +10,12 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/service/keyring"
+	"github.com/writ/writ/internal/wire/describe"
 )
 
 const withText = "contents WHERE content <> ''"
@@ -22,10 +24,10 @@ func TestUpkeepFollowsKeysFreezesAndRetention(t *testing.T) {
 	w := newWorld(t)
 	w.cfg.Retention = 10 * time.Second
 	w.Service = service.New(w.cfg)
-	must(0, w.Start(t.Context()))
+	must(0, w.Upkeep().Start(t.Context()))
 	ctx, stop := context.WithCancel(t.Context())
 	var upkeep sync.WaitGroup
-	upkeep.Go(func() { w.Upkeep(ctx) })
+	upkeep.Go(func() { w.Upkeep().Run(ctx) })
 	defer upkeep.Wait()
 	defer stop()
 
@@ -59,14 +61,14 @@ func TestAnErasedRequestCanBeRejectedButNotApproved(t *testing.T) {
 	w.want(w.rowsOf(withText), 0)
 
 	w.refused(errOf(w.Approve(t.Context(), w.approver, &writv1.ApproveRequest{RequestId: id})), "erased")
-	w.want(strings.HasPrefix(service.Describe(w.stored(id)), "The content of this request was erased"), true)
+	w.want(strings.HasPrefix(describe.Request(w.stored(id)), "The content of this request was erased"), true)
 	w.want(outcome(w.inspect(p)), "OK")
-	w.want(outcome(w.confirm(done, "b")), service.AlreadyUsed)
+	w.want(outcome(w.confirm(done, "b")), approval.ReasonAlreadyUsed)
 	reject := func(who *identity.Principal, id string) string {
 		return outcome(w.Reject(t.Context(), who, &writv1.RejectRequest{RequestId: id}))
 	}
 	w.want(reject(w.add("stranger", identity.Approver, "other"), id), "PermissionDenied")
-	w.want(reject(w.approver, g.GetRequestId()), service.AlreadyUsed)
+	w.want(reject(w.approver, g.GetRequestId()), approval.ReasonAlreadyUsed)
 	w.want([]string{reject(w.approver, id), reject(w.approver, id), outcome(w.confirm(p, "c"))}, "[OK OK REJECTED]")
 	w.want(w.events()[5:], "[erased erased ALREADY_USED rejected REJECTED]")
 

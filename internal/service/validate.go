@@ -5,6 +5,7 @@ import (
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/decide"
@@ -17,7 +18,7 @@ func (s *Service) Validate(ctx context.Context, who *identity.Principal, req *wr
 		return nil, err
 	}
 	if p == nil {
-		p = policy.Broken(req.GetMandateId(), decide.CodeUnknownMandate, notLoaded.Reason)
+		p = policy.Broken(req.GetMandateId(), decide.CodeUnknownMandate, approval.NotLoaded.Reason)
 	}
 	return Validation(p, s.cfg.Now()), nil
 }

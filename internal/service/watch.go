@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
@@ -24,7 +25,8 @@ func (s *Service) WatchRequests(ctx context.Context, who *identity.Principal, se
 // Watch is WatchRequests with a function that is called whenever nothing is left to send, and at
 // intervals while nothing changes. An error from it ends the watch.
 func (s *Service) Watch(ctx context.Context, who *identity.Principal, send func(*writv1.Request) error, caughtUp func() error) error {
-	if err := who.Need(identity.Approver); err != nil {
+	latest, err := s.current(who, identity.Approver)
+	if err != nil {
 		return err
 	}
 	account := s.door.Account(who)
@@ -35,12 +37,13 @@ func (s *Service) Watch(ctx context.Context, who *identity.Principal, send func(
 	changed, cancel := s.cfg.Store.Subscribe(store.AnyRequest)
 	defer cancel()
 	view := s.cfg.Store.View(ctx)
-	seen := s.footingOf(who)
+	w := watcher{s, ctx, view, who, send}
+	seen := w.versions(latest)
 	head, err := view.Head()
 	if err != nil {
 		return err
 	}
-	if err := s.sendPending(ctx, who, send); err != nil {
+	if err := w.sendPending(); err != nil {
 		return err
 	}
 	for next := head.Tree.Size(); ; {
@@ -55,40 +58,61 @@ func (s *Service) Watch(ctx context.Context, who *identity.Principal, send func(
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if who, err = s.again(who, identity.Approver); err != nil {
+		if latest, err = s.current(who, identity.Approver); err != nil {
 			return err
 		}
-		if next, err = s.sendChanged(view, who, next, send); err != nil {
+		if next, err = w.sendChanged(latest.Mandates, next); err != nil {
 			return err
 		}
 		before := seen
-		seen = s.footingOf(who)
-		if err := s.sendRecounted(view, before, seen, send); err != nil {
+		seen = w.versions(latest)
+		if err := w.sendRecounted(before, seen); err != nil {
 			return err
 		}
 	}
 }
 
-// footing is what a request's state and needs rest on, apart from the store.
-type footing struct {
+// watcher is one call of Watch.
+type watcher struct {
+	svc  *Service
+	ctx  context.Context
+	view store.View
+	who  *identity.Principal
+	out  func(*writv1.Request) error
+}
+
+// send authorises each request anew, since a slow reader can make one round last for any time. It
+// skips one under a mandate that the approver has lost.
+func (w watcher) send(r *writv1.Request) error {
+	who, err := w.svc.current(w.who, identity.Approver)
+	if err := cmp.Or(w.ctx.Err(), err); err != nil || !who.Holds(r.GetPreview().GetMandateId()) {
+		return err
+	}
+	return w.out(r)
+}
+
+// versions tells when the principals or a mandate have changed, which can change a request's state
+// with no write to the store.
+type versions struct {
 	principals uint64
 	// digests has each of the approver's mandates, and is empty for one that is not loaded.
 	digests map[string]string
 }
 
-func (s *Service) footingOf(who *identity.Principal) footing {
-	f := footing{s.cfg.Principals.Changes(), map[string]string{}}
+func (w watcher) versions(who *identity.Principal) versions {
+	f := versions{w.svc.cfg.Principals.Changes(), map[string]string{}}
 	for _, id := range who.Mandates {
 		f.digests[id] = ""
-		if p := s.cfg.Mandates.Get(id); p != nil {
+		if p := w.svc.cfg.Mandates.Get(id); p != nil {
 			f.digests[id] = p.Digest()
 		}
 	}
 	return f
 }
 
-// sendRecounted sends the live requests on which a change of footing may bear.
-func (s *Service) sendRecounted(v store.View, before, after footing, send func(*writv1.Request) error) error {
+// sendRecounted sends the live requests whose approvals must be counted again, as the mandate or an
+// approver has changed.
+func (w watcher) sendRecounted(before, after versions) error {
 	filter := store.Filter{Before: math.MaxInt64, Limit: watchStep}
 	for id, digest := range after.digests {
 		if digest != before.digests[id] || after.principals != before.principals {
@@ -96,15 +120,15 @@ func (s *Service) sendRecounted(v store.View, before, after footing, send func(*
 		}
 	}
 	for more := len(filter.Mandates) > 0; more; {
-		filter.LiveAt = s.cfg.Now()
-		live, err := v.Requests(filter)
+		filter.LiveAt = w.svc.cfg.Now()
+		live, err := w.view.Requests(filter)
 		if err != nil {
 			return err
 		}
 		for _, r := range live {
 			filter.Before = r.Entry
 			if len(r.Answers) > 0 || after.digests[r.MandateID] != before.digests[r.MandateID] {
-				if err := s.sendOne(v, r, send); err != nil {
+				if err := w.sendStored(r); err != nil {
 					return err
 				}
 			}
@@ -114,22 +138,22 @@ func (s *Service) sendRecounted(v store.View, before, after footing, send func(*
 	return nil
 }
 
-func (s *Service) sendOne(v store.View, r *approval.Request, send func(*writv1.Request) error) error {
-	request, err := s.present(v, r)
+func (w watcher) sendStored(r *approval.Request) error {
+	request, err := w.svc.records.Present(w.view, r)
 	if err != nil {
 		return err
 	}
-	return send(request)
+	return w.send(request)
 }
 
-func (s *Service) sendPending(ctx context.Context, who *identity.Principal, send func(*writv1.Request) error) error {
+func (w watcher) sendPending() error {
 	for req := (&writv1.ListRequestsRequest{State: writv1.State_STATE_PENDING}); ; {
-		page, err := s.ListRequests(ctx, who, req)
+		page, err := w.svc.ListRequests(w.ctx, w.who, req)
 		if err != nil {
 			return err
 		}
 		for _, r := range page.GetRequests() {
-			if err := send(r); err != nil {
+			if err := w.send(r); err != nil {
 				return err
 			}
 		}
@@ -140,18 +164,18 @@ func (s *Service) sendPending(ctx context.Context, who *identity.Principal, send
 }
 
 // sendChanged sends what changed from that log index on, and returns where to go on from.
-func (s *Service) sendChanged(v store.View, who *identity.Principal, from int64, send func(*writv1.Request) error) (int64, error) {
-	head, err := v.Head()
+func (w watcher) sendChanged(mandates []string, from int64) (int64, error) {
+	head, err := w.view.Head()
 	if err != nil {
 		return 0, err
 	}
 	for size := head.Tree.Size(); from < size; from = min(from+watchStep, size) {
-		changed, err := v.Changed(who.Mandates, from, min(from+watchStep, size))
+		changed, err := w.view.Changed(mandates, from, min(from+watchStep, size))
 		if err != nil {
 			return 0, err
 		}
 		for _, r := range changed {
-			if err := s.sendOne(v, r, send); err != nil {
+			if err := w.sendStored(r); err != nil {
 				return 0, err
 			}
 		}

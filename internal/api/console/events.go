@@ -39,7 +39,7 @@ func (c *console) events(in *call) (any, error) {
 		return errors.Join(err, control.Flush(), control.SetWriteDeadline(time.Time{}))
 	}
 	stillAdmitted := func() error {
-		who, err := c.svc.SignedIn(in.ctx, in.secret)
+		who, err := c.svc.SignIn().SignedIn(in.ctx, in.secret)
 		if err == nil && (!slices.Equal(who.Mandates, in.who.Mandates) || !slices.Equal(who.Groups, in.who.Groups)) {
 			return errApproverChanged
 		}

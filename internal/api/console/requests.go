@@ -9,7 +9,7 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/failure"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/search"
 )
 
 var errBadLink = &failure.Error{Code: codes.InvalidArgument, Message: "the link is cut short or was changed"}
@@ -84,7 +84,7 @@ func (c *console) history(in *call) (any, error) {
 	if !known && in.Filter != "" {
 		return nil, &failure.Error{Code: codes.InvalidArgument, Message: "the filter is not a state"}
 	}
-	page, err := c.svc.History(in.ctx, in.who, service.Search{Text: in.Search, State: writv1.State(state), Page: in.Page})
+	page, err := c.svc.History(in.ctx, in.who, search.Query{Text: in.Search, State: writv1.State(state), Page: in.Page})
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/writ/writ/internal/failure"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/identity/signin"
 	"github.com/writ/writ/internal/wire/display"
 )
 
@@ -34,7 +34,7 @@ func (c *console) private(handle route) route {
 			return nil, errSignedOut
 		}
 		in.secret = cookie.Value
-		if in.who, err = c.svc.SignedIn(in.ctx, in.secret); err != nil {
+		if in.who, err = c.svc.SignIn().SignedIn(in.ctx, in.secret); err != nil {
 			return nil, err
 		}
 		return handle(in)
@@ -59,12 +59,12 @@ type ceremony struct {
 }
 
 func (c *console) beginEnrolment(in *call) (any, error) {
-	name, begun, err := c.svc.BeginEnrolment(in.ctx, in.Invitation)
+	name, begun, err := c.svc.SignIn().BeginEnrolment(in.ctx, in.Invitation)
 	return ceremony{begun.Options, begun.State, display.Text(name)}, err
 }
 
 func (c *console) finishEnrolment(in *call) (any, error) {
-	session, err := c.svc.FinishEnrolment(in.ctx, in.Invitation, in.State, in.Response)
+	session, err := c.svc.SignIn().FinishEnrolment(in.ctx, in.Invitation, in.State, in.Response)
 	if err != nil {
 		return nil, err
 	}
@@ -72,25 +72,25 @@ func (c *console) finishEnrolment(in *call) (any, error) {
 }
 
 func (c *console) beginSignIn(in *call) (any, error) {
-	begun, err := c.svc.BeginSignIn(in.ctx)
+	begun, err := c.svc.SignIn().BeginSignIn(in.ctx)
 	return ceremony{Options: begun.Options, State: begun.State}, err
 }
 
 func (c *console) finishSignIn(in *call) (any, error) {
-	session, err := c.svc.FinishSignIn(in.ctx, in.State, in.Response)
+	session, err := c.svc.SignIn().FinishSignIn(in.ctx, in.State, in.Response)
 	if err != nil {
 		return nil, err
 	}
 	return c.admit(in, session)
 }
 
-func (c *console) admit(in *call, session service.Session) (any, error) {
+func (c *console) admit(in *call, session signin.Session) (any, error) {
 	c.setCookie(in, session.Secret, int(time.Until(session.Expires).Seconds()))
 	return struct{}{}, nil
 }
 
 func (c *console) signOut(in *call) (any, error) {
-	if err := c.svc.SignOut(in.ctx, in.secret); err != nil {
+	if err := c.svc.SignIn().SignOut(in.ctx, in.secret); err != nil {
 		return nil, err
 	}
 	c.setCookie(in, "", -1)

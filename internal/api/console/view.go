@@ -1,14 +1,15 @@
 package console
 
 import (
-	"slices"
 	"strings"
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy/action"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/records"
+	"github.com/writ/writ/internal/wire/describe"
 	"github.com/writ/writ/internal/wire/display"
 )
 
@@ -44,24 +45,9 @@ func rowOf(who *identity.Principal, r *writv1.Request) row {
 		Summary: short(p.GetEffects().GetSummary()), Operation: short(strings.TrimSpace(a.Verb + " " + a.Target)),
 		Caller: display.Text(p.GetCaller()), Mandate: display.Text(p.GetMandateId()),
 		Created: r.GetCreatedAt().AsTime(), LeftMS: time.Until(p.GetExpiresAt().AsTime()).Milliseconds(),
-		Progress: service.Progress(r.GetNeeds()), Waits: waits(who, r, a),
+		Progress: describe.Progress(r.GetNeeds()),
+		Waits:    describe.Waits(approval.Approver{Name: who.Name, ID: who.ID, Groups: who.Groups}, r, a),
 	}
-}
-
-func waits(who *identity.Principal, r *writv1.Request, a *action.Action) string {
-	if r.GetState() != writv1.State_STATE_PENDING {
-		return ""
-	}
-	if len(r.GetNeeds()) == 0 {
-		return "This cannot be approved here under the mandate as it is now."
-	}
-	if err := service.WouldCount(who, r.GetNeeds(), a); err != nil {
-		return "This waits for others: " + err.Error() + "."
-	}
-	if slices.ContainsFunc(r.GetNeeds(), func(n *writv1.Need) bool { return slices.Contains(n.GetApprovers(), who.Name) }) {
-		return "You have approved. This waits for others."
-	}
-	return ""
 }
 
 func short(text string) string {
@@ -96,7 +82,7 @@ type answer struct {
 	At       time.Time `json:"at"`
 }
 
-func detailOf(who *identity.Principal, r *writv1.Request, state *service.LogState) detail {
+func detailOf(who *identity.Principal, r *writv1.Request, state *records.LogState) detail {
 	p := r.GetPreview()
 	a := action.Parse([]byte(p.GetActionJson()))
 	d := detail{
@@ -124,10 +110,10 @@ func detailOf(who *identity.Principal, r *writv1.Request, state *service.LogStat
 type log struct {
 	Size    int64              `json:"size"`
 	Root    string             `json:"root"`
-	Entries []service.LogEntry `json:"entries,omitempty"`
+	Entries []records.LogEntry `json:"entries,omitempty"`
 }
 
-func logOf(state *service.LogState) *log {
+func logOf(state *records.LogState) *log {
 	if state == nil {
 		return nil
 	}

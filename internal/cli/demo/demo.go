@@ -16,7 +16,7 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/audit"
 	"github.com/writ/writ/internal/policy/starter"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/wire/describe"
 )
 
 const userID = 42
@@ -85,7 +85,7 @@ func (d *demo) askPerson(ctx context.Context) (err error) {
 		return err
 	}
 	d.say("4. The request reaches your inbox.")
-	d.show(service.Describe(d.request))
+	d.show(describe.Request(d.request))
 	fmt.Fprintln(d.Out)
 	if d.yes, err = d.Ask(ctx, "5. Do you approve?"); err != nil {
 		return err

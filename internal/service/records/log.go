@@ -1,15 +1,12 @@
-package service
+package records
 
 import (
-	"context"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"google.golang.org/grpc/codes"
 
-	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -28,27 +25,8 @@ type LogEntry struct {
 	Time  time.Time `json:"time"`
 }
 
-// Trail returns a request and the entries that changed it, as the log has them.
-func (s *Service) Trail(ctx context.Context, who *identity.Principal, id string) (*writv1.Request, *LogState, error) {
-	view := s.cfg.Store.View(ctx)
-	r, err := held(view, who, id)
-	if err != nil {
-		return nil, nil, err
-	}
-	indexes := r.Entries()
-	if r.GrantEntry != 0 {
-		indexes = append(indexes, r.GrantEntry)
-	}
-	slices.Sort(indexes)
-	state, err := logState(view, indexes)
-	if err != nil {
-		return nil, nil, err
-	}
-	request, err := s.present(view, r)
-	return request, state, err
-}
-
-func logState(v store.View, indexes []int64) (*LogState, error) {
+// Log reads the log's head, and the entries with those indexes.
+func Log(v store.View, indexes []int64) (*LogState, error) {
 	head, err := v.Head()
 	if err != nil {
 		return nil, err
@@ -60,7 +38,7 @@ func logState(v store.View, indexes []int64) (*LogState, error) {
 			return nil, err
 		}
 		if len(entries) == 0 {
-			return nil, fail(codes.DataLoss, "entry %d is missing from the store", index)
+			return nil, failure.New(codes.DataLoss, "entry %d is missing from the store", index)
 		}
 		if err := json.Unmarshal([]byte(entries[0].Leaf), &state.Entries[i]); err != nil {
 			return nil, err

@@ -1,32 +1,36 @@
-package service
+// Package search finds past requests by their words and state. One call does a bounded amount of work,
+// however long the history is, and says where the next should go on.
+package search
 
 import (
 	"context"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc/codes"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/wire/display"
 )
 
 const (
-	historyPageSize = 25
-	maxSearchBytes  = 256
+	pageSize       = 25
+	maxSearchBytes = 256
 	// One call reads about this many requests, or this much of their text, and no more.
-	stretchRequests = 1000
-	stretchBytes    = 8 << 20
+	maxReadRequests = 1000
+	maxReadBytes    = 8 << 20
 )
 
-// Search selects past requests. Empty fields select all.
-type Search struct {
+// Query selects past requests. Empty fields select all.
+type Query struct {
 	// Text is words that must each occur, in any case. No character is a wildcard.
 	Text  string
 	State writv1.State
@@ -34,32 +38,30 @@ type Search struct {
 	Page string
 }
 
-// HistoryPage is what one stretch of the history held, newest first.
-type HistoryPage struct {
+// Page is what one call found, newest first.
+type Page struct {
 	Requests []*writv1.Request
 	// Next is empty at the end. A page may have no requests and still a Next.
 	Next string
-	Log  *LogState
+	Log  *records.LogState
 }
 
-// History searches the requests under the approver's mandates.
-func (s *Service) History(ctx context.Context, who *identity.Principal, search Search) (*HistoryPage, error) {
-	if err := who.Need(identity.Approver); err != nil {
-		return nil, err
+// Find searches the requests under those mandates.
+func Find(ctx context.Context, db *store.Store, reader *records.Reader, mandates []string, q Query, now time.Time) (*Page, error) {
+	if len(q.Text) > maxSearchBytes {
+		return nil, failure.New(codes.InvalidArgument, "the search has %d bytes, and the limit is %d", len(q.Text), maxSearchBytes)
 	}
-	if len(search.Text) > maxSearchBytes {
-		return nil, fail(codes.InvalidArgument, "the search has %d bytes, and the limit is %d", len(search.Text), maxSearchBytes)
-	}
-	now, view := s.cfg.Now(), s.cfg.Store.View(ctx)
-	filter, err := listFilter(who, &writv1.ListRequestsRequest{State: search.State, PageToken: search.Page, PageSize: historyPageSize + 1}, now)
+	view := db.View(ctx)
+	list := &writv1.ListRequestsRequest{State: q.State, PageToken: q.Page, PageSize: pageSize + 1}
+	filter, err := records.Filter(mandates, list, now)
 	if err != nil {
 		return nil, err
 	}
-	page, words := &HistoryPage{}, strings.Fields(strings.ToLower(search.Text))
-	if page.Log, err = logState(view, nil); err != nil {
+	page, words := &Page{}, strings.Fields(strings.ToLower(q.Text))
+	if page.Log, err = records.Log(view, nil); err != nil {
 		return nil, err
 	}
-	if id := strings.TrimSpace(search.Text); requestIDPattern.MatchString(id) {
+	if id := strings.TrimSpace(q.Text); records.IsID(id) {
 		filter.ID = id // found at once, however old
 	}
 	for read, bytes := 0, 0; ; {
@@ -72,18 +74,21 @@ func (s *Service) History(ctx context.Context, who *identity.Principal, search S
 			return nil, err
 		}
 		for _, r := range found {
-			if len(page.Requests) == historyPageSize || read >= stretchRequests || bytes >= stretchBytes {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			if len(page.Requests) == pageSize || read >= maxReadRequests || bytes >= maxReadBytes {
 				page.Next = strconv.FormatInt(filter.Before, 10)
 				return page, nil
 			}
 			content := contents[r.Entry]
 			filter.Before, read, bytes = r.Entry, read+1, bytes+len(content.ActionJSON)+len(content.Effects.Summary)
-			wanted, err := s.inState(view, r, search.State, now)
+			wanted, err := reader.InState(view, r, q.State, now)
 			if err != nil {
 				return nil, err
 			}
 			if wanted && mentions(r, content, words) {
-				request, err := s.present(view, r)
+				request, err := reader.Present(view, r)
 				if err != nil {
 					return nil, err
 				}

@@ -1,4 +1,4 @@
-package service
+package signin
 
 import (
 	"context"
@@ -6,13 +6,14 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 )
 
 const sessionLasts = 12 * time.Hour
 
-var errSignedOut = fail(codes.Unauthenticated, "you are not signed in")
+var errSignedOut = failure.New(codes.Unauthenticated, "you are not signed in")
 
 // Session lets an approver read and reject, but not approve.
 type Session struct {
@@ -22,34 +23,34 @@ type Session struct {
 }
 
 // BeginSignIn asks for an assertion by any passkey, so it takes no name and reveals none.
-func (s *Service) BeginSignIn(context.Context) (Ceremony, error) {
-	party, err := s.party()
+func (d *Desk) BeginSignIn(context.Context) (Ceremony, error) {
+	party, err := d.party()
 	if err != nil {
 		return Ceremony{}, err
 	}
-	t := s.newTicket(toSignIn, "")
+	t := d.newTicket(toSignIn, "")
 	options, err := party.RequestOptions(nil, t.challenge())
-	return Ceremony{options, s.seal(t)}, err
+	return Ceremony{options, d.seal(t)}, err
 }
 
 // FinishSignIn starts a session for the passkey's approver.
-func (s *Service) FinishSignIn(ctx context.Context, state string, response []byte) (Session, error) {
-	t, err := s.unseal(state, toSignIn, "")
+func (d *Desk) FinishSignIn(ctx context.Context, state string, response []byte) (Session, error) {
+	t, err := d.unseal(state, toSignIn, "")
 	if err != nil {
 		return Session{}, err
 	}
-	p, err := s.prove(s.cfg.Store.View(ctx), t, t.challenge(), response)
+	p, err := d.prove(d.cfg.Store.View(ctx), t, t.challenge(), response)
 	if err != nil {
 		return Session{}, err
 	}
-	return s.startSession(ctx, p.by, func(tx *store.Tx) error { return s.redeem(tx, p) })
+	return d.startSession(ctx, p.by, func(tx *store.Tx) error { return d.Redeem(tx, p) })
 }
 
 // startSession stores a session in one transaction with what earns it.
-func (s *Service) startSession(ctx context.Context, who *identity.Principal, earn func(*store.Tx) error) (Session, error) {
-	now := s.cfg.Now()
+func (d *Desk) startSession(ctx context.Context, who *identity.Principal, earn func(*store.Tx) error) (Session, error) {
+	now := d.cfg.Now()
 	session := Session{identity.NewSecret(), now.Add(sessionLasts)}
-	if err := s.cfg.Store.Update(ctx, func(tx *store.Tx) error {
+	if err := d.cfg.Store.Update(ctx, func(tx *store.Tx) error {
 		tx.AddSession(identity.Hash(session.Secret), holder(who), session.Expires, now)
 		return earn(tx)
 	}); err != nil {
@@ -59,13 +60,13 @@ func (s *Service) startSession(ctx context.Context, who *identity.Principal, ear
 }
 
 // SignedIn returns a session's approver as they are now. Approve refuses that principal.
-func (s *Service) SignedIn(ctx context.Context, secret string) (*identity.Principal, error) {
-	h, err := s.cfg.Store.View(ctx).Session(identity.Hash(secret), s.cfg.Now())
+func (d *Desk) SignedIn(ctx context.Context, secret string) (*identity.Principal, error) {
+	h, err := d.cfg.Store.View(ctx).Session(identity.Hash(secret), d.cfg.Now())
 	if err != nil {
 		return nil, err
 	}
 	if h != nil {
-		if who := s.approver(*h); who != nil {
+		if who := d.approver(*h); who != nil {
 			return who, nil
 		}
 	}
@@ -73,12 +74,12 @@ func (s *Service) SignedIn(ctx context.Context, secret string) (*identity.Princi
 }
 
 // SignOut ends a session. One that has ended already is no error, and causes no write.
-func (s *Service) SignOut(ctx context.Context, secret string) error {
+func (d *Desk) SignOut(ctx context.Context, secret string) error {
 	hash := identity.Hash(secret)
-	if h, err := s.cfg.Store.View(ctx).Session(hash, s.cfg.Now()); err != nil || h == nil {
+	if h, err := d.cfg.Store.View(ctx).Session(hash, d.cfg.Now()); err != nil || h == nil {
 		return err
 	}
-	return s.cfg.Store.Update(ctx, func(tx *store.Tx) error {
+	return d.cfg.Store.Update(ctx, func(tx *store.Tx) error {
 		tx.EndSession(hash)
 		return nil
 	})

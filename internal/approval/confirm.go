@@ -1,0 +1,78 @@
+package approval
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/writ/writ/internal/failure"
+	"github.com/writ/writ/internal/receipt"
+)
+
+// Confirm grants an approved action once. A new grant comes with a change, and has yet to be signed.
+// The attempt that got a grant is given it again, with no change, while its key is still published.
+func (s Snapshot) Confirm(attempt string, published func(kid string) bool, now time.Time) (Result, error) {
+	p, d := s.Preview, s.Decision
+	if r := s.History.Spenders(p.Token).Retried(p.Subject, attempt, now); r != nil && published(r.Grant.Kid) {
+		if err := s.denial(); err != nil {
+			return Result{}, err
+		}
+		return Result{Request: r}, nil
+	}
+	if err := cmp.Or(s.tokenRefusal(now), s.denial(), s.rejection(now)); err != nil {
+		return Result{}, err
+	}
+	live := s.History.Live(p.Subject, now)
+	if live == nil {
+		return Result{}, d.Needs(p.Action).pending()
+	}
+	tally := d.Terms(p.Action, live.Answers).Tally(live.Answers, s.Roster)
+	if !tally.Needs.Met() {
+		return Result{}, tally.Needs.pending()
+	}
+
+	r := live.clone()
+	r.Stage, r.Attempt = Granted, attempt
+	// The token that came with the call is spent even if its replica's clock ran ahead of this one.
+	r.SpentThrough = slices.MaxFunc([]time.Time{now, r.Created, p.Token.Issued()}, time.Time.Compare)
+	r.Grant = &receipt.Grant{
+		RequestID: r.ID, Caller: r.Caller, ActionDigest: r.ActionDigest, EffectsDigest: r.EffectsDigest,
+		MandateDigest: d.Policy.Digest(), MandateRef: r.MandateID, Approvers: tally.Counted,
+	}
+	r.Grant.IssuedAt, r.Grant.NotAfter = receipt.Window(now, receipt.GrantLife, d.Policy.Mandate().NotValidAfter)
+	e := newEvent(StepGrant, r.Caller, r, d, now)
+	e.Approvers = tally.Counted
+	return resultOf(Change{Request: r, Events: []Event{e}}), nil
+}
+
+// Execution is a tool's account of what it did with a grant.
+type Execution struct {
+	Caller, Attempt string
+	Succeeded       bool
+	Detail          string
+}
+
+// Report records how a granted execution went, however late it comes. Repeating it changes nothing.
+func Report(r *Request, in Execution, now time.Time) (Result, error) {
+	stage, step := Failed, StepFail
+	if in.Succeeded {
+		stage, step = Succeeded, StepSucceed
+	}
+	switch {
+	case r.Caller != in.Caller:
+		return Result{}, ErrNoRequest
+	case r.Grant == nil || r.Attempt != in.Attempt:
+		return Result{}, failure.New(codes.FailedPrecondition, "that attempt holds no grant for this request")
+	case r.Stage == stage:
+		return Result{Request: r}, nil
+	case r.Reported():
+		return Result{}, failure.New(codes.FailedPrecondition, "the execution was already reported as %s", r.Stage)
+	}
+	r = r.clone()
+	r.Stage = stage
+	e := newEvent(step, in.Caller, r, Decision{}, now)
+	e.MandateDigest, e.Text = r.Grant.MandateDigest, in.Detail
+	return resultOf(Change{Request: r, Events: []Event{e}}), nil
+}

@@ -1,0 +1,59 @@
+package approval
+
+import (
+	"time"
+
+	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
+)
+
+// NotLoaded is the verdict under a mandate that is not loaded.
+var NotLoaded = decide.Verdict{
+	Outcome: decide.Error, Code: decide.CodeUnknownMandate, Reason: "The operator has loaded no mandate with that id.",
+}
+
+// Decision is what one version of a mandate says of an action at one moment.
+type Decision struct {
+	decide.Verdict
+	// Policy is nil when the mandate is not loaded.
+	Policy *policy.Policy
+	// freezeReason is set by UnderFreeze.
+	freezeReason string
+}
+
+// Decide decides an action. The mandate is nil if it is not loaded.
+func Decide(p *policy.Policy, a *action.Action, now time.Time) Decision {
+	if p == nil {
+		return Decision{Verdict: NotLoaded}
+	}
+	return Decision{Verdict: p.Decide(a, now), Policy: p}
+}
+
+// UnderFreeze is the one way in which a freeze takes effect, for Check and for the two phases. The
+// scope says what is frozen, "caller" or "mandate", and is empty if nothing is. The decision becomes a
+// denial. An error stays one, since there may be no action or mandate for a receipt to name.
+func (d Decision) UnderFreeze(scope string) Decision {
+	if scope == "" {
+		return d
+	}
+	d.freezeReason = "The operator has frozen this " + scope + "."
+	if d.Outcome != decide.Error {
+		d.Verdict = decide.Verdict{Outcome: decide.Deny, Code: "frozen", Reason: d.freezeReason}
+	}
+	return d
+}
+
+// Allows reports whether the action may go before approvers.
+func (d Decision) Allows() bool { return d.Outcome == decide.Permit || d.Outcome == decide.Escalate }
+
+// Terms is what the decision demands of an action that has those answers.
+func (d Decision) Terms(a *action.Action, answers []Answer) Terms {
+	if !d.Allows() {
+		return Terms{}
+	}
+	return NewTerms(d.Policy.Digest(), Rules(d.Approvals), a.OnBehalfOf, answers)
+}
+
+// Needs is what the decision demands of an action that nobody has answered.
+func (d Decision) Needs(a *action.Action) Needs { return d.Terms(a, nil).Tally(nil, nil).Needs }

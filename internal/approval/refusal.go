@@ -1,0 +1,38 @@
+package approval
+
+import (
+	"google.golang.org/grpc/codes"
+
+	"github.com/writ/writ/internal/failure"
+)
+
+// The reasons for which a two-phase call is refused, in the order in which they apply.
+const (
+	ReasonTokenInvalid    = "TOKEN_INVALID"
+	ReasonActionChanged   = "ACTION_CHANGED"
+	ReasonAlreadyUsed     = "ALREADY_USED"
+	ReasonEffectsChanged  = "EFFECTS_CHANGED"
+	ReasonTokenExpired    = "TOKEN_EXPIRED"
+	ReasonNowDenied       = "NOW_DENIED"
+	ReasonRejected        = "REJECTED"
+	ReasonApprovalPending = "APPROVAL_PENDING"
+)
+
+func refuse(reason, message string) *failure.Error {
+	return &failure.Error{Code: codes.FailedPrecondition, Reason: reason, Message: message}
+}
+
+// The refusals that the service also gives, or tells apart.
+var (
+	ErrTokenInvalid = &failure.Error{Code: codes.PermissionDenied, Reason: ReasonTokenInvalid,
+		Message: "this service did not issue that token to this caller for this mandate"}
+	ErrEffectsChanged = refuse(ReasonEffectsChanged, "the effects differ from those that were previewed: preview again")
+	ErrNoRequest      = failure.New(codes.NotFound, "there is no request with that id")
+)
+
+var (
+	errActionChanged = refuse(ReasonActionChanged, "the action differs from the one that was previewed")
+	errAlreadyUsed   = refuse(ReasonAlreadyUsed, "this was granted once already, and the token is spent")
+	errTokenExpired  = refuse(ReasonTokenExpired, "the preview has expired: preview again")
+	errPending       = refuse(ReasonApprovalPending, "this has not been approved yet")
+)

@@ -1,0 +1,103 @@
+package approval
+
+import (
+	"cmp"
+	"time"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/writ/writ/internal/failure"
+)
+
+// MaxLiveRequests is how many requests a caller may have open.
+const MaxLiveRequests = 1000
+
+// Snapshot is all that the rules know about one preview.
+type Snapshot struct {
+	Preview *Preview
+	// Decision is the mandate's own, with no freeze applied: a rejection still names its clause.
+	Decision Decision
+	Roster   Roster
+
+	// The rest comes from the store, and must be read in the transaction that writes the result.
+
+	History History
+	// Frozen is the scope of a freeze on the caller or the mandate, or empty.
+	Frozen string
+	// RejectionComment is the text that came with History.Rejection.
+	RejectionComment string
+	// LiveRequests counts the caller's. Only Ask reads it, and only to open a request.
+	LiveRequests int
+}
+
+// tokenRefusal applies the refusals that concern the token itself.
+func (s Snapshot) tokenRefusal(now time.Time) error {
+	switch p := s.Preview; {
+	case len(s.History.Spenders(p.Token)) > 0:
+		return errAlreadyUsed
+	case !p.Token.ForEffects(p.EffectsDigest):
+		return ErrEffectsChanged
+	case !now.Before(p.Token.Expires()):
+		return errTokenExpired
+	}
+	return nil
+}
+
+// denial refuses what is frozen, and what the mandate denies or cannot decide.
+func (s Snapshot) denial() error {
+	if d := s.Decision.UnderFreeze(s.Frozen); !d.Allows() {
+		return refuse(ReasonNowDenied, cmp.Or(d.freezeReason, d.Reason))
+	}
+	return nil
+}
+
+// rejection refuses an operation that an approver has rejected, and passes on their comment.
+func (s Snapshot) rejection(now time.Time) error {
+	r := s.History.Rejection(now)
+	if r == nil {
+		return nil
+	}
+	message := r.Answers[len(r.Answers)-1].Approver + " said no"
+	if s.RejectionComment != "" {
+		message += ": " + s.RejectionComment
+	}
+	return refuse(ReasonRejected, message)
+}
+
+// Current returns the request that stands for the preview: a rejection of its operation, or else its
+// live request, or else nil.
+func (s Snapshot) Current(now time.Time) *Request {
+	return cmp.Or(s.History.Rejection(now), s.History.Live(s.Preview.Subject, now))
+}
+
+// Ask puts the preview before approvers, unless a request stands for it already. newID is for the
+// request that it may open.
+func (s Snapshot) Ask(newID string, now time.Time) (Result, error) {
+	if err := cmp.Or(s.tokenRefusal(now), s.denial()); err != nil {
+		return Result{}, err
+	}
+	if r := s.Current(now); r != nil {
+		return Result{Request: r}, nil
+	}
+	if s.LiveRequests >= MaxLiveRequests {
+		return Result{}, failure.New(codes.ResourceExhausted,
+			"%s has %d open requests, which is the limit", s.Preview.Caller, s.LiveRequests)
+	}
+	change := s.open(newID, s.Preview.Caller, now)
+	change.Notify = true
+	return resultOf(change), nil
+}
+
+func (s Snapshot) open(id, actor string, now time.Time) Change {
+	p := s.Preview
+	r := &Request{
+		ID: id, Subject: p.Subject, Stage: Open, Created: now, Expires: p.Token.Expires(), Token: p.TokenText,
+		Kind: p.Action.Kind.String(), Verb: p.Verb, Terms: s.Decision.Terms(p.Action, nil),
+	}
+	if clause := s.Decision.Clause; clause != nil {
+		r.Clause, r.ClauseNote = clause.ID, clause.Note
+	}
+	e := newEvent(StepOpen, actor, r, s.Decision, now)
+	e.Preview = p
+	return Change{Request: r, Events: []Event{e}}
+}

@@ -1,0 +1,98 @@
+package signin
+
+import (
+	"context"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/writ/writ/internal/audit"
+	"github.com/writ/writ/internal/failure"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/identity/passkey"
+	"github.com/writ/writ/internal/store"
+)
+
+var (
+	errNoInvitation      = failure.New(codes.PermissionDenied, "this invitation is not known, or a newer one replaced it: ask the operator for another")
+	errInvitationExpired = failure.New(codes.PermissionDenied, "this invitation has expired: ask the operator for another")
+	errInvitationUsed    = failure.New(codes.PermissionDenied, "this invitation was used once already: if that was not you, tell the operator")
+	errPasskeyTaken      = failure.New(codes.PermissionDenied, "that passkey is enrolled already: make a new one")
+)
+
+// BeginEnrolment returns the name of the approver who was invited, and asks for a new passkey.
+func (d *Desk) BeginEnrolment(ctx context.Context, invitation string) (name string, c Ceremony, err error) {
+	party, err := d.party()
+	if err != nil {
+		return "", c, err
+	}
+	view := d.cfg.Store.View(ctx)
+	who, err := d.invited(invitation)
+	if err != nil {
+		return "", c, err
+	}
+	if err := unused(view, who.Invitation); err != nil {
+		return "", c, err
+	}
+	has, err := view.Credentials(holder(who), party.ID())
+	if err != nil {
+		return "", c, err
+	}
+	t := d.newTicket(toEnrol, who.ID)
+	options, err := party.CreationOptions(passkey.User{ID: who.ID, Name: who.Name, Credentials: has}, t.challenge())
+	return who.Name, Ceremony{options, d.seal(t)}, err
+}
+
+// FinishEnrolment stores the passkey, uses up the invitation, and signs the approver in.
+func (d *Desk) FinishEnrolment(ctx context.Context, invitation, state string, response []byte) (Session, error) {
+	party, err := d.party()
+	if err != nil {
+		return Session{}, err
+	}
+	who, err := d.invited(invitation)
+	if err != nil {
+		return Session{}, err
+	}
+	t, err := d.unseal(state, toEnrol, who.ID)
+	if err != nil {
+		return Session{}, err
+	}
+	created, err := party.Enrol(passkey.User{ID: who.ID}, t.challenge(), response)
+	if err != nil {
+		return Session{}, refusedPasskey(err)
+	}
+	return d.startSession(ctx, who, func(tx *store.Tx) error {
+		now := d.cfg.Now()
+		if err := unused(tx.View, who.Invitation); err != nil {
+			return err
+		}
+		if err := t.spend(tx, now); err != nil {
+			return err
+		}
+		if taken, err := tx.Passkey(created.ID); err != nil {
+			return err
+		} else if taken != nil {
+			return errPasskeyTaken
+		}
+		tx.Log(audit.Event{What: audit.Enrolled, At: now, Actor: who.Name, ActorID: who.ID, Credential: &created})
+		return tx.AddPasskey(store.Passkey{Credential: created, Holder: holder(who)}, who.Invitation.Hash)
+	})
+}
+
+func (d *Desk) invited(secret string) (*identity.Principal, error) {
+	who := d.cfg.Principals.ByInvitation(secret)
+	switch {
+	case who == nil:
+		return nil, errNoInvitation
+	case !d.cfg.Now().Before(who.Invitation.Expires):
+		return nil, errInvitationExpired
+	}
+	return who, nil
+}
+
+func unused(v store.View, invitation identity.Invitation) error {
+	used, err := v.InvitationUsed(invitation.Hash)
+	if err == nil && used {
+		return errInvitationUsed
+	}
+	return err
+}

@@ -1,0 +1,60 @@
+package service
+
+import (
+	"context"
+
+	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/identity/signin"
+)
+
+// BeginApproval asks one of the approver's passkeys to sign for exactly this request. It refuses what
+// could not be approved now, so that nobody is prompted in vain.
+func (s *Service) BeginApproval(ctx context.Context, who *identity.Principal, q question) (signin.Ceremony, error) {
+	latest, err := s.current(who, identity.Approver)
+	if err != nil {
+		return signin.Ceremony{}, err
+	}
+	if err := s.signIn.Ready(); err != nil {
+		return signin.Ceremony{}, err
+	}
+	view, now := s.cfg.Store.View(ctx), s.cfg.Now()
+	p, err := s.asked(view, who, q)
+	if err != nil {
+		return signin.Ceremony{}, err
+	}
+	snap, err := s.snapshot(view, p, now)
+	if err != nil {
+		return signin.Ceremony{}, err
+	}
+	yes := approval.Reply{By: approver(latest), Approved: true, RequestID: q.GetRequestId()}
+	if err := snap.Answerable(yes, now); err != nil {
+		return signin.Ceremony{}, err
+	}
+	return s.signIn.BeginApproval(ctx, latest, p.Subject)
+}
+
+// FinishApproval records an approval with the assertion that proves it.
+func (s *Service) FinishApproval(
+	ctx context.Context, who *identity.Principal, req *writv1.ApproveRequest, state string, response []byte,
+) (*writv1.Request, error) {
+	if _, err := s.current(who, identity.Approver); err != nil {
+		return nil, err
+	}
+	verify, err := s.signIn.FinishApproval(who, state, response)
+	if err != nil {
+		return nil, err
+	}
+	return s.answer(ctx, who, req, approval.Reply{Approved: true, Comment: req.GetComment()}, verify)
+}
+
+// BeginEnrolment is [signin.Desk.BeginEnrolment].
+func (s *Service) BeginEnrolment(ctx context.Context, invitation string) (string, signin.Ceremony, error) {
+	return s.signIn.BeginEnrolment(ctx, invitation)
+}
+
+// FinishEnrolment is [signin.Desk.FinishEnrolment].
+func (s *Service) FinishEnrolment(ctx context.Context, invitation, state string, response []byte) (signin.Session, error) {
+	return s.signIn.FinishEnrolment(ctx, invitation, state, response)
+}

@@ -1,0 +1,107 @@
+// Package records reads stored requests, and gives them as they stand now: under today's mandate and
+// today's approvers, with whatever text has not been erased. It writes nothing and authorises nobody.
+package records
+
+import (
+	"crypto/rand"
+	"regexp"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/service/catalog"
+	"github.com/writ/writ/internal/store"
+	"github.com/writ/writ/internal/wire"
+)
+
+// cachedTerms is for how many requests the terms under a changed mandate are kept.
+const cachedTerms = 20_000
+
+var idPattern = regexp.MustCompile(`^req_[A-Z2-7]{20}$`)
+
+// NewID returns a random id for a request.
+func NewID() string { return "req_" + rand.Text()[:20] }
+
+// IsID reports whether the text has the form of a request's id.
+func IsID(text string) bool { return idPattern.MatchString(text) }
+
+// Find returns the request with that id, or approval.ErrNoRequest.
+func Find(v store.View, id string) (*approval.Request, error) {
+	if !IsID(id) {
+		return nil, approval.ErrNoRequest
+	}
+	r, err := v.Request(id)
+	if r == nil && err == nil {
+		return nil, approval.ErrNoRequest
+	}
+	return r, err
+}
+
+// Reader is safe for concurrent use.
+type Reader struct {
+	mandates   *catalog.Catalog
+	principals *identity.Registry
+	now        func() time.Time
+	publicURL  string
+	// terms holds what a changed mandate demands of the requests that were opened before the change.
+	terms *lru.Cache[termsKey, approval.Terms]
+}
+
+// NewReader returns a Reader. Without a public URL, requests have no links.
+func NewReader(mandates *catalog.Catalog, principals *identity.Registry, now func() time.Time, publicURL string) *Reader {
+	terms, _ := lru.New[termsKey, approval.Terms](cachedTerms) // it fails only for a size below 1
+	return &Reader{mandates, principals, now, publicURL, terms}
+}
+
+// URL is the address of a request's page, or empty if there is no public URL.
+func (rd *Reader) URL(id string) string {
+	if rd.publicURL == "" {
+		return ""
+	}
+	return rd.publicURL + "/approvals/requests/" + id
+}
+
+// Present joins a request to its text, as far as that has not been erased.
+func (rd *Reader) Present(v store.View, r *approval.Request) (*writv1.Request, error) {
+	contents, err := v.Contents(r.Entries())
+	if err != nil {
+		return nil, err
+	}
+	state, needs, err := rd.state(v, r, rd.now())
+	if err != nil {
+		return nil, err
+	}
+	out := &writv1.Request{
+		Id: r.ID, State: state, Needs: Needs(needs), CreatedAt: timestamppb.New(r.Created),
+		Clause: r.Clause, ClauseNote: r.ClauseNote,
+		Preview: &writv1.Preview{
+			MandateId: r.MandateID, Caller: r.Caller, ConfirmToken: r.Token, ExpiresAt: timestamppb.New(r.Expires),
+			ActionJson: contents[r.Entry].ActionJSON, Effects: wire.EffectsProto(contents[r.Entry].Effects),
+		},
+	}
+	if r.Reported() {
+		out.ReportDetail = contents[r.ReportEntry].Text
+	}
+	out.Url = rd.URL(r.ID)
+	for _, a := range r.Answers {
+		out.Answers = append(out.Answers, &writv1.Answer{
+			Approver: a.Approver, Approved: a.Approved, Comment: contents[a.Entry].Text, AnsweredAt: timestamppb.New(a.At),
+		})
+	}
+	return out, nil
+}
+
+// Needs gives needs their form on the wire.
+func Needs(needs approval.Needs) []*writv1.Need {
+	var out []*writv1.Need
+	for _, n := range needs {
+		out = append(out, &writv1.Need{
+			Quorum: int32(n.Quorum), Group: n.Group, ExcludeRequester: n.ExcludeRequester, Approvers: n.Approvers,
+		})
+	}
+	return out
+}

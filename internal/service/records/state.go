@@ -1,0 +1,77 @@
+package records
+
+import (
+	"time"
+
+	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/store"
+)
+
+var states = map[approval.State]writv1.State{
+	approval.Pending:                   writv1.State_STATE_PENDING,
+	approval.Approved:                  writv1.State_STATE_APPROVED,
+	approval.Expired:                   writv1.State_STATE_EXPIRED,
+	approval.State(approval.Rejected):  writv1.State_STATE_REJECTED,
+	approval.State(approval.Granted):   writv1.State_STATE_GRANTED,
+	approval.State(approval.Succeeded): writv1.State_STATE_SUCCEEDED,
+	approval.State(approval.Failed):    writv1.State_STATE_FAILED,
+}
+
+// Roster has those who may answer for a mandate at the moment at which it is asked.
+func (rd *Reader) Roster(mandateID string) approval.Roster {
+	return func(name, id string) ([]string, bool) {
+		who := rd.principals.Current(name, id)
+		if who.Need(identity.Approver) != nil || !who.Holds(mandateID) {
+			return nil, false
+		}
+		return who.Groups, true
+	}
+}
+
+func (rd *Reader) state(v store.View, r *approval.Request, now time.Time) (writv1.State, approval.Needs, error) {
+	terms, err := rd.termsNow(v, r, now)
+	state, needs := r.State(terms, rd.Roster(r.MandateID), now)
+	return states[state], needs, err
+}
+
+// InState reports whether a request is in that state. Every request is in the unspecified one.
+func (rd *Reader) InState(v store.View, r *approval.Request, want writv1.State, now time.Time) (bool, error) {
+	switch {
+	case want == writv1.State_STATE_UNSPECIFIED:
+		return true, nil
+	case r.Live(now) && len(r.Answers) == 0: // whatever the mandate says
+		return want == writv1.State_STATE_PENDING, nil
+	}
+	state, _, err := rd.state(v, r, now)
+	return err == nil && state == want, err
+}
+
+// termsKey names a request, as far as it has been answered, under one version of its mandate.
+type termsKey struct {
+	id, mandateDigest string
+	answers           int
+}
+
+// termsNow is what today's mandate demands of a stored request. The action is read and decided only
+// after the mandate has changed, and then once. If it was erased, the terms cannot be met.
+func (rd *Reader) termsNow(v store.View, r *approval.Request, now time.Time) (approval.Terms, error) {
+	p := rd.mandates.Get(r.MandateID)
+	if terms, known := r.KnownTerms(p, now); known {
+		return terms, nil
+	}
+	key := termsKey{r.ID, p.Digest(), len(r.Answers)}
+	if terms, ok := rd.terms.Get(key); ok {
+		return terms, nil
+	}
+	contents, err := v.Contents([]int64{r.Entry})
+	if err != nil {
+		return approval.Terms{}, err
+	}
+	a := action.Parse([]byte(contents[r.Entry].ActionJSON))
+	terms := approval.Decide(p, a, now).Terms(a, r.Answers)
+	rd.terms.Add(key, terms)
+	return terms, nil
+}

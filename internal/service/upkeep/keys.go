@@ -1,0 +1,33 @@
+package upkeep
+
+import (
+	"context"
+	"slices"
+)
+
+func (k *Keeper) reloadKeys() error {
+	before := k.cfg.Keys.Keys().Sets
+	err := k.cfg.Keys.Reload()
+	if after := k.cfg.Keys.Keys().Sets; !slices.Equal(before, after) {
+		ids := make([]int, len(after))
+		for i, set := range after {
+			ids[i] = set.ID
+		}
+		k.cfg.Log.Info("keys reloaded", "generations", ids)
+	}
+	return err
+}
+
+// claimKeys records the keys' fingerprints in the store, unless it has them already.
+func (k *Keeper) claimKeys(ctx context.Context) error {
+	fingerprints := k.cfg.Keys.Keys().Fingerprints
+	if len(fingerprints) == 0 || slices.Equal(fingerprints, k.claimed) {
+		return nil
+	}
+	// A generation that was copied under a second number is claimed once.
+	if err := k.cfg.Store.Claim(ctx, slices.Compact(slices.Sorted(slices.Values(fingerprints)))...); err != nil {
+		return err
+	}
+	k.claimed = fingerprints
+	return nil
+}

@@ -1,0 +1,114 @@
+// Package upkeep is the work that no call asks for: probing the store, taking in new keys and freezes,
+// erasing old text, and delivering notifications. What it has learnt is read without waiting, so that
+// Check never depends on the store.
+package upkeep
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/writ/writ/internal/service/keyring"
+	"github.com/writ/writ/internal/service/notify"
+	"github.com/writ/writ/internal/service/records"
+	"github.com/writ/writ/internal/store"
+)
+
+const (
+	refreshEvery = time.Second
+	// sweepEvery is the longest between two sweeps for old text.
+	sweepEvery = time.Minute
+	// complainEvery is how often a lasting fault is logged again.
+	complainEvery = time.Minute
+)
+
+// Config is what a Keeper is made of.
+type Config struct {
+	Keys     *keyring.Ring
+	Store    *store.Store
+	Records  *records.Reader
+	Webhooks notify.Destinations
+	Log      *slog.Logger
+	Now      func() time.Time
+	// Retention is how long the text beside an audit entry is kept, or 0 for ever.
+	Retention time.Duration
+}
+
+// Keeper does the upkeep of one server.
+type Keeper struct {
+	cfg       Config
+	frozen    atomic.Pointer[frozenSet]
+	storeDown atomic.Bool
+	// claimed holds the fingerprints that the store is known to have.
+	claimed []string
+	// scrubbed is set while no erased text can be left in the store's files.
+	scrubbed bool
+}
+
+// New returns a Keeper. It starts nothing.
+func New(cfg Config) *Keeper { return &Keeper{cfg: cfg} }
+
+// Start reads from the store what calls rely on. It must succeed before the first call.
+func (k *Keeper) Start(ctx context.Context) error {
+	if err := k.claimKeys(ctx); err != nil {
+		return err
+	}
+	return k.readFreezes(ctx)
+}
+
+// Run repeats the tasks until ctx ends. Each task runs apart, so that a store that hangs
+// never delays a revocation.
+func (k *Keeper) Run(ctx context.Context) {
+	var tasks sync.WaitGroup
+	repeat := func(interval time.Duration, failure string, task func(context.Context) error) {
+		tasks.Go(func() { k.keepDoing(ctx, interval, failure, task) })
+	}
+	repeat(refreshEvery, "the keys folder has a fault", func(context.Context) error { return k.reloadKeys() })
+	repeat(refreshEvery, "new keys are not recorded in the store", k.claimKeys)
+	repeat(refreshEvery, "freezes cannot be read, so the last ones read stand", k.readFreezes)
+	if k.cfg.Retention > 0 {
+		repeat(min(max(k.cfg.Retention/10, refreshEvery), sweepEvery), "old text is not erased", k.sweepContent)
+	}
+	k.Sender().Run(ctx)
+	tasks.Wait()
+}
+
+// keepDoing logs a task's failure when it begins, at intervals while it lasts, and when it ends.
+func (k *Keeper) keepDoing(ctx context.Context, interval time.Duration, failure string, task func(context.Context) error) {
+	var complained time.Time
+	for {
+		switch err := task(ctx); {
+		case ctx.Err() != nil:
+			return
+		case err != nil && time.Since(complained) >= complainEvery:
+			complained = time.Now()
+			k.cfg.Log.Error(failure, "error", err)
+		case err == nil && !complained.IsZero():
+			complained = time.Time{}
+			k.cfg.Log.Info("a fault has ended", "fault", failure)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+		}
+	}
+}
+
+// sweepContent erases the text that is past its retention.
+func (k *Keeper) sweepContent(ctx context.Context) error {
+	erased, err := k.cfg.Store.Sweep(ctx, k.cfg.Now().Add(-k.cfg.Retention))
+	if erased > 0 {
+		k.cfg.Log.Info("erased text past its retention", "entries", erased)
+	}
+	if erased > 0 || err != nil {
+		k.scrubbed = false
+	}
+	if err == nil && !k.scrubbed {
+		err = k.cfg.Store.Scrub(ctx)
+		k.scrubbed = err == nil
+	}
+	return err
+}

@@ -1,0 +1,118 @@
+// Package describe puts previews, requests and quorums into words for people. Every user's text in
+// them has been through [display.Text], so a terminal obeys none of it.
+package describe
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/wire/display"
+)
+
+// Request puts a whole request in plain words, with nothing cut off and nothing that a terminal would obey.
+func Request(r *writv1.Request) string {
+	preview := r.GetPreview()
+	text := Preview(preview, action.Parse([]byte(preview.GetActionJson())), r.GetClause(), r.GetClauseNote(), r.GetNeeds())
+	if state := r.GetState(); state == writv1.State_STATE_PENDING || state == writv1.State_STATE_APPROVED {
+		text += fmt.Sprintf("Time left: %s\n", max(time.Until(preview.GetExpiresAt().AsTime()), 0).Round(time.Second))
+	}
+	for _, answer := range r.GetAnswers() {
+		verb := "Rejected"
+		if answer.GetApproved() {
+			verb = "Approved"
+		}
+		text += fmt.Sprintf("%s by %s\n", verb, display.Text(answer.GetApprover()))
+		if answer.GetComment() != "" {
+			text += "  " + display.Text(answer.GetComment()) + "\n"
+		}
+	}
+	return text
+}
+
+// Preview says what an approver is asked. It indents every line that holds a user's text,
+// so that none can pose as a heading.
+func Preview(preview *writv1.Preview, a *action.Action, clause, note string, needs []*writv1.Need) string {
+	var b strings.Builder
+	section := func(heading string, fields []display.Field) {
+		if len(fields) > 0 {
+			b.WriteString(heading + "\n")
+		}
+		for _, f := range fields {
+			fmt.Fprintf(&b, "  %s: %s\n", f.Label, f.Value)
+		}
+	}
+	rule := display.Rule(preview.GetMandateId(), clause, note)
+	for _, line := range Progress(needs) {
+		rule = append(rule, display.Field{Label: "Approvals", Value: line})
+	}
+	if preview.GetActionJson() == "" {
+		b.WriteString("The content of this request was erased.\n")
+		section("Who asked", display.Asker(a, preview.GetCaller()))
+		section("Rule", rule)
+		return b.String()
+	}
+	effects := preview.GetEffects()
+	fmt.Fprintf(&b, "What will happen\n  %s\n", display.Text(effects.GetSummary()))
+	for _, item := range effects.GetItems() {
+		fmt.Fprintf(&b, "  - %s\n", display.Text(item))
+	}
+	if effects.GetState() != "" {
+		fmt.Fprintf(&b, "  State now: %s\n", display.Text(effects.GetState()))
+	}
+	section("Operation", display.Operation(a))
+	section("Parameters", display.Parameters(a))
+	section("Who asks", display.Asker(a, preview.GetCaller()))
+	section("Rule", rule)
+	fmt.Fprintf(&b, "The agent's own claim, which nobody has checked\n  %s\n", display.Text(a.Justification))
+	fmt.Fprintf(&b, "Expires at %s\n", preview.GetExpiresAt().AsTime().Format(time.RFC3339))
+	return b.String()
+}
+
+func needsOf(messages []*writv1.Need) approval.Needs {
+	var needs approval.Needs
+	for _, n := range messages {
+		rule := approval.Rule{Quorum: int(n.GetQuorum()), Group: n.GetGroup(), ExcludeRequester: n.GetExcludeRequester()}
+		needs = append(needs, approval.Need{Rule: rule, Approvers: n.GetApprovers()})
+	}
+	return needs
+}
+
+// Progress gives a line for each need, as in "1 of 2 from release: ana". It is empty where any one
+// approver is enough.
+func Progress(messages []*writv1.Need) []string {
+	needs := needsOf(messages)
+	if needs.AnyOne() {
+		return nil
+	}
+	var lines []string
+	for _, n := range needs {
+		line := fmt.Sprintf("%d of %d %s", len(n.Approvers), n.Quorum, n.FromWhom())
+		if len(n.Approvers) > 0 {
+			line += ": " + display.Text(strings.Join(n.Approvers, ", "))
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// Waits says why a pending request needs no approval from this approver. It is empty if it needs one.
+func Waits(who approval.Approver, r *writv1.Request, a *action.Action) string {
+	if r.GetState() != writv1.State_STATE_PENDING {
+		return ""
+	}
+	if len(r.GetNeeds()) == 0 {
+		return "This cannot be approved here under the mandate as it is now."
+	}
+	if err := needsOf(r.GetNeeds()).WouldCount(who, a); err != nil {
+		return "This waits for others: " + err.Error() + "."
+	}
+	if slices.ContainsFunc(r.GetNeeds(), func(n *writv1.Need) bool { return slices.Contains(n.GetApprovers(), who.Name) }) {
+		return "You have approved. This waits for others."
+	}
+	return ""
+}
