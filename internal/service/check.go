@@ -11,17 +11,12 @@ import (
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/action"
-	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/receipt"
 	"github.com/writ/writ/internal/wire"
+	"github.com/writ/writ/internal/wire/reply"
 )
 
 const maxBatch = 1000
-
-var outcomes = [...]writv1.Outcome{
-	decide.Deny: writv1.Outcome_OUTCOME_DENY, decide.Escalate: writv1.Outcome_OUTCOME_ESCALATE,
-	decide.Permit: writv1.Outcome_OUTCOME_PERMIT, decide.Error: writv1.Outcome_OUTCOME_ERROR,
-}
 
 // Check decides one action.
 func (s *Service) Check(ctx context.Context, who *identity.Principal, req *writv1.CheckRequest) (*writv1.CheckResponse, error) {
@@ -83,8 +78,13 @@ func (s *Service) check(
 		return nil, err
 	}
 	now := s.cfg.Now()
-	d := decisionOf(s.decide(who, req.GetMandateId(), p, a, now).Verdict, req.GetMandateId(), p, a)
-	s.monitor.Decided(who, req.GetMandateId() == "", p, d)
+	id, inline := req.GetMandateId(), req.GetMandateId() == ""
+	verdict := s.decide(who, id, p, a, now).Verdict
+	if inline {
+		id = p.ID()
+	}
+	d := reply.Decision(verdict, id, a)
+	s.monitor.Decided(who, inline, p, d)
 	if d.GetOutcome() == writv1.Outcome_OUTCOME_ERROR || req.GetOmitReceipt() {
 		return d, nil
 	}
@@ -93,7 +93,7 @@ func (s *Service) check(
 		return nil, err
 	}
 	signer := keys.Inline
-	if req.GetMandateId() != "" {
+	if !inline {
 		signer = keys.Operator
 	}
 	r := receipt.Receipt{
@@ -106,11 +106,6 @@ func (s *Service) check(
 	return d, nil
 }
 
-// Decision is what Check answers for an action, without the receipt.
-func Decision(p *policy.Policy, a *action.Action, now time.Time) *writv1.Decision {
-	return decisionOf(p.Decide(a, now), "", p, a)
-}
-
 // decide is for the calls that never touch the store, so it goes by the freezes that were last read.
 func (s *Service) decide(who *identity.Principal, mandateID string, p *policy.Policy, a *action.Action, now time.Time) approval.Decision {
 	d := approval.Decide(p, a, now)
@@ -118,16 +113,4 @@ func (s *Service) decide(who *identity.Principal, mandateID string, p *policy.Po
 		return d
 	}
 	return d.UnderFreeze(s.upkeep.Frozen(who.Name, mandateID))
-}
-
-// decisionOf takes the id that was asked for, if any, and a mandate that is nil when it is not loaded.
-func decisionOf(v decide.Verdict, id string, p *policy.Policy, a *action.Action) *writv1.Decision {
-	if id == "" {
-		id = p.ID()
-	}
-	d := &writv1.Decision{Outcome: outcomes[v.Outcome], Code: v.Code, Reason: v.Reason, MandateRef: id, ActionDigest: a.Digest}
-	if v.Clause != nil {
-		d.Clause, d.ClauseNote = v.Clause.ID, v.Clause.Note
-	}
-	return d
 }

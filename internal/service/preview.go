@@ -17,6 +17,7 @@ import (
 	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/wire"
 	"github.com/writ/writ/internal/wire/describe"
+	"github.com/writ/writ/internal/wire/reply"
 )
 
 const (
@@ -52,7 +53,7 @@ func (s *Service) Preview(_ context.Context, who *identity.Principal, req *writv
 
 	now := s.cfg.Now()
 	decided := s.decide(who, id, s.cfg.Mandates.Get(id), a, now)
-	d := decisionOf(decided.Verdict, id, decided.Policy, a)
+	d := reply.Decision(decided.Verdict, id, a)
 	if !decided.Allows() {
 		return &writv1.PreviewResponse{Decision: d}, nil
 	}

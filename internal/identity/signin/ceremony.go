@@ -82,7 +82,7 @@ func (d *Desk) seal(t ticket) string {
 }
 
 func (t ticket) sealedBy(secret []byte) string {
-	public := fmt.Sprintf("%d.%d", t.nonce, t.expires.Unix())
+	public := fmt.Sprintf("%s.%d", t.nonce, t.expires.Unix())
 	mac := hmac.New(sha256.New, secret)
 	fmt.Fprintf(mac, "%q %q %q", t.purpose, t.principalID, public)
 	return public + "." + passkey.Encode(mac.Sum(nil))

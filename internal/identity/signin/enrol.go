@@ -56,7 +56,7 @@ func (d *Desk) FinishEnrolment(ctx context.Context, invitation, state string, re
 	if err != nil {
 		return Session{}, err
 	}
-	created, err := party.Enrol(passkey.User{ID: who.ID}, t.challenge(), response)
+	credential, err := party.Enrol(passkey.User{ID: who.ID}, t.challenge(), response)
 	if err != nil {
 		return Session{}, refusedPasskey(err)
 	}
@@ -68,13 +68,13 @@ func (d *Desk) FinishEnrolment(ctx context.Context, invitation, state string, re
 		if err := t.spend(tx, now); err != nil {
 			return err
 		}
-		if taken, err := tx.Passkey(created.ID); err != nil {
+		if taken, err := tx.Passkey(credential.ID); err != nil {
 			return err
 		} else if taken != nil {
 			return errPasskeyTaken
 		}
-		tx.Log(audit.Event{What: audit.Enrolled, At: now, Actor: who.Name, ActorID: who.ID, Credential: &created})
-		return tx.AddPasskey(store.Passkey{Credential: created, Holder: holder(who)}, who.Invitation.Hash)
+		tx.Log(audit.Event{What: audit.Enrolled, At: now, Actor: who.Name, ActorID: who.ID, Credential: &credential})
+		return tx.AddPasskey(store.Passkey{Credential: credential, Holder: holder(who)}, who.Invitation.Hash)
 	})
 }
 
