@@ -35,7 +35,8 @@ func (h History) Rejection(now time.Time) *Request {
 func (h History) Spenders(t token.Token) History {
 	var spenders History
 	for _, r := range h {
-		if r.Grant != nil && !t.Issued().After(r.SpentThrough) && t.ForAction(r.ActionDigest) && t.ForEffects(r.EffectsDigest) {
+		if r.Grant != nil && !t.Issued().After(r.SpentThrough) && t.ForAction(r.ActionDigest) &&
+			t.ForEffects(r.EffectsDigest) {
 			spenders = append(spenders, r)
 		}
 	}

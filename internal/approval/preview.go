@@ -22,7 +22,9 @@ type Preview struct {
 }
 
 // OpenPreview applies the refusals that need no store.
-func OpenPreview(keys []token.Key, text string, to token.Audience, a *action.Action, effects receipt.Effects) (*Preview, error) {
+func OpenPreview(
+	keys []token.Key, text string, to token.Audience, a *action.Action, effects receipt.Effects,
+) (*Preview, error) {
 	t, ok := token.Open(keys, text, to)
 	if !ok {
 		return nil, ErrTokenInvalid

@@ -17,7 +17,8 @@ import (
 // TestMain seeds the properties. The -rapid.seed and -rapid.checks flags still override it.
 func TestMain(m *testing.M) {
 	seed := cmp.Or(os.Getenv("RAPID_SEED"), "1")
-	err := errors.Join(flag.Set("rapid.seed", seed), flag.Set("rapid.checks", "500"), flag.Set("rapid.nofailfile", "true"))
+	err := errors.Join(flag.Set("rapid.seed", seed), flag.Set("rapid.checks", "500"),
+		flag.Set("rapid.nofailfile", "true"))
 	if err != nil {
 		panic(err)
 	}
@@ -38,7 +39,8 @@ func TestEveryGrantHasItsOwnApprovals(t *testing.T) {
 		spent := map[*approval.Preview]bool{}
 		t.Repeat(map[string]func(*rapid.T){
 			"preview": func(t *rapid.T) {
-				previews = append(previews, w.preview(rapid.SampledFrom([]string{"Asked.", "Reworded."}).Draw(t, "why")))
+				previews = append(previews,
+					w.preview(rapid.SampledFrom([]string{"Asked.", "Reworded."}).Draw(t, "why")))
 			},
 			"ask": func(*rapid.T) { _, _ = w.ask(pick()) },
 			"answer": func(t *rapid.T) {
@@ -67,7 +69,8 @@ func TestEveryGrantHasItsOwnApprovals(t *testing.T) {
 						t.Fatalf("the request is %s with %d approvals", state, count)
 					}
 				}
-				barred := w.frozen != "" || !w.now.Before(p.Token.Expires()) || spent[p] || w.history.Rejection(w.now) != nil
+				barred := w.frozen != "" || !w.now.Before(p.Token.Expires()) || spent[p] ||
+					w.history.Rejection(w.now) != nil
 				result, err := w.confirm(p, rapid.SampledFrom([]string{"a", "b"}).Draw(t, "attempt"))
 				if made := len(result.Changes) > 0; made != (enough && !barred) || made && granted[live.ID] {
 					t.Fatalf("granted: %v, with %d approvals, barred: %v, error: %v", made, count, barred, err)

@@ -40,7 +40,9 @@ func (r Rule) Counts(groups []string, isRequester bool) bool {
 	if r.ExcludeRequester && isRequester {
 		return false
 	}
-	return r.Group == "" || slices.ContainsFunc(groups, func(group string) bool { return norm.NFC.String(group) == r.Group })
+	return r.Group == "" || slices.ContainsFunc(groups, func(group string) bool {
+		return norm.NFC.String(group) == r.Group
+	})
 }
 
 // IsRequester reports whether an action's on_behalf_of is a spelling of an approver's name.

@@ -104,10 +104,12 @@ func TestTally(t *testing.T) {
 		answers []approval.Answer
 		want    string
 	}{
-		"no rules":          {nil, yes(ana, bo, cy), "false []"},
-		"anyone":            {[]approval.Rule{approval.Anyone}, yes(cy), "true [cy]"},
-		"a no":              {[]approval.Rule{approval.Anyone}, []approval.Answer{{Approver: "cy", ApproverID: "3"}}, "false []"},
-		"a namesake":        {[]approval.Rule{approval.Anyone}, yes(approval.Approver{Name: "cy", ID: "old"}), "false []"},
+		"no rules": {nil, yes(ana, bo, cy), "false []"},
+		"anyone":   {[]approval.Rule{approval.Anyone}, yes(cy), "true [cy]"},
+		"a no": {[]approval.Rule{approval.Anyone}, []approval.Answer{{Approver: "cy", ApproverID: "3"}},
+			"false []"},
+		"a namesake": {[]approval.Rule{approval.Anyone}, yes(approval.Approver{Name: "cy", ID: "old"}),
+			"false []"},
 		"outside the group": {[]approval.Rule{release}, yes(cy, bo), "false [bo]"},
 		"one counts twice":  {[]approval.Rule{release, dba}, yes(bo, ana), "true [bo ana]"},
 		"one rule short":    {[]approval.Rule{release, dba}, yes(ana), "false [ana]"},
@@ -162,7 +164,9 @@ func TestARejectionEndsEveryLiveRequestForTheOperation(t *testing.T) {
 	for _, reject := range []func(*world, *approval.Preview) (approval.Result, error){
 		func(w *world, p *approval.Preview) (approval.Result, error) { return w.answer(p, bo, false) },
 		func(w *world, _ *approval.Preview) (approval.Result, error) {
-			return w.run(func() (approval.Result, error) { return approval.RejectStored(w.history[1], w.history, bo, "", w.now) })
+			return w.run(func() (approval.Result, error) {
+				return approval.RejectStored(w.history[1], w.history, bo, "", w.now)
+			})
 		},
 	} {
 		w := newWorld()
@@ -181,5 +185,6 @@ func TestLimitsOnOpeningARequest(t *testing.T) {
 	s := w.snapshot(w.preview("Asked."))
 	s.LiveRequests = approval.MaxLiveRequests
 	want(t, outcome(s.Ask("new", w.now)), "ResourceExhausted")
-	want(t, outcome(s.Answer(approval.Reply{By: ana, Approved: true, RequestID: "gone"}, "new", w.now)), approval.ReasonTokenExpired)
+	want(t, outcome(s.Answer(approval.Reply{By: ana, Approved: true, RequestID: "gone"}, "new", w.now)),
+		approval.ReasonTokenExpired)
 }

@@ -30,7 +30,9 @@ func (s *Service) current(who *identity.Principal, role identity.Role) (*identit
 }
 
 // authorize is current for a call under one mandate. It answers alike whether or not that is loaded.
-func (s *Service) authorize(who *identity.Principal, role identity.Role, mandateID string) (*identity.Principal, error) {
+func (s *Service) authorize(
+	who *identity.Principal, role identity.Role, mandateID string,
+) (*identity.Principal, error) {
 	who, err := s.current(who, role)
 	switch {
 	case err != nil:

@@ -19,7 +19,8 @@ import (
 // maxTextBytes bounds an approver's comment and a report's detail.
 const maxTextBytes = 4 << 10
 
-var errNeedsAssertion = fail(codes.PermissionDenied, "a session cannot approve by itself: each approval needs the passkey")
+var errNeedsAssertion = fail(codes.PermissionDenied,
+	"a session cannot approve by itself: each approval needs the passkey")
 
 // A stored request that fails in one of these ways can be rejected by its id, but not approved.
 var (
@@ -30,13 +31,17 @@ var (
 )
 
 // Approve records the approval of an approver who showed a key. Repeating it changes nothing.
-func (s *Service) Approve(ctx context.Context, who *identity.Principal, req *writv1.ApproveRequest) (*writv1.ApproveResponse, error) {
+func (s *Service) Approve(
+	ctx context.Context, who *identity.Principal, req *writv1.ApproveRequest,
+) (*writv1.ApproveResponse, error) {
 	r, err := s.answer(ctx, who, req, approval.Reply{Approved: true, Comment: req.GetComment()}, nil)
 	return &writv1.ApproveResponse{Request: r}, err
 }
 
 // Reject ends a request, and every other live one for the same operation.
-func (s *Service) Reject(ctx context.Context, who *identity.Principal, req *writv1.RejectRequest) (*writv1.RejectResponse, error) {
+func (s *Service) Reject(
+	ctx context.Context, who *identity.Principal, req *writv1.RejectRequest,
+) (*writv1.RejectResponse, error) {
 	r, err := s.answer(ctx, who, req, approval.Reply{Comment: req.GetComment()}, nil)
 	return &writv1.RejectResponse{Request: r}, err
 }
@@ -126,7 +131,9 @@ func (s *Service) asked(v store.View, who *identity.Principal, q question) (*app
 }
 
 // rejectStored rejects a request whose preview can no longer be checked.
-func (s *Service) rejectStored(ctx context.Context, who *identity.Principal, in approval.Reply) (*writv1.Request, error) {
+func (s *Service) rejectStored(
+	ctx context.Context, who *identity.Principal, in approval.Reply,
+) (*writv1.Request, error) {
 	r, err := s.commit(ctx, nil, func(v store.View, now time.Time) (approval.Result, error) {
 		r, err := s.held(v, who, in.RequestID)
 		if err != nil {

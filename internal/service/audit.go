@@ -28,13 +28,17 @@ func (s *Service) signedHead(v store.View, who *identity.Principal) (store.Head,
 }
 
 // GetCheckpoint signs the log as it stands.
-func (s *Service) GetCheckpoint(ctx context.Context, who *identity.Principal, _ *writv1.GetCheckpointRequest) (*writv1.GetCheckpointResponse, error) {
+func (s *Service) GetCheckpoint(
+	ctx context.Context, who *identity.Principal, _ *writv1.GetCheckpointRequest,
+) (*writv1.GetCheckpointResponse, error) {
 	_, checkpoint, err := s.signedHead(s.cfg.Store.View(ctx), who)
 	return &writv1.GetCheckpointResponse{Checkpoint: checkpoint}, err
 }
 
 // Export sends the log as it stood when the call began, a page at a time, then its checkpoint.
-func (s *Service) Export(ctx context.Context, who *identity.Principal, req *writv1.ExportRequest, send func(*writv1.ExportResponse) error) error {
+func (s *Service) Export(
+	ctx context.Context, who *identity.Principal, req *writv1.ExportRequest, send func(*writv1.ExportResponse) error,
+) error {
 	view := s.cfg.Store.View(ctx)
 	head, checkpoint, err := s.signedHead(view, who)
 	if err != nil {
@@ -53,7 +57,8 @@ func (s *Service) Export(ctx context.Context, who *identity.Principal, req *writ
 		}
 		page := &writv1.ExportResponse{}
 		for _, e := range entries {
-			page.Entries, next = append(page.Entries, &writv1.Entry{Index: e.Index, Leaf: e.Leaf, Content: e.Content}), e.Index+1
+			page.Entries, next = append(page.Entries, &writv1.Entry{Index: e.Index, Leaf: e.Leaf, Content: e.Content}),
+				e.Index+1
 		}
 		if err := send(page); err != nil {
 			return err
@@ -62,14 +67,17 @@ func (s *Service) Export(ctx context.Context, who *identity.Principal, req *writ
 }
 
 // GetProof shows that an entry is in the log.
-func (s *Service) GetProof(ctx context.Context, who *identity.Principal, req *writv1.GetProofRequest) (*writv1.GetProofResponse, error) {
+func (s *Service) GetProof(
+	ctx context.Context, who *identity.Principal, req *writv1.GetProofRequest,
+) (*writv1.GetProofResponse, error) {
 	view, index := s.cfg.Store.View(ctx), req.GetIndex()
 	head, checkpoint, err := s.signedHead(view, who)
 	if err != nil {
 		return nil, err
 	}
 	if index < 0 || index >= head.Tree.Size() {
-		return nil, fail(codes.NotFound, "there is no entry %d: the log has %d, counted from 0", index, head.Tree.Size())
+		return nil, fail(codes.NotFound, "there is no entry %d: the log has %d, counted from 0", index,
+			head.Tree.Size())
 	}
 	entries, err := view.Entries(index, index+1, false)
 	if err != nil {

@@ -19,7 +19,9 @@ import (
 const maxBatch = 1000
 
 // Check decides one action.
-func (s *Service) Check(ctx context.Context, who *identity.Principal, req *writv1.CheckRequest) (*writv1.CheckResponse, error) {
+func (s *Service) Check(
+	ctx context.Context, who *identity.Principal, req *writv1.CheckRequest,
+) (*writv1.CheckResponse, error) {
 	p, err := s.resolve(ctx, who, req)
 	if err != nil {
 		return nil, err
@@ -36,7 +38,9 @@ func (s *Service) Check(ctx context.Context, who *identity.Principal, req *writv
 }
 
 // CheckBatch decides several actions under one version of one mandate.
-func (s *Service) CheckBatch(ctx context.Context, who *identity.Principal, req *writv1.CheckBatchRequest) (*writv1.CheckBatchResponse, error) {
+func (s *Service) CheckBatch(
+	ctx context.Context, who *identity.Principal, req *writv1.CheckBatchRequest,
+) (*writv1.CheckBatchResponse, error) {
 	if n := len(req.GetChecks()); n > maxBatch {
 		return nil, fail(codes.InvalidArgument, "the batch has %d checks, and the limit is %d", n, maxBatch)
 	}
@@ -107,7 +111,9 @@ func (s *Service) check(
 }
 
 // decide is for the calls that never touch the store, so it goes by the freezes that were last read.
-func (s *Service) decide(who *identity.Principal, mandateID string, p *policy.Policy, a *action.Action, now time.Time) approval.Decision {
+func (s *Service) decide(
+	who *identity.Principal, mandateID string, p *policy.Policy, a *action.Action, now time.Time,
+) approval.Decision {
 	d := approval.Decide(p, a, now)
 	if who == nil {
 		return d

@@ -29,7 +29,9 @@ const (
 )
 
 // Confirm grants an approved action once. It fails unless the tool may execute.
-func (s *Service) Confirm(ctx context.Context, who *identity.Principal, req *writv1.ConfirmRequest) (*writv1.ConfirmResponse, error) {
+func (s *Service) Confirm(
+	ctx context.Context, who *identity.Principal, req *writv1.ConfirmRequest,
+) (*writv1.ConfirmResponse, error) {
 	preview := req.GetPreview()
 	latest, err := s.authorize(who, identity.Caller, preview.GetMandateId())
 	if err != nil {
@@ -51,7 +53,9 @@ func (s *Service) Confirm(ctx context.Context, who *identity.Principal, req *wri
 	return &writv1.ConfirmResponse{Grant: wire.GrantProto(*r.Grant)}, nil
 }
 
-func (s *Service) grant(ctx context.Context, who *identity.Principal, p *approval.Preview, attempt string) (*approval.Request, error) {
+func (s *Service) grant(
+	ctx context.Context, who *identity.Principal, p *approval.Preview, attempt string,
+) (*approval.Request, error) {
 	return s.commit(ctx, nil, func(v store.View, now time.Time) (approval.Result, error) {
 		if err := s.stillMayUse(who, p); err != nil {
 			return approval.Result{}, err
@@ -84,7 +88,8 @@ func (s *Service) auditRefusal(ctx context.Context, caller, mandateID string, p 
 	if !limiter.(*rate.Limiter).Allow() {
 		return
 	}
-	e := audit.Event{What: audit.Refused, Actor: caller, Reason: refusal.Reason, Subject: approval.Subject{Caller: caller, MandateID: mandateID}}
+	e := audit.Event{What: audit.Refused, Actor: caller, Reason: refusal.Reason,
+		Subject: approval.Subject{Caller: caller, MandateID: mandateID}}
 	if p != nil {
 		e.Subject, e.Kind, e.Verb = p.Subject, p.Action.Kind.String(), p.Action.Verb
 	}
@@ -94,13 +99,15 @@ func (s *Service) auditRefusal(ctx context.Context, caller, mandateID string, p 
 		tx.Log(e)
 		return nil
 	}); err != nil {
-		s.cfg.Log.Error("a refused Confirm is not in the audit log", "caller", caller, "reason", refusal.Reason, "error", err)
+		s.cfg.Log.Error("a refused Confirm is not in the audit log", "caller", caller, "reason", refusal.Reason,
+			"error", err)
 	}
 }
 
 func attemptDigest(id string) (string, error) {
 	if strings.TrimSpace(id) == "" || len(id) > maxAttemptBytes {
-		return "", fail(codes.InvalidArgument, "attempt_id is required: a random id for this one execution, of at most %d bytes", maxAttemptBytes)
+		return "", fail(codes.InvalidArgument,
+			"attempt_id is required: a random id for this one execution, of at most %d bytes", maxAttemptBytes)
 	}
 	sum := sha256.Sum256([]byte(id))
 	return hex.EncodeToString(sum[:]), nil

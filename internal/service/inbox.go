@@ -19,7 +19,9 @@ import (
 const pageBytes = 2 << 20
 
 // GetRequest returns one request.
-func (s *Service) GetRequest(ctx context.Context, who *identity.Principal, req *writv1.GetRequestRequest) (*writv1.GetRequestResponse, error) {
+func (s *Service) GetRequest(
+	ctx context.Context, who *identity.Principal, req *writv1.GetRequestRequest,
+) (*writv1.GetRequestResponse, error) {
 	r, err := s.visible(s.cfg.Store.View(ctx), who, req.GetRequestId())
 	return &writv1.GetRequestResponse{Request: r}, err
 }
@@ -49,7 +51,9 @@ func (s *Service) held(v store.View, who *identity.Principal, id string) (*appro
 }
 
 // ListRequests returns a page of the requests under the approver's mandates.
-func (s *Service) ListRequests(ctx context.Context, who *identity.Principal, req *writv1.ListRequestsRequest) (*writv1.ListRequestsResponse, error) {
+func (s *Service) ListRequests(
+	ctx context.Context, who *identity.Principal, req *writv1.ListRequestsRequest,
+) (*writv1.ListRequestsResponse, error) {
 	who, err := s.current(who, identity.Approver)
 	if err != nil {
 		return nil, err
@@ -103,7 +107,9 @@ func (s *Service) History(ctx context.Context, who *identity.Principal, q search
 }
 
 // Trail returns a request and the entries that changed it, as the log has them.
-func (s *Service) Trail(ctx context.Context, who *identity.Principal, id string) (*writv1.Request, *records.LogState, error) {
+func (s *Service) Trail(
+	ctx context.Context, who *identity.Principal, id string,
+) (*writv1.Request, *records.LogState, error) {
 	view := s.cfg.Store.View(ctx)
 	r, err := s.held(view, who, id)
 	if err != nil {

@@ -39,7 +39,8 @@ func (s *Service) Inspect(ctx context.Context, who *identity.Principal, q questi
 	out := &writv1.Request{
 		State: writv1.State_STATE_PENDING, CreatedAt: timestamppb.New(p.Token.Issued()),
 		Preview: &writv1.Preview{
-			MandateId: p.MandateID, Caller: p.Caller, ConfirmToken: p.TokenText, ExpiresAt: timestamppb.New(p.Token.Expires()),
+			MandateId: p.MandateID, Caller: p.Caller, ConfirmToken: p.TokenText,
+			ExpiresAt:  timestamppb.New(p.Token.Expires()),
 			ActionJson: p.ActionJSON(), Effects: wire.EffectsProto(p.Effects),
 		},
 	}

@@ -55,6 +55,8 @@ func (s *Service) BeginEnrolment(ctx context.Context, invitation string) (string
 }
 
 // FinishEnrolment is [signin.Desk.FinishEnrolment].
-func (s *Service) FinishEnrolment(ctx context.Context, invitation, state string, response []byte) (signin.Session, error) {
+func (s *Service) FinishEnrolment(
+	ctx context.Context, invitation, state string, response []byte,
+) (signin.Session, error) {
 	return s.signIn.FinishEnrolment(ctx, invitation, state, response)
 }

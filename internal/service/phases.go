@@ -17,7 +17,9 @@ import (
 )
 
 // openPreview applies the refusals that need no store to a preview that who sent.
-func (s *Service) openPreview(who *identity.Principal, caller string, preview *writv1.Preview) (*approval.Preview, error) {
+func (s *Service) openPreview(
+	who *identity.Principal, caller string, preview *writv1.Preview,
+) (*approval.Preview, error) {
 	a, err := wire.Action(preview.GetAction(), preview.GetActionJson())
 	if err != nil {
 		return nil, fail(codes.InvalidArgument, "preview: %v", err)

@@ -27,7 +27,9 @@ const (
 )
 
 // Preview decides an action and issues its token. It reads and writes nothing but its arguments.
-func (s *Service) Preview(_ context.Context, who *identity.Principal, req *writv1.PreviewRequest) (*writv1.PreviewResponse, error) {
+func (s *Service) Preview(
+	_ context.Context, who *identity.Principal, req *writv1.PreviewRequest,
+) (*writv1.PreviewResponse, error) {
 	id := req.GetMandateId()
 	who, err := s.authorize(who, identity.Caller, id)
 	if err != nil {

@@ -16,7 +16,9 @@ import (
 
 // Report records how a granted execution went. It is taken however late it comes, and even if the
 // caller has lost the mandate since, because what happened belongs in the log.
-func (s *Service) Report(ctx context.Context, who *identity.Principal, req *writv1.ReportRequest) (*writv1.ReportResponse, error) {
+func (s *Service) Report(
+	ctx context.Context, who *identity.Principal, req *writv1.ReportRequest,
+) (*writv1.ReportResponse, error) {
 	if _, err := s.current(who, identity.Caller); err != nil {
 		return nil, err
 	}

@@ -20,7 +20,9 @@ import (
 const pollEvery = time.Second
 
 // RequestApproval puts a preview before approvers, and may wait for their answer.
-func (s *Service) RequestApproval(ctx context.Context, who *identity.Principal, req *writv1.RequestApprovalRequest) (*writv1.RequestApprovalResponse, error) {
+func (s *Service) RequestApproval(
+	ctx context.Context, who *identity.Principal, req *writv1.RequestApprovalRequest,
+) (*writv1.RequestApprovalResponse, error) {
 	latest, err := s.authorize(who, identity.Caller, req.GetPreview().GetMandateId())
 	if err != nil {
 		return nil, err
@@ -74,7 +76,9 @@ func (s *Service) ask(ctx context.Context, who *identity.Principal, p *approval.
 
 // await returns the request once it is no longer pending, the time is up or the server stops. It
 // fails as soon as allowed does.
-func (s *Service) await(ctx context.Context, id string, wait time.Duration, allowed func() error) (*approval.Request, error) {
+func (s *Service) await(
+	ctx context.Context, id string, wait time.Duration, allowed func() error,
+) (*approval.Request, error) {
 	changed, cancel := s.cfg.Store.Subscribe(id)
 	defer cancel()
 	for end := time.Now().Add(wait); ; {
@@ -83,7 +87,8 @@ func (s *Service) await(ctx context.Context, id string, wait time.Duration, allo
 		if err := cmp.Or(err, allowed()); err != nil {
 			return nil, err
 		}
-		if pending, err := s.records.InState(view, r, writv1.State_STATE_PENDING, s.cfg.Now()); !pending || time.Until(end) <= 0 {
+		if pending, err := s.records.InState(view, r, writv1.State_STATE_PENDING, s.cfg.Now()); !pending ||
+			time.Until(end) <= 0 {
 			return r, err
 		}
 		select {

@@ -86,7 +86,8 @@ func New(cfg Config) *Service {
 		StoreUp: s.upkeep.StoreUp, Now: cfg.Now,
 	})
 	s.door = admit.New(admit.Config{
-		Principals: cfg.Principals, Log: cfg.Log, Now: cfg.Now, Metrics: s.metrics, Tracer: cfg.Tracer, RateLimit: cfg.RateLimit,
+		Principals: cfg.Principals, Log: cfg.Log, Now: cfg.Now, Metrics: s.metrics, Tracer: cfg.Tracer,
+		RateLimit: cfg.RateLimit,
 	})
 	return s
 }

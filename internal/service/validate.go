@@ -13,7 +13,9 @@ import (
 )
 
 // Validate lists what is wrong with a mandate.
-func (s *Service) Validate(ctx context.Context, who *identity.Principal, req *writv1.ValidateRequest) (*writv1.ValidateResponse, error) {
+func (s *Service) Validate(
+	ctx context.Context, who *identity.Principal, req *writv1.ValidateRequest,
+) (*writv1.ValidateResponse, error) {
 	p, err := s.resolve(ctx, who, req)
 	if err != nil {
 		return nil, err

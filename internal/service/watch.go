@@ -24,7 +24,9 @@ func (s *Service) WatchRequests(ctx context.Context, who *identity.Principal, se
 
 // Watch is WatchRequests with a function that is called whenever nothing is left to send, and at
 // intervals while nothing changes. An error from it ends the watch.
-func (s *Service) Watch(ctx context.Context, who *identity.Principal, send func(*writv1.Request) error, caughtUp func() error) error {
+func (s *Service) Watch(
+	ctx context.Context, who *identity.Principal, send func(*writv1.Request) error, caughtUp func() error,
+) error {
 	latest, err := s.current(who, identity.Approver)
 	if err != nil {
 		return err

@@ -37,11 +37,14 @@ const (
 )
 
 var (
-	errCeremonyInvalid = failure.New(codes.PermissionDenied, "this passkey prompt was not started here for this purpose: try again")
+	errCeremonyInvalid = failure.New(codes.PermissionDenied,
+		"this passkey prompt was not started here for this purpose: try again")
 	errCeremonyExpired = failure.New(codes.PermissionDenied, "the passkey prompt has expired: try again")
 	errCeremonyUsed    = failure.New(codes.PermissionDenied, "the passkey's answer was used once already: try again")
-	errUnknownPasskey  = failure.New(codes.PermissionDenied, "that passkey is not enrolled for this: use another, or ask the operator for an invitation")
-	errCopiedPasskey   = failure.New(codes.PermissionDenied, "the passkey's signature counter did not grow, so it may have been copied: tell the operator")
+	errUnknownPasskey  = failure.New(codes.PermissionDenied,
+		"that passkey is not enrolled for this: use another, or ask the operator for an invitation")
+	errCopiedPasskey = failure.New(codes.PermissionDenied,
+		"the passkey's signature counter did not grow, so it may have been copied: tell the operator")
 )
 
 func refusedPasskey(err error) error {

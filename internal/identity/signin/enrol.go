@@ -13,10 +13,13 @@ import (
 )
 
 var (
-	errNoInvitation      = failure.New(codes.PermissionDenied, "this invitation is not known, or a newer one replaced it: ask the operator for another")
-	errInvitationExpired = failure.New(codes.PermissionDenied, "this invitation has expired: ask the operator for another")
-	errInvitationUsed    = failure.New(codes.PermissionDenied, "this invitation was used once already: if that was not you, tell the operator")
-	errPasskeyTaken      = failure.New(codes.PermissionDenied, "that passkey is enrolled already: make a new one")
+	errNoInvitation = failure.New(codes.PermissionDenied,
+		"this invitation is not known, or a newer one replaced it: ask the operator for another")
+	errInvitationExpired = failure.New(codes.PermissionDenied,
+		"this invitation has expired: ask the operator for another")
+	errInvitationUsed = failure.New(codes.PermissionDenied,
+		"this invitation was used once already: if that was not you, tell the operator")
+	errPasskeyTaken = failure.New(codes.PermissionDenied, "that passkey is enrolled already: make a new one")
 )
 
 // BeginEnrolment returns the name of the approver who was invited, and asks for a new passkey.

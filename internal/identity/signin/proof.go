@@ -64,7 +64,8 @@ func (d *Desk) Redeem(tx *store.Tx, p *Proof) error {
 		return errUnknownPasskey
 	}
 	if !key.Advance(p.assertion) {
-		d.cfg.Log.Warn("passkey refused: its signature counter did not grow", "approver", p.by.Name, "credential", passkey.Encode(key.ID))
+		d.cfg.Log.Warn("passkey refused: its signature counter did not grow", "approver", p.by.Name, "credential",
+			passkey.Encode(key.ID))
 		return errCopiedPasskey
 	}
 	return tx.UpdatePasskey(key.Credential)

@@ -65,7 +65,8 @@ func (m *Monitor) Decided(who *identity.Principal, inline bool, p *policy.Policy
 		return
 	}
 	line := telemetry.Decision{
-		Time: m.cfg.Now().UTC(), Outcome: o.Outcome, Code: d.GetCode(), MandateID: o.Mandate, Clause: o.Clause, ActionDigest: d.GetActionDigest(),
+		Time: m.cfg.Now().UTC(), Outcome: o.Outcome, Code: d.GetCode(), MandateID: o.Mandate, Clause: o.Clause,
+		ActionDigest: d.GetActionDigest(),
 	}
 	if who != nil {
 		line.Caller = who.Name
@@ -98,22 +99,28 @@ func (m *Monitor) MandatesReloaded(changed bool) {
 
 func (m *Monitor) addMetrics() {
 	series, byMandate := m.cfg.Metrics, []string{"mandate"}
-	series.Gauge("writ_store_up", "Whether the store answered the latest probe.", nil, func(emit telemetry.Emit) { emit(oneIf(m.cfg.StoreUp())) })
-	series.Gauge("writ_pending_requests", "Requests that await an answer, in the whole store.", byMandate, m.countPending)
+	series.Gauge("writ_store_up", "Whether the store answered the latest probe.", nil, func(emit telemetry.Emit) {
+		emit(oneIf(m.cfg.StoreUp()))
+	})
+	series.Gauge("writ_pending_requests", "Requests that await an answer, in the whole store.", byMandate,
+		m.countPending)
 	series.Gauge("writ_mandate_valid", "Whether a loaded mandate is valid.", byMandate, func(emit telemetry.Emit) {
 		for id, p := range m.cfg.Mandates.All() {
 			emit(oneIf(p.Valid()), id)
 		}
 	})
-	series.Gauge("writ_mandate_expires_in_seconds", "The time until a mandate expires, negative once it has.", byMandate, func(emit telemetry.Emit) {
-		for id, p := range m.cfg.Mandates.All() {
-			if p.Valid() && p.Mandate().NotValidAfter != nil {
-				emit(float64(p.Mandate().NotValidAfter.Unix()-m.cfg.Now().Unix()), id)
+	series.Gauge("writ_mandate_expires_in_seconds", "The time until a mandate expires, negative once it has.",
+		byMandate, func(emit telemetry.Emit) {
+			for id, p := range m.cfg.Mandates.All() {
+				if p.Valid() && p.Mandate().NotValidAfter != nil {
+					emit(float64(p.Mandate().NotValidAfter.Unix()-m.cfg.Now().Unix()), id)
+				}
 			}
-		}
-	})
+		})
 	if log := m.cfg.Decisions; log != nil {
-		series.Counter("writ_decision_log_dropped_total", "Decisions that the log dropped.", nil, func(emit telemetry.Emit) { emit(float64(log.Dropped())) })
+		series.Counter("writ_decision_log_dropped_total", "Decisions that the log dropped.", nil, func(emit telemetry.Emit) {
+			emit(float64(log.Dropped()))
+		})
 	}
 }
 
@@ -126,7 +133,8 @@ func (m *Monitor) countPending(emit telemetry.Emit) {
 	defer cancel()
 	now, ids := m.cfg.Now(), slices.Collect(maps.Keys(m.cfg.Mandates.All()))
 	view := m.cfg.Store.View(ctx)
-	live, err := view.Requests(store.Filter{Mandates: ids, LiveAt: now, Before: math.MaxInt64, Limit: maxCountedRequests})
+	live, err := view.Requests(store.Filter{Mandates: ids, LiveAt: now, Before: math.MaxInt64,
+		Limit: maxCountedRequests})
 	if err != nil {
 		return
 	}

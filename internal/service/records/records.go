@@ -52,7 +52,9 @@ type Reader struct {
 }
 
 // NewReader returns a Reader. Without a public URL, requests have no links.
-func NewReader(mandates *catalog.Catalog, principals *identity.Registry, now func() time.Time, publicURL string) *Reader {
+func NewReader(
+	mandates *catalog.Catalog, principals *identity.Registry, now func() time.Time, publicURL string,
+) *Reader {
 	terms, _ := lru.New[termsKey, approval.Terms](cachedTerms) // it fails only for a size below 1
 	return &Reader{mandates, principals, now, publicURL, terms}
 }
@@ -89,7 +91,8 @@ func (rd *Reader) Present(v store.View, r *approval.Request) (*writv1.Request, e
 	out.Url = rd.URL(r.ID)
 	for _, a := range r.Answers {
 		out.Answers = append(out.Answers, &writv1.Answer{
-			Approver: a.Approver, Approved: a.Approved, Comment: contents[a.Entry].Text, AnsweredAt: timestamppb.New(a.At),
+			Approver: a.Approver, Approved: a.Approved, Comment: contents[a.Entry].Text,
+			AnsweredAt: timestamppb.New(a.At),
 		})
 	}
 	return out, nil

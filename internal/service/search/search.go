@@ -47,9 +47,12 @@ type Page struct {
 }
 
 // Find searches the requests under those mandates.
-func Find(ctx context.Context, db *store.Store, reader *records.Reader, mandates []string, q Query, now time.Time) (*Page, error) {
+func Find(
+	ctx context.Context, db *store.Store, reader *records.Reader, mandates []string, q Query, now time.Time,
+) (*Page, error) {
 	if len(q.Text) > maxSearchBytes {
-		return nil, failure.New(codes.InvalidArgument, "the search has %d bytes, and the limit is %d", len(q.Text), maxSearchBytes)
+		return nil, failure.New(codes.InvalidArgument, "the search has %d bytes, and the limit is %d", len(q.Text),
+			maxSearchBytes)
 	}
 	view := db.View(ctx)
 	list := &writv1.ListRequestsRequest{State: q.State, PageToken: q.Page, PageSize: pageSize + 1}
@@ -119,7 +122,8 @@ func mentions(r *approval.Request, content audit.Content, words []string) bool {
 	if len(words) == 0 {
 		return true
 	}
-	texts := append([]string{r.ID, r.Caller, r.MandateID, r.Clause, r.Verb, content.Effects.Summary}, content.Effects.Items...)
+	texts := append([]string{r.ID, r.Caller, r.MandateID, r.Clause, r.Verb, content.Effects.Summary},
+		content.Effects.Items...)
 	if content.ActionJSON != "" {
 		a := action.Parse([]byte(content.ActionJSON))
 		texts = append(texts, a.Target, a.Counterparty)

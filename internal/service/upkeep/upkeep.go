@@ -76,7 +76,9 @@ func (k *Keeper) Run(ctx context.Context) {
 }
 
 // keepDoing logs a task's failure when it begins, at intervals while it lasts, and when it ends.
-func (k *Keeper) keepDoing(ctx context.Context, interval time.Duration, failure string, task func(context.Context) error) {
+func (k *Keeper) keepDoing(
+	ctx context.Context, interval time.Duration, failure string, task func(context.Context) error,
+) {
 	var complained time.Time
 	for {
 		switch err := task(ctx); {

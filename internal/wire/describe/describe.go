@@ -17,7 +17,8 @@ import (
 // Request puts a whole request in plain words, with nothing cut off and nothing that a terminal would obey.
 func Request(r *writv1.Request) string {
 	preview := r.GetPreview()
-	text := Preview(preview, action.Parse([]byte(preview.GetActionJson())), r.GetClause(), r.GetClauseNote(), r.GetNeeds())
+	text := Preview(preview, action.Parse([]byte(preview.GetActionJson())), r.GetClause(), r.GetClauseNote(),
+		r.GetNeeds())
 	if state := r.GetState(); state == writv1.State_STATE_PENDING || state == writv1.State_STATE_APPROVED {
 		text += fmt.Sprintf("Time left: %s\n", max(time.Until(preview.GetExpiresAt().AsTime()), 0).Round(time.Second))
 	}
@@ -76,7 +77,8 @@ func Preview(preview *writv1.Preview, a *action.Action, clause, note string, nee
 func needsOf(messages []*writv1.Need) approval.Needs {
 	var needs approval.Needs
 	for _, n := range messages {
-		rule := approval.Rule{Quorum: int(n.GetQuorum()), Group: n.GetGroup(), ExcludeRequester: n.GetExcludeRequester()}
+		rule := approval.Rule{Quorum: int(n.GetQuorum()), Group: n.GetGroup(),
+			ExcludeRequester: n.GetExcludeRequester()}
 		needs = append(needs, approval.Need{Rule: rule, Approvers: n.GetApprovers()})
 	}
 	return needs
@@ -111,7 +113,9 @@ func Waits(who approval.Approver, r *writv1.Request, a *action.Action) string {
 	if err := needsOf(r.GetNeeds()).WouldCount(who, a); err != nil {
 		return "This waits for others: " + err.Error() + "."
 	}
-	if slices.ContainsFunc(r.GetNeeds(), func(n *writv1.Need) bool { return slices.Contains(n.GetApprovers(), who.Name) }) {
+	if slices.ContainsFunc(r.GetNeeds(), func(n *writv1.Need) bool {
+		return slices.Contains(n.GetApprovers(), who.Name)
+	}) {
 		return "You have approved. This waits for others."
 	}
 	return ""
