@@ -29,6 +29,7 @@ func (a *analysis) examineByTrials(later *clause, looser, overlap set) {
 		if a.apart(earlier, later) {
 			continue
 		}
+		a.spend(3 * itemCost)
 		switch a.relate(earlier, later) {
 		case exception:
 			exceptions.Add(earlier.number)
@@ -58,7 +59,7 @@ func (a *analysis) decider(trial *action.Action) (*clause, string) {
 	verdict, steps := a.engine.Weigh(trial)
 	a.spend(engineCost*steps + parseCost(trial.Target))
 	if verdict.Clause == nil {
-		return a.clauses[len(a.clauses)-1], verdict.Code
+		return a.fallback(), verdict.Code
 	}
 	return a.clauses[a.numbers[verdict.Clause]], verdict.Code
 }
@@ -98,7 +99,8 @@ func (a *analysis) tryPair(earlier, later *clause, overlap set) status {
 					}
 					trial.Target = t.text
 					decider, code := a.decider(&trial)
-					if decider.number < later.number && decider.Effect > later.Effect && a.relate(decider, later) == suspect {
+					defeats := decider.number < later.number && decider.Effect > later.Effect
+					if defeats && a.relate(decider, later) == suspect {
 						a.reportShadowed(later, shadowedByOne, decider, func() *action.Action { return &trial })
 						return witnessed
 					}

@@ -61,12 +61,13 @@ func (a *analysis) relate(earlier, later *clause) relation {
 
 // apart reports whether it is proved that no target meets the earlier clause as written and the later one when folded.
 func (a *analysis) apart(earlier, later *clause) bool {
-	if later.commands != nil && earlier.commands != nil && !slices.ContainsFunc(earlier.commands, func(pat *pattern) bool {
+	mayReach := func(pat *pattern) bool {
 		return pat.widest == nil || a.spend(32*itemCost) && later.mayMeet(pat.widest)
-	}) {
+	}
+	if later.commands != nil && earlier.commands != nil && !slices.ContainsFunc(earlier.commands, mayReach) {
 		return true
 	}
-	if a.spend(3 * itemCost); !earlier.hasGlob() && !later.hasGlob() {
+	if !earlier.hasGlob() && !later.hasGlob() {
 		return false
 	}
 	a.spend(3 * itemCost)

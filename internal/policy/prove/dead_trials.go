@@ -147,7 +147,8 @@ func (a *analysis) sharedCommands(earlier, later *clause) (targets []trialTarget
 		plain := shell.Join(pat.phrase)
 		var lines []string
 		for _, start := range starts {
-			mayRun := len(start) == 0 || programKey(start[0]) == programKey(pat.phrase[0]) || !shell.Complete(start, nil)
+			mayRun := len(start) == 0 || programKey(start[0]) == programKey(pat.phrase[0]) ||
+				!shell.Complete(start, nil)
 			if a.spend(4*itemCost) && mayRun && a.spend(32*parseCost(plain+shell.Join(start))) {
 				found := shell.Covering(start, pat.phrase)
 				complete = complete && (len(found) == 0 || !globs && shell.Complete(start, pat.phrase))
@@ -215,7 +216,8 @@ func unfold(folded string, c *clause) (targets []trialTarget) {
 		if !found {
 			continue
 		}
-		for run := range strings.FieldsFuncSeq(written[len(stem):], func(r rune) bool { return strings.ContainsRune("*?/", r) }) {
+		endsRun := func(r rune) bool { return strings.ContainsRune("*?/", r) }
+		for run := range strings.FieldsFuncSeq(written[len(stem):], endsRun) {
 			rest = strings.Replace(rest, strings.ToLower(run), run, 1)
 		}
 		if strings.Contains(written[len(stem):], "://") {

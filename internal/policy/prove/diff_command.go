@@ -57,7 +57,9 @@ func plainStart(phrase []string) string {
 // to go on.
 func (s *comparison) withCommands(at place, yield func(*place) bool) bool {
 	if !s.commands && len(at.facts) == 0 { // Between them, two folded prefixes cover every target.
-		under := func(path string) *place { return &place{facts: []fact{{pattern: &pattern{form: prefix}, path: path}}} }
+		under := func(path string) *place {
+			return &place{facts: []fact{{pattern: &pattern{form: prefix}, path: path}}}
+		}
 		return yield(under(target.Absolute)) && yield(under(target.Relative))
 	}
 	if !s.commands {
@@ -82,8 +84,8 @@ func (s *comparison) withCommands(at place, yield func(*place) bool) bool {
 		at.programStays = at.programStays || !target.Climbs(at.begin[0])
 		if start := plainStart(at.begin); start != "" {
 			above := directory(start)
-			under := fact{pattern: &pattern{form: prefix, literal: above}, literally: true, path: target.FoldPrefix(above)}
-			at.facts = append(slices.Clip(at.facts), under)
+			under := &pattern{form: prefix, literal: above}
+			at.facts = append(slices.Clip(at.facts), fact{pattern: under, literally: true, path: target.FoldPrefix(above)})
 		}
 	}
 	if whole != nil {

@@ -87,7 +87,8 @@ func (s *comparison) settle(g *goal) {
 		blockers = slices.Concat(
 			s.blockers(s.old, g, g.old, ceiling, g.foldedOld), s.blockers(s.new, g, g.new, ceiling, g.foldedNew))
 	}
-	current, doubt, walk := cell{ceiling: ceiling}, Doubt{OldClause: g.old.ID, NewClause: g.new.ID}, corners{prover: &s.prover}
+	current, doubt := cell{ceiling: ceiling}, Doubt{OldClause: g.old.ID, NewClause: g.new.ID}
+	walk := corners{prover: &s.prover}
 	for _, list := range choices {
 		walk.choices = append(walk.choices, len(list))
 	}
@@ -212,7 +213,7 @@ func (s *comparison) parameters(needs []need, blockers []blocker) (escaping []ca
 	for _, b := range blockers {
 		when := b.Match.When
 		if when == nil || slices.ContainsFunc(needs, func(n need) bool {
-			return n.Match.When != nil && (n.Match.When.Source() == when.Source() || n.fails && failAlike(n.Match.When, when))
+			return failAlike(n.Match.When, when) && (n.fails || n.Match.When.Source() == when.Source())
 		}) {
 			return nil, true
 		}

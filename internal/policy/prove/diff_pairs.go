@@ -22,7 +22,9 @@ type side struct {
 
 func newSide(m *model) *side {
 	s := &side{model: m, first: make(map[string]int, len(m.clauses))}
-	s.strict = m.where(func(c *clause) bool { return c.Effect != mandate.Permit || c.Match.When != nil || c.Approval != nil })
+	s.strict = m.where(func(c *clause) bool {
+		return c.Effect != mandate.Permit || c.Match.When != nil || c.Approval != nil
+	})
 	for _, c := range m.clauses {
 		match := &c.Match
 		lists := [][]string{
@@ -130,7 +132,8 @@ func (s *comparison) unlisted(text, suffix string) string {
 	return unlisted(text, suffix, s.old.model, s.new.model)
 }
 
-// near returns the clauses of a side, before a number, that an action of the current kind may meet along with some others.
+// near returns the clauses of a side, before a number, that an action of the current kind may meet along with
+// some others, of which it meets the first literally.
 func (s *comparison) near(x *side, before int, c *clause, more ...*clause) set {
 	near := s.overlapping(x.model, min(before, len(x.clauses)), c, action.Kinds(0).With(s.kind), everySpelling)
 	s.keepPrograms(near, x.model, c, everySpelling)
@@ -144,7 +147,7 @@ func (s *comparison) near(x *side, before int, c *clause, more ...*clause) set {
 // letThroughBy covers the actions whose first literal match on the new side is a clause.
 func (s *comparison) letThroughBy(newClause *clause) {
 	if s.versionsDiffer {
-		s.settle(&goal{old: s.old.clauses[len(s.old.clauses)-1], new: newClause, needs: []need{{newClause, true, false}}})
+		s.settle(&goal{old: s.old.fallback(), new: newClause, needs: []need{{newClause, true, false}}})
 		return
 	}
 	// No old clause below a copy of the new one was ever reached.
@@ -206,7 +209,8 @@ func (s *comparison) neededApproval(g goal) {
 // The engine does not run that when once an earlier escalation holds, unless the clause has an approval to add.
 func (s *comparison) failedWhenFolded(oldClause, newClause *clause) {
 	g := goal{old: oldClause, new: newClause, needs: []need{{newClause, true, false}, {oldClause, false, true}}}
-	g.foldedOld, g.foldedNew = func(*clause) bool { return oldClause.Approval == nil }, func(*clause) bool { return true }
+	g.foldedOld = func(*clause) bool { return oldClause.Approval == nil }
+	g.foldedNew = func(*clause) bool { return true }
 	if s.inNew[oldClause.number] >= newClause.number {
 		s.settle(&g)
 	}
@@ -214,7 +218,8 @@ func (s *comparison) failedWhenFolded(oldClause, newClause *clause) {
 		hidItBefore := oldClause.Approval == nil && s.inOld[escalation.number] < oldClause.number
 		if !hidItBefore && escalation.number < s.inNew[oldClause.number] {
 			through.foldedNew = func(c *clause) bool {
-				return c.number < escalation.number || c.Approval != nil && failAlike(c.Match.When, oldClause.Match.When)
+				return c.number < escalation.number ||
+					c.Approval != nil && failAlike(c.Match.When, oldClause.Match.When)
 			}
 			s.settle(through)
 		}

@@ -1,6 +1,8 @@
 package prove_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -14,6 +16,14 @@ import (
 // compile reads lines that are either a field of the mandate, or a clause as "effect match [| approval]".
 func compile(t testing.TB, lines string) *policy.Policy {
 	t.Helper()
+	p := read(lines)
+	if !p.Valid() {
+		t.Fatalf("%s\n%s", p.Report(time.Now()).Reason, lines)
+	}
+	return p
+}
+
+func read(lines string) *policy.Policy {
 	fields, clauses := map[string]string{"schema_version": "writ-1", "default": "deny"}, ""
 	for i, line := range strings.Split(lines, " ; ") {
 		first, rest, _ := strings.Cut(line, " ")
@@ -31,11 +41,7 @@ func compile(t testing.TB, lines string) *policy.Policy {
 	for name, value := range fields {
 		source += name + ": " + value + "\n"
 	}
-	p := policy.Compile([]byte(source))
-	if !p.Valid() {
-		t.Fatalf("%s\n%s", p.Report(time.Now()).Reason, source)
-	}
-	return p
+	return policy.Compile([]byte(source))
 }
 
 func TestEdits(t *testing.T) {
@@ -66,6 +72,9 @@ func TestEdits(t *testing.T) {
 		{"a removed escalation", push + " ; " + git, git, "outcome escalate permit", `"git push"`},
 		{"a permit that a climbing program escapes", "deny kind: [process], verb: [x] ; permit kind: [process]", "deny kind: [process], verb: [x] ; escalate kind: [process]", "outcome deny escalate", ".."},
 		{"a denial that a builtin met", "deny kind: [process], command: [rm] ; permit kind: [process], command: [source]", "permit kind: [process], command: [source]", "outcome deny permit", "source $x"},
+		{"a denial that a wrapper cannot reach", "deny kind: [process], command: [rm] ; permit kind: [process], command: [sudo git]", "permit kind: [process], command: [sudo git]", prove.NotLooser, ""},
+		{"a denial that a wrapper reaches", "deny kind: [process], command: [git push] ; permit kind: [process], command: [sudo git]", "permit kind: [process], command: [sudo git]", "outcome deny permit", "sudo git "},
+		{"a denied line in another spelling", "deny kind: [process], target: [git%20push] ; " + git, git, "outcome deny permit", `"git push"`},
 		{"a home denial made personal", "deny kind: [file], target_prefix: [~/.ssh/] ; permit kind: [file], target_prefix: [/home/]",
 			"deny kind: [file], target_prefix: [/home/ana/.ssh/] ; permit kind: [file], target_prefix: [/home/]", "outcome deny permit", "/.ssh/"},
 		{"a higher ceiling", `permit kind: [transaction], max_amount: {value: "50", currency: USD}`, `permit kind: [transaction], max_amount: {value: "50.01", currency: USD}`, "outcome deny permit", `"50.01"`},
@@ -136,6 +145,25 @@ func TestSpentWorkIsUndecided(t *testing.T) {
 	}
 	if r := prove.DiffWithin(t.Context(), compiled(before), compiled(after), 10_000); r.Result != prove.Undecided || !r.Doubts[0].Spent || !r.Truncated {
 		t.Errorf("with too little: %s", text(r))
+	}
+}
+
+func TestAnEndedContextProvesNothing(t *testing.T) {
+	p := policy.Compile(large(40, nowhere))
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if r, err := policy.Diff(ctx, p, p); !errors.Is(err, context.Canceled) || r.Result != prove.Undecided {
+		t.Errorf("got %s and %v", r.Result, err)
+	}
+	problems := prove.Problems(ctx, p.Mandate(), compiled(p).Engine)
+	if len(problems) != 1 || problems[0].Warning || problems[0].Path != "clauses[0]" {
+		t.Errorf("got %+v", problems)
+	}
+}
+
+func TestAnInvalidMandateIsNotCompared(t *testing.T) {
+	if _, err := policy.Diff(t.Context(), compile(t, "permit kind: [file]"), policy.Compile(nil)); err == nil {
+		t.Error("got no error")
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 // maxGlobs is the most globs of blockers that the search for a target steers around.
 const maxGlobs = 16
 
-// trialTargets returns targets that may be in a place and escape the blockers. They are guesses, for the engines to judge.
+// trialTargets returns targets that may be in a place and escape the blockers. They are only guesses.
 func (s *comparison) trialTargets(at *place, blockers []blocker) []string {
 	texts := s.paths(at, blockers)
 	if s.commands || s.versionsDiffer {
@@ -28,7 +28,8 @@ func (s *comparison) trialTargets(at *place, blockers []blocker) []string {
 	})
 }
 
-// paths proposes the patterns' own examples, and then the deepest path that the facts name, under the longest literal start.
+// paths proposes the patterns' own examples, and then the deepest path that the facts name, under the longest
+// literal start.
 func (s *comparison) paths(at *place, blockers []blocker) (texts []string) {
 	var start, deepest fact
 	start.pattern, deepest.pattern = &pattern{}, &pattern{form: prefix}

@@ -2,7 +2,6 @@ package prove
 
 import (
 	"iter"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/decide/clauseset"
 	"github.com/writ/writ/internal/policy/mandate"
-	"github.com/writ/writ/internal/policy/shell"
 	"github.com/writ/writ/internal/policy/target"
 )
 
@@ -29,10 +27,12 @@ type model struct {
 	kinds    clauseset.Kinds
 	words    [currency]clauseset.Words
 	ceilings *clauseset.Ceilings
-	// paths files a clause under its region's prefixes, and aliases under the part of ~/ that each reaches in a real home.
+	// paths files a clause under its region's prefixes, and aliases under the ~/ path that each is in a home.
 	paths, aliases, programs pathIndex
 	// irregular clauses can be met outside their regions, and byText ones under other programs, in odd spellings.
-	irregular, byText, wrappers clauseset.List
+	irregular, byText clauseset.List
+	// wrappers are filed under what they run, which a target that matches only when folded may not show.
+	wrappers clauseset.List
 }
 
 // pathIndex holds, for each node of a tree of paths, the clauses that are filed at it and below it.
@@ -113,6 +113,9 @@ func (c *clause) isIrregular() bool {
 	return c.hasPath() && slices.ContainsFunc(c.targets[0].patterns, func(pat *pattern) bool { return !pat.regular() })
 }
 
+// fallback returns the clause that stands for the default.
+func (m *model) fallback() *clause { return m.clauses[len(m.clauses)-1] }
+
 // where returns the clauses that pass a test.
 func (m *model) where(test func(*clause) bool) set {
 	s := clauseset.New(len(m.clauses))
@@ -154,66 +157,6 @@ func eachKind(kinds action.Kinds) iter.Seq[action.Kind] {
 			}
 		}
 	}
-}
-
-// anyProgram is the key of a clause that a command of any program may meet.
-var anyProgram = []string{"/"}
-
-// programKeys returns paths made of a program and its words up to the first option. A command can meet one clause
-// literally and another loosely only if a key of one begins with a key of the other. "git push -f" has /git/push/,
-// "sudo git" has /sudo/git/ and /git/, and "sudo" has /, since it can run anything.
-func programKeys(c *clause) (keys []string) {
-	var commands [][]string
-	for _, pat := range c.commands {
-		if pat.widest != nil {
-			commands = append(commands, pat.widest.Runs()...)
-		} else if commands = append(commands, pat.phrase); !shell.Complete(pat.phrase, nil) {
-			return anyProgram
-		}
-	}
-	if c.commands == nil && c.Match.Kinds == onlyProcess {
-		for _, text := range c.Match.Targets {
-			words := wordsOf(text)
-			if commands = append(commands, words); len(words) == 0 || !shell.Complete(words, nil) {
-				return anyProgram
-			}
-		}
-	}
-	for _, words := range commands {
-		key := "/" + programKey(words[0]) + "/"
-		for _, text := range words[1:] {
-			if strings.HasPrefix(text, "-") || strings.HasPrefix(text, "+") {
-				break
-			}
-			key += url.PathEscape(foldTarget(text)) + "/"
-		}
-		keys = append(keys, key)
-	}
-	if keys == nil {
-		return anyProgram
-	}
-	return keys
-}
-
-// programKey is the same for words that a restriction takes for one program.
-func programKey(text string) string {
-	return strings.TrimSuffix(foldWord(text[strings.LastIndexAny(text, `/\`)+1:]), ".exe")
-}
-
-// firstCommand returns the first command of a line, or nil.
-func firstCommand(line string) *shell.Command {
-	if parsed, err := shell.Parse(line, "/"); err == nil && len(parsed.Commands) > 0 {
-		return &parsed.Commands[0]
-	}
-	return nil
-}
-
-// wordsOf returns the words of a line's first command, as far as they are known.
-func wordsOf(line string) []string {
-	if first := firstCommand(line); first != nil {
-		return first.Runs()[0]
-	}
-	return nil
 }
 
 // spellings says how far a lookup in the index must be complete.

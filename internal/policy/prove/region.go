@@ -184,7 +184,8 @@ func (a *analysis) pathsWithin(inner, outer *region) bool {
 // wordsWithin reports whether every kind and word of inner is one of outer.
 func (p *prover) wordsWithin(inner, outer *region) bool {
 	for field, accepted := range outer.words {
-		if words := inner.words[field]; accepted != nil && (words == nil || len(p.common(words, accepted)) < len(words)) {
+		words := inner.words[field]
+		if accepted != nil && (words == nil || len(p.common(words, accepted)) < len(words)) {
 			return false
 		}
 	}

@@ -39,7 +39,7 @@ func (p *prover) holds(when *condition.Condition, parameters canonjson.Value) bo
 	return holds
 }
 
-// compareWhens says whether the first implies the second, the reverse, and whether it is proved that they never both hold.
+// compareWhens says whether the first implies the second, the reverse, and whether they provably never both hold.
 func (p *prover) compareWhens(first, second *condition.Condition) (forward, backward truth, apart bool) {
 	if first == second {
 		return yes, yes, false

@@ -3,6 +3,7 @@ package shell
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -12,10 +13,17 @@ import (
 
 const maxPhraseWords = 64
 
+// plainPhrase is words in which the shell gives no character a meaning. Most entries are such, and need no parser.
+var plainPhrase = regexp.MustCompile(`^[\w./-]+( [\w./-]+)*$`)
+
 // Phrase returns the words of a mandate's `command` entry.
 func Phrase(text string) ([]string, error) {
 	if len(text) > maxLine {
 		return nil, errLong
+	}
+	if words := strings.Split(text, " "); len(words) <= maxPhraseWords && plainPhrase.MatchString(text) &&
+		programName(words[0]) != "" && !slices.Contains(reservedWords, words[0]) {
+		return words, nil
 	}
 	// Read as arguments, the words mean the same whichever program they name.
 	s := script{findings: &findings{}, src: ": " + text}
