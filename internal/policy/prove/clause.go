@@ -167,7 +167,7 @@ type pattern struct {
 	// literalFolded is that text folded, and folded is the same for folded matches. Each is empty if nothing is known.
 	literal, literalFolded, folded string
 	// foldsOddly is set if a command may begin with literal and yet not fold to a text that begins with literalFolded.
-	// In "cat /%61/ 100%", the last % cannot be decoded, so the first is not decoded either.
+	// The %61 of "cat /%61/" is not decoded if the rest of the line has too many layers of encoding.
 	foldsOddly bool
 	// whole is set for a prefix, and for a glob that takes all of its directory.
 	whole                   bool
