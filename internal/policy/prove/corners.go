@@ -108,8 +108,8 @@ func (p *prover) escape(m *model, r *region, clauses, realHomes set) (corner poi
 	corner.amount = r.amount
 	p.startGathering(clauses)
 	for corner.kind = range eachKind(r.kinds) {
-		left := append(p.levels[wordCount][:0], clauses...)
-		p.levels[wordCount] = left
+		p.start = append(p.start[:0], clauses...)
+		left := p.start
 		p.gather(&m.kinds[corner.kind])
 		p.keepGathered(left)
 		p.gather(&m.ceilings.Any)

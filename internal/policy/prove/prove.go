@@ -50,8 +50,9 @@ func parseCost(line string) int { return 100 * (itemCost + 2*len(line)) }
 type prover struct {
 	ctx             context.Context
 	left, untilPoll int
-	gathered        set
-	levels          [wordCount + 1]set
+	// These sets are reused: what a lookup has gathered, and the clauses left before and after each word of a corner.
+	gathered, start set
+	levels          [wordCount]set
 }
 
 // spend charges the budget, and reports whether any is left. A context that has ended empties it.
