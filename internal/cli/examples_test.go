@@ -42,9 +42,9 @@ func TestExamplesInviteUntilThereIsAPasskey(t *testing.T) {
 	svc := service.New(service.Config{
 		Principals: identity.NewRegistry(c.Data, slog.New(slog.DiscardHandler)), Keys: keys, Store: db, Now: time.Now, PublicURL: site,
 	})
-	_, ceremony, err := svc.BeginEnrolment(t.Context(), second)
+	_, ceremony, err := svc.SignIn().BeginEnrolment(t.Context(), second)
 	check(err)
-	_, err = svc.FinishEnrolment(t.Context(), second, ceremony.State, passkeytest.New(site).Create(ceremony.Options))
+	_, err = svc.SignIn().FinishEnrolment(t.Context(), second, ceremony.State, passkeytest.New(site).Create(ceremony.Options))
 	check(err)
 	if invitation() != "" {
 		t.Error("an approver with a passkey was invited again")

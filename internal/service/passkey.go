@@ -48,15 +48,3 @@ func (s *Service) FinishApproval(
 	}
 	return s.answer(ctx, who, req, approval.Reply{Approved: true, Comment: req.GetComment()}, verify)
 }
-
-// BeginEnrolment is [signin.Desk.BeginEnrolment].
-func (s *Service) BeginEnrolment(ctx context.Context, invitation string) (string, signin.Ceremony, error) {
-	return s.signIn.BeginEnrolment(ctx, invitation)
-}
-
-// FinishEnrolment is [signin.Desk.FinishEnrolment].
-func (s *Service) FinishEnrolment(
-	ctx context.Context, invitation, state string, response []byte,
-) (signin.Session, error) {
-	return s.signIn.FinishEnrolment(ctx, invitation, state, response)
-}

@@ -126,10 +126,10 @@ func (d *Door) enter(call *Call, k Knock) (err error) {
 		call.Account = &d.public
 	case err != nil:
 		return err
-	case m.key == keyOptional && k.AllowAnonymous:
-		call.Account = d.Account(nil)
-	default:
+	case m.key == keyRequired || !k.AllowAnonymous:
 		return identity.ErrNoKey
+	default:
+		call.Account = d.Account(nil)
 	}
 	switch m.rate {
 	case callerRate:
