@@ -9,7 +9,7 @@ import (
 
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/prove"
-	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/wire/reply"
 )
 
 type diffCmd struct {
@@ -31,7 +31,7 @@ func (c *diffCmd) Run(ctx context.Context, t *terminal) error {
 			policies = append(policies, p)
 			continue
 		}
-		report := service.Validation(p, time.Now())
+		report := reply.Validation(p, time.Now())
 		printProblems(t.err, fileName(path), text, report.GetProblems())
 		line(t.err, "%s: %s", fileName(path), verdict(report))
 	}

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
@@ -24,9 +23,4 @@ func (s *Service) Validate(
 		p = policy.Broken(req.GetMandateId(), decide.CodeUnknownMandate, approval.NotLoaded.Reason)
 	}
 	return reply.Validation(p, s.cfg.Now()), nil
-}
-
-// Validation is [reply.Validation].
-func Validation(p *policy.Policy, now time.Time) *writv1.ValidateResponse {
-	return reply.Validation(p, now)
 }
