@@ -1,7 +1,7 @@
 # `make run` and `make test` need only Go. Other targets build their pinned tools into .bin on first use.
 
 BIN := $(CURDIR)/.bin
-GENERATED := gen client/python/src/writ/v1 client/typescript/src/gen client/java/gen
+GENERATED := gen internal/api/openapi/protos.binpb client/python/src/writ/v1 client/typescript/src/gen client/java/gen
 FUZZTIME ?= 1m
 FLOWS ?= 10000
 SEED ?= 1
@@ -38,7 +38,7 @@ cross:
 		go build -o /dev/null ./server/cmd/writ && go vet ./... || exit 1; \
 	done
 
-test-all: build
+test-all: build .bin/buf
 	$(MAKE) -C client/python test
 	$(MAKE) -C client/typescript test
 	$(MAKE) -C client/java test
@@ -63,6 +63,7 @@ lint-others: .bin/buf
 
 generate: .bin/buf
 	.bin/buf generate
+	.bin/buf build --as-file-descriptor-set --exclude-imports -o internal/api/openapi/protos.binpb
 	$(MAKE) -C client/python generate
 	$(MAKE) -C client/typescript generate
 	$(MAKE) -C client/java generate
