@@ -14,6 +14,7 @@ import (
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/lint"
 	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/policy/prove"
 )
@@ -90,6 +91,7 @@ func compile(doc canonjson.Value, digest string) *Policy {
 	if !slices.ContainsFunc(problems, isError) {
 		index = decide.Compile(m)
 		problems = append(problems, prove.Problems(context.Background(), m, index)...)
+		problems = append(problems, lint.Problems(doc, m)...)
 	}
 	p.record(problems)
 	if p.findings.errors == 0 {

@@ -36,17 +36,20 @@ func Action(msg *writv1.Action, text string) (*action.Action, error) {
 }
 
 func actionValue(msg *writv1.Action) (canonjson.Value, *canonjson.Error) {
-	by, op := msg.GetRequestedBy(), msg.GetOperation()
+	by, op, workspace := msg.GetRequestedBy(), msg.GetOperation(), msg.GetWorkspace()
 	draft := action.Draft{
 		Agent: by.GetAgent(), Session: by.GetSession(), OnBehalfOf: by.GetOnBehalfOf(),
 		Kind: op.GetKind(), Verb: op.GetVerb(), Target: op.GetTarget(), Counterparty: op.GetCounterparty(),
 		Justification: msg.GetJustification(), MandateRef: msg.GetMandateRef(), IdempotencyKey: msg.GetIdempotencyKey(),
+		Checkout: workspace.GetCheckout(), Home: workspace.GetHome(),
 		Message: action.Message{
 			Sent: true, SchemaVersion: msg.GetSchemaVersion(),
 			RequestedBy: by != nil, Operation: op != nil,
 			Session: by != nil && by.Session != nil, OnBehalfOf: by != nil && by.OnBehalfOf != nil,
 			Counterparty: op != nil && op.Counterparty != nil,
 			MandateRef:   msg.MandateRef != nil, IdempotencyKey: msg.IdempotencyKey != nil,
+			Workspace: workspace != nil,
+			Checkout:  workspace != nil && workspace.Checkout != nil, Home: workspace != nil && workspace.Home != nil,
 		},
 	}
 	if amount := op.GetAmount(); amount != nil {
@@ -66,8 +69,8 @@ func actionValue(msg *writv1.Action) (canonjson.Value, *canonjson.Error) {
 func hasUnknownField(msg *writv1.Action) bool {
 	op := msg.GetOperation()
 	return len(msg.ProtoReflect().GetUnknown())+len(msg.GetRequestedBy().ProtoReflect().GetUnknown())+
-		len(op.ProtoReflect().GetUnknown())+len(op.GetAmount().ProtoReflect().GetUnknown()) > 0 ||
-		unknownInStruct(op.GetParameters())
+		len(op.ProtoReflect().GetUnknown())+len(op.GetAmount().ProtoReflect().GetUnknown())+
+		len(msg.GetWorkspace().ProtoReflect().GetUnknown()) > 0 || unknownInStruct(op.GetParameters())
 }
 
 // Effects converts a message, which may be nil.

@@ -71,6 +71,7 @@ func TestEveryFieldOfTheMessageIsInTheDigestAsInItsJSON(t *testing.T) {
 }
 
 const full = `{"schema_version":"0.1-draft","justification":"j","mandate_ref":"m","idempotency_key":"i",
+	"workspace": {"checkout": "/w", "home": "/h"},
 	"requested_by":{"agent":"a","session":"s","on_behalf_of":"o"},
 	"operation":{"kind":"device","verb":"v","target":"t","counterparty":"c",
 		"amount":{"value":"1","currency":"USD"},"parameters":{}}}`

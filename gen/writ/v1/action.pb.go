@@ -38,8 +38,10 @@ type Action struct {
 	MandateRef *string `protobuf:"bytes,5,opt,name=mandate_ref,proto3,oneof" json:"mandate_ref,omitempty"`
 	// The caller's own name for this action. It decides nothing.
 	IdempotencyKey *string `protobuf:"bytes,6,opt,name=idempotency_key,proto3,oneof" json:"idempotency_key,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Where the agent works.
+	Workspace     *Workspace `protobuf:"bytes,7,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Action) Reset() {
@@ -114,6 +116,68 @@ func (x *Action) GetIdempotencyKey() string {
 	return ""
 }
 
+func (x *Action) GetWorkspace() *Workspace {
+	if x != nil {
+		return x.Workspace
+	}
+	return nil
+}
+
+// Workspace says what "./" and "~/" stand for in a mandate. Each is an absolute path.
+type Workspace struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The project's folder, which does not move when the agent changes directory.
+	Checkout *string `protobuf:"bytes,1,opt,name=checkout,proto3,oneof" json:"checkout,omitempty"`
+	// The user's home folder.
+	Home          *string `protobuf:"bytes,2,opt,name=home,proto3,oneof" json:"home,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Workspace) Reset() {
+	*x = Workspace{}
+	mi := &file_writ_v1_action_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Workspace) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Workspace) ProtoMessage() {}
+
+func (x *Workspace) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_action_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Workspace.ProtoReflect.Descriptor instead.
+func (*Workspace) Descriptor() ([]byte, []int) {
+	return file_writ_v1_action_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Workspace) GetCheckout() string {
+	if x != nil && x.Checkout != nil {
+		return *x.Checkout
+	}
+	return ""
+}
+
+func (x *Workspace) GetHome() string {
+	if x != nil && x.Home != nil {
+		return *x.Home
+	}
+	return ""
+}
+
 // RequestedBy names who asks for an action.
 type RequestedBy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -129,7 +193,7 @@ type RequestedBy struct {
 
 func (x *RequestedBy) Reset() {
 	*x = RequestedBy{}
-	mi := &file_writ_v1_action_proto_msgTypes[1]
+	mi := &file_writ_v1_action_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -141,7 +205,7 @@ func (x *RequestedBy) String() string {
 func (*RequestedBy) ProtoMessage() {}
 
 func (x *RequestedBy) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_action_proto_msgTypes[1]
+	mi := &file_writ_v1_action_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -154,7 +218,7 @@ func (x *RequestedBy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RequestedBy.ProtoReflect.Descriptor instead.
 func (*RequestedBy) Descriptor() ([]byte, []int) {
-	return file_writ_v1_action_proto_rawDescGZIP(), []int{1}
+	return file_writ_v1_action_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *RequestedBy) GetAgent() string {
@@ -200,7 +264,7 @@ type Operation struct {
 
 func (x *Operation) Reset() {
 	*x = Operation{}
-	mi := &file_writ_v1_action_proto_msgTypes[2]
+	mi := &file_writ_v1_action_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -212,7 +276,7 @@ func (x *Operation) String() string {
 func (*Operation) ProtoMessage() {}
 
 func (x *Operation) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_action_proto_msgTypes[2]
+	mi := &file_writ_v1_action_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -225,7 +289,7 @@ func (x *Operation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Operation.ProtoReflect.Descriptor instead.
 func (*Operation) Descriptor() ([]byte, []int) {
-	return file_writ_v1_action_proto_rawDescGZIP(), []int{2}
+	return file_writ_v1_action_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Operation) GetKind() string {
@@ -283,7 +347,7 @@ type Amount struct {
 
 func (x *Amount) Reset() {
 	*x = Amount{}
-	mi := &file_writ_v1_action_proto_msgTypes[3]
+	mi := &file_writ_v1_action_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -295,7 +359,7 @@ func (x *Amount) String() string {
 func (*Amount) ProtoMessage() {}
 
 func (x *Amount) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_action_proto_msgTypes[3]
+	mi := &file_writ_v1_action_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -308,7 +372,7 @@ func (x *Amount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amount.ProtoReflect.Descriptor instead.
 func (*Amount) Descriptor() ([]byte, []int) {
-	return file_writ_v1_action_proto_rawDescGZIP(), []int{3}
+	return file_writ_v1_action_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Amount) GetValue() string {
@@ -329,16 +393,22 @@ var File_writ_v1_action_proto protoreflect.FileDescriptor
 
 const file_writ_v1_action_proto_rawDesc = "" +
 	"\n" +
-	"\x14writ/v1/action.proto\x12\awrit.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xbc\x02\n" +
+	"\x14writ/v1/action.proto\x12\awrit.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xee\x02\n" +
 	"\x06Action\x12&\n" +
 	"\x0eschema_version\x18\x01 \x01(\tR\x0eschema_version\x128\n" +
 	"\frequested_by\x18\x02 \x01(\v2\x14.writ.v1.RequestedByR\frequested_by\x120\n" +
 	"\toperation\x18\x03 \x01(\v2\x12.writ.v1.OperationR\toperation\x12$\n" +
 	"\rjustification\x18\x04 \x01(\tR\rjustification\x12%\n" +
 	"\vmandate_ref\x18\x05 \x01(\tH\x00R\vmandate_ref\x88\x01\x01\x12-\n" +
-	"\x0fidempotency_key\x18\x06 \x01(\tH\x01R\x0fidempotency_key\x88\x01\x01B\x0e\n" +
+	"\x0fidempotency_key\x18\x06 \x01(\tH\x01R\x0fidempotency_key\x88\x01\x01\x120\n" +
+	"\tworkspace\x18\a \x01(\v2\x12.writ.v1.WorkspaceR\tworkspaceB\x0e\n" +
 	"\f_mandate_refB\x12\n" +
-	"\x10_idempotency_key\"\x88\x01\n" +
+	"\x10_idempotency_key\"[\n" +
+	"\tWorkspace\x12\x1f\n" +
+	"\bcheckout\x18\x01 \x01(\tH\x00R\bcheckout\x88\x01\x01\x12\x17\n" +
+	"\x04home\x18\x02 \x01(\tH\x01R\x04home\x88\x01\x01B\v\n" +
+	"\t_checkoutB\a\n" +
+	"\x05_home\"\x88\x01\n" +
 	"\vRequestedBy\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x1d\n" +
 	"\asession\x18\x02 \x01(\tH\x00R\asession\x88\x01\x01\x12'\n" +
@@ -373,24 +443,26 @@ func file_writ_v1_action_proto_rawDescGZIP() []byte {
 	return file_writ_v1_action_proto_rawDescData
 }
 
-var file_writ_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_writ_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_writ_v1_action_proto_goTypes = []any{
 	(*Action)(nil),          // 0: writ.v1.Action
-	(*RequestedBy)(nil),     // 1: writ.v1.RequestedBy
-	(*Operation)(nil),       // 2: writ.v1.Operation
-	(*Amount)(nil),          // 3: writ.v1.Amount
-	(*structpb.Struct)(nil), // 4: google.protobuf.Struct
+	(*Workspace)(nil),       // 1: writ.v1.Workspace
+	(*RequestedBy)(nil),     // 2: writ.v1.RequestedBy
+	(*Operation)(nil),       // 3: writ.v1.Operation
+	(*Amount)(nil),          // 4: writ.v1.Amount
+	(*structpb.Struct)(nil), // 5: google.protobuf.Struct
 }
 var file_writ_v1_action_proto_depIdxs = []int32{
-	1, // 0: writ.v1.Action.requested_by:type_name -> writ.v1.RequestedBy
-	2, // 1: writ.v1.Action.operation:type_name -> writ.v1.Operation
-	3, // 2: writ.v1.Operation.amount:type_name -> writ.v1.Amount
-	4, // 3: writ.v1.Operation.parameters:type_name -> google.protobuf.Struct
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	2, // 0: writ.v1.Action.requested_by:type_name -> writ.v1.RequestedBy
+	3, // 1: writ.v1.Action.operation:type_name -> writ.v1.Operation
+	1, // 2: writ.v1.Action.workspace:type_name -> writ.v1.Workspace
+	4, // 3: writ.v1.Operation.amount:type_name -> writ.v1.Amount
+	5, // 4: writ.v1.Operation.parameters:type_name -> google.protobuf.Struct
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_writ_v1_action_proto_init() }
@@ -401,13 +473,14 @@ func file_writ_v1_action_proto_init() {
 	file_writ_v1_action_proto_msgTypes[0].OneofWrappers = []any{}
 	file_writ_v1_action_proto_msgTypes[1].OneofWrappers = []any{}
 	file_writ_v1_action_proto_msgTypes[2].OneofWrappers = []any{}
+	file_writ_v1_action_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_writ_v1_action_proto_rawDesc), len(file_writ_v1_action_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -8,6 +8,8 @@ import "github.com/writ/writ/internal/document/canonjson"
 const (
 	MaxBytes       = 1 << 20
 	MaxTargetBytes = 64 << 10
+	// MaxFolderBytes bounds the checkout and the home.
+	MaxFolderBytes = 4 << 10
 )
 
 // SchemaVersion is the version of the action format.
@@ -31,6 +33,8 @@ type Action struct {
 	// Parameters is null when there are none.
 	Parameters    canonjson.Value
 	Justification string
+	// Checkout and Home are absolute paths, or empty. They are what ./ and ~/ stand for in a mandate.
+	Checkout, Home string
 }
 
 // Fault says why an action cannot be decided on its merits.

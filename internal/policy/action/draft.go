@@ -19,6 +19,7 @@ type Draft struct {
 	Amount                     *DraftAmount
 	Parameters                 canonjson.Value
 	MandateRef, IdempotencyKey string
+	Checkout, Home             string
 
 	// Operation, unless it is null, stands in place of all the operation's fields. It is for one that
 	// a person wrote, whose mistakes have to reach the reader.
@@ -39,11 +40,12 @@ type Message struct {
 	RequestedBy, Session, OnBehalfOf bool
 	Operation, Counterparty          bool
 	MandateRef, IdempotencyKey       bool
+	Workspace, Checkout, Home        bool
 }
 
 // members are gathered on the stack, in sorted order, since every Check of a message builds them.
 type members struct {
-	list [6]canonjson.Member
+	list [7]canonjson.Member
 	n    int
 }
 
@@ -95,6 +97,12 @@ func (d Draft) Document() canonjson.Value {
 	m.text("session", d.Session, sent.Session)
 	requester := m.take()
 
+	var workspace canonjson.Value
+	m.text("checkout", d.Checkout, sent.Checkout)
+	if m.text("home", d.Home, sent.Home); m.n > 0 || sent.Workspace {
+		workspace = m.take()
+	}
+
 	m.text("idempotency_key", d.IdempotencyKey, sent.IdempotencyKey)
 	m.text("justification", d.Justification, required)
 	m.text("mandate_ref", d.MandateRef, sent.MandateRef)
@@ -105,6 +113,9 @@ func (d Draft) Document() canonjson.Value {
 		m.value("requested_by", requester)
 	}
 	m.text("schema_version", sent.SchemaVersion, required)
+	if workspace.Kind != canonjson.Null {
+		m.value("workspace", workspace)
+	}
 	return m.take()
 }
 

@@ -2,6 +2,9 @@ package action
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/writ/writ/internal/document"
 	"github.com/writ/writ/internal/document/canonjson"
@@ -10,12 +13,13 @@ import (
 // The fields of each closed object.
 var (
 	actionFields = []string{
-		"schema_version", "requested_by", "operation", "justification", "mandate_ref", "idempotency_key",
+		"schema_version", "requested_by", "operation", "justification", "mandate_ref", "idempotency_key", "workspace",
 	}
 	requesterFields = []string{"agent", "session", "on_behalf_of"}
 	// OperationFields must not be changed.
 	OperationFields = []string{"kind", "verb", "target", "counterparty", "amount", "parameters"}
 	amountFields    = []string{"value", "currency"}
+	workspaceFields = []string{"checkout", "home"}
 )
 
 // AmountRule says how an amount's value is written, as the end of a sentence about it.
@@ -52,6 +56,10 @@ func (a *Action) readFields() *Fault {
 	a.Justification = r.Filled(top.Get("justification"))
 	r.Optional(top.Get("mandate_ref"))
 	r.Optional(top.Get("idempotency_key"))
+	if workspace := top.Get("workspace"); workspace.Given() {
+		folders := r.Object(workspace, workspaceFields...)
+		a.Checkout, a.Home = readFolder(&r, folders.Get("checkout")), readFolder(&r, folders.Get("home"))
+	}
 	switch {
 	case target.Kind == canonjson.String && len(target.Text) > MaxTargetBytes:
 		fault := tooLarge("operation.target", len(target.Text), MaxTargetBytes)
@@ -61,6 +69,23 @@ func (a *Action) readFields() *Fault {
 		return &Fault{Code: CodeInvalid, Reason: r.First.Path + " " + r.First.Complaint, Pos: r.First.Pos}
 	}
 	return badAmount
+}
+
+// absolute matches the start of /home/ana, C:\Users\ana and \\server\share.
+var absolute = regexp.MustCompile(`^(/|\\\\|[A-Za-z]:[/\\])`)
+
+// readFolder refuses a path that no target could be under, since restrictions on it would then miss.
+func readFolder(r *document.Reader, n document.Node) string {
+	path := r.Optional(n)
+	isSeparator := func(c rune) bool { return c == '/' || c == '\\' }
+	switch {
+	case !n.Given():
+	case len(path) > MaxFolderBytes:
+		r.Fail(n, fmt.Sprintf("must be at most %d bytes", MaxFolderBytes))
+	case !absolute.MatchString(path) || slices.Contains(strings.FieldsFunc(path, isSeparator), ".."):
+		r.Fail(n, "must be an absolute path with no .. in it, such as /home/ana")
+	}
+	return path
 }
 
 func (a *Action) readAmount(r *document.Reader, v *canonjson.Value) *Fault {

@@ -55,7 +55,9 @@ type Mandate struct {
 	// NotValidBefore is nil when the mandate has no start, and NotValidAfter when it never expires.
 	NotValidBefore, NotValidAfter *time.Time
 	RequiresHuman                 action.Kinds
-	Clauses                       []Clause
+	// ExpandPermits lets a permit's ./ and ~/ stand for an action's checkout and home, as a restriction's always do.
+	ExpandPermits bool
+	Clauses       []Clause
 }
 
 // Clause gives an effect to the actions that meet all of its conditions.

@@ -55,6 +55,9 @@ var mandateFields = []field[Mandate]{
 	{"issued_by", optional, func(r *reader, n node, _ *Mandate) { r.Text(n) }},
 	{"not_valid_after", optional, func(r *reader, n node, m *Mandate) { m.NotValidAfter = r.time(n) }},
 	{"not_valid_before", sinceWrit1, (*reader).start},
+	{"expand_permits", sinceWrit1, func(r *reader, n node, m *Mandate) {
+		m.ExpandPermits = r.Bool(n)
+	}},
 	{"requires_human", optional, func(r *reader, n node, m *Mandate) { m.RequiresHuman = r.kinds(n) }},
 }
 

@@ -21,7 +21,7 @@ type File struct {
 }
 
 var (
-	shortFields = slices.Concat(action.OperationFields, []string{"agent"})
+	shortFields = slices.Concat(action.OperationFields, []string{"agent", "checkout", "home"})
 	caseFields  = slices.Concat([]string{"name"}, shortFields, []string{"action", "now", "outcome", "clause", "code"})
 )
 
@@ -35,9 +35,10 @@ func Parse(text []byte) (*File, []*Problem) {
 		return nil, []*Problem{problemOf(err)}
 	}
 	var r document.Reader
-	top := r.Object(document.At(&doc, ""), "mandate", "agent", "now", "cases")
+	top := r.Object(document.At(&doc, ""), "mandate", "agent", "checkout", "home", "now", "cases")
 	f := &File{Mandate: r.Filled(top.Get("mandate"))}
-	agent, now := cmp.Or(r.Optional(top.Get("agent")), "test-agent"), readTime(&r, top.Get("now"))
+	shared := around(&r, document.At(&doc, ""), action.Draft{Agent: "test-agent", Justification: "A test."})
+	now := readTime(&r, top.Get("now"))
 	cases := top.Get("cases")
 	if len(cases.Items) == 0 {
 		r.Fail(cases, "must be a list of one or more cases")
@@ -49,7 +50,7 @@ func Parse(text []byte) (*File, []*Problem) {
 	for _, item := range r.List(cases) {
 		var r document.Reader
 		fields := r.Object(item, caseFields...)
-		whole, own := caseAction(&r, item, agent), readTime(&r, fields.Get("now"))
+		whole, own := caseAction(&r, item, shared), readTime(&r, fields.Get("now"))
 		c, problem := readCase(&r, item, whole)
 		c.Now = cmp.Or(own, now)
 		if f.Cases = append(f.Cases, c); problem != nil {
@@ -85,7 +86,7 @@ func readTime(r *document.Reader, n document.Node) *time.Time {
 }
 
 // caseAction returns a case's whole action, or builds one around its operation's fields.
-func caseAction(r *document.Reader, n document.Node, agent string) canonjson.Value {
+func caseAction(r *document.Reader, n document.Node, shared action.Draft) canonjson.Value {
 	fields := n.Fields()
 	whole := fields.Get("action")
 	var operation []canonjson.Member
@@ -100,8 +101,17 @@ func caseAction(r *document.Reader, n document.Node, agent string) canonjson.Val
 	if whole.Given() {
 		return *whole.Value
 	}
-	agent = cmp.Or(r.Optional(fields.Get("agent")), agent)
-	return action.Draft{Agent: agent, Operation: canonjson.Map(operation...), Justification: "A test."}.Document()
+	shared.Operation = canonjson.Map(operation...)
+	return around(r, n, shared).Document()
+}
+
+// around returns d with what a file or a case says of who asks, and where.
+func around(r *document.Reader, n document.Node, d action.Draft) action.Draft {
+	fields := n.Fields()
+	d.Agent = cmp.Or(r.Optional(fields.Get("agent")), d.Agent)
+	d.Checkout = cmp.Or(r.Optional(fields.Get("checkout")), d.Checkout)
+	d.Home = cmp.Or(r.Optional(fields.Get("home")), d.Home)
+	return d
 }
 
 // readCase finishes a case or a record, and returns its first problem.
