@@ -31,6 +31,7 @@ class Action(_message.Message):
     JUSTIFICATION_FIELD_NUMBER: _builtins.int
     MANDATE_REF_FIELD_NUMBER: _builtins.int
     IDEMPOTENCY_KEY_FIELD_NUMBER: _builtins.int
+    WORKSPACE_FIELD_NUMBER: _builtins.int
     schema_version: _builtins.str
     """The format's version: "0.1-draft"."""
     justification: _builtins.str
@@ -47,6 +48,10 @@ class Action(_message.Message):
     def operation(self) -> Global___Operation:
         """What is to be done."""
 
+    @_builtins.property
+    def workspace(self) -> Global___Workspace:
+        """Where the agent works."""
+
     def __init__(
         self,
         *,
@@ -56,10 +61,11 @@ class Action(_message.Message):
         justification: _builtins.str = ...,
         mandate_ref: _builtins.str | None = ...,
         idempotency_key: _builtins.str | None = ...,
+        workspace: Global___Workspace | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_idempotency_key", b"_idempotency_key", "_mandate_ref", b"_mandate_ref", "idempotency_key", b"idempotency_key", "mandate_ref", b"mandate_ref", "operation", b"operation", "requested_by", b"requested_by"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_idempotency_key", b"_idempotency_key", "_mandate_ref", b"_mandate_ref", "idempotency_key", b"idempotency_key", "mandate_ref", b"mandate_ref", "operation", b"operation", "requested_by", b"requested_by", "workspace", b"workspace"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_idempotency_key", b"_idempotency_key", "_mandate_ref", b"_mandate_ref", "idempotency_key", b"idempotency_key", "justification", b"justification", "mandate_ref", b"mandate_ref", "operation", b"operation", "requested_by", b"requested_by", "schema_version", b"schema_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_idempotency_key", b"_idempotency_key", "_mandate_ref", b"_mandate_ref", "idempotency_key", b"idempotency_key", "justification", b"justification", "mandate_ref", b"mandate_ref", "operation", b"operation", "requested_by", b"requested_by", "schema_version", b"schema_version", "workspace", b"workspace"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__idempotency_key: _TypeAlias = _typing.Literal["idempotency_key"]  # noqa: Y015
     _WhichOneofArgType__idempotency_key: _TypeAlias = _typing.Literal["_idempotency_key", b"_idempotency_key"]  # noqa: Y015
@@ -71,6 +77,39 @@ class Action(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__mandate_ref) -> _WhichOneofReturnType__mandate_ref | None: ...
 
 Global___Action: _TypeAlias = Action  # noqa: Y015
+
+@_typing.final
+class Workspace(_message.Message):
+    """Workspace says what "./" and "~/" stand for in a mandate. Each is an absolute path."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHECKOUT_FIELD_NUMBER: _builtins.int
+    HOME_FIELD_NUMBER: _builtins.int
+    checkout: _builtins.str
+    """The project's folder, which does not move when the agent changes directory."""
+    home: _builtins.str
+    """The user's home folder."""
+    def __init__(
+        self,
+        *,
+        checkout: _builtins.str | None = ...,
+        home: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_checkout", b"_checkout", "_home", b"_home", "checkout", b"checkout", "home", b"home"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_checkout", b"_checkout", "_home", b"_home", "checkout", b"checkout", "home", b"home"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__checkout: _TypeAlias = _typing.Literal["checkout"]  # noqa: Y015
+    _WhichOneofArgType__checkout: _TypeAlias = _typing.Literal["_checkout", b"_checkout"]  # noqa: Y015
+    _WhichOneofReturnType__home: _TypeAlias = _typing.Literal["home"]  # noqa: Y015
+    _WhichOneofArgType__home: _TypeAlias = _typing.Literal["_home", b"_home"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__checkout) -> _WhichOneofReturnType__checkout | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__home) -> _WhichOneofReturnType__home | None: ...
+
+Global___Workspace: _TypeAlias = Workspace  # noqa: Y015
 
 @_typing.final
 class RequestedBy(_message.Message):

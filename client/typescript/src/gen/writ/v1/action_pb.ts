@@ -11,7 +11,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/action.proto.
  */
 export const file_writ_v1_action: GenFile = /*@__PURE__*/
-  fileDesc("ChR3cml0L3YxL2FjdGlvbi5wcm90bxIHd3JpdC52MSKiAgoGQWN0aW9uEiYKDnNjaGVtYV92ZXJzaW9uGAEgASgJUg5zY2hlbWFfdmVyc2lvbhI4CgxyZXF1ZXN0ZWRfYnkYAiABKAsyFC53cml0LnYxLlJlcXVlc3RlZEJ5UgxyZXF1ZXN0ZWRfYnkSJQoJb3BlcmF0aW9uGAMgASgLMhIud3JpdC52MS5PcGVyYXRpb24SFQoNanVzdGlmaWNhdGlvbhgEIAEoCRIlCgttYW5kYXRlX3JlZhgFIAEoCUgAUgttYW5kYXRlX3JlZogBARItCg9pZGVtcG90ZW5jeV9rZXkYBiABKAlIAVIPaWRlbXBvdGVuY3lfa2V5iAEBQg4KDF9tYW5kYXRlX3JlZkISChBfaWRlbXBvdGVuY3lfa2V5IngKC1JlcXVlc3RlZEJ5Eg0KBWFnZW50GAEgASgJEhQKB3Nlc3Npb24YAiABKAlIAIgBARInCgxvbl9iZWhhbGZfb2YYAyABKAlIAVIMb25fYmVoYWxmX29miAEBQgoKCF9zZXNzaW9uQg8KDV9vbl9iZWhhbGZfb2YisQEKCU9wZXJhdGlvbhIMCgRraW5kGAEgASgJEgwKBHZlcmIYAiABKAkSDgoGdGFyZ2V0GAMgASgJEhkKDGNvdW50ZXJwYXJ0eRgEIAEoCUgAiAEBEh8KBmFtb3VudBgFIAEoCzIPLndyaXQudjEuQW1vdW50EisKCnBhcmFtZXRlcnMYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Qg8KDV9jb3VudGVycGFydHkiKQoGQW1vdW50Eg0KBXZhbHVlGAEgASgJEhAKCGN1cnJlbmN5GAIgASgJQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_google_protobuf_struct]);
+  fileDesc("ChR3cml0L3YxL2FjdGlvbi5wcm90bxIHd3JpdC52MSLJAgoGQWN0aW9uEiYKDnNjaGVtYV92ZXJzaW9uGAEgASgJUg5zY2hlbWFfdmVyc2lvbhI4CgxyZXF1ZXN0ZWRfYnkYAiABKAsyFC53cml0LnYxLlJlcXVlc3RlZEJ5UgxyZXF1ZXN0ZWRfYnkSJQoJb3BlcmF0aW9uGAMgASgLMhIud3JpdC52MS5PcGVyYXRpb24SFQoNanVzdGlmaWNhdGlvbhgEIAEoCRIlCgttYW5kYXRlX3JlZhgFIAEoCUgAUgttYW5kYXRlX3JlZogBARItCg9pZGVtcG90ZW5jeV9rZXkYBiABKAlIAVIPaWRlbXBvdGVuY3lfa2V5iAEBEiUKCXdvcmtzcGFjZRgHIAEoCzISLndyaXQudjEuV29ya3NwYWNlQg4KDF9tYW5kYXRlX3JlZkISChBfaWRlbXBvdGVuY3lfa2V5IksKCVdvcmtzcGFjZRIVCghjaGVja291dBgBIAEoCUgAiAEBEhEKBGhvbWUYAiABKAlIAYgBAUILCglfY2hlY2tvdXRCBwoFX2hvbWUieAoLUmVxdWVzdGVkQnkSDQoFYWdlbnQYASABKAkSFAoHc2Vzc2lvbhgCIAEoCUgAiAEBEicKDG9uX2JlaGFsZl9vZhgDIAEoCUgBUgxvbl9iZWhhbGZfb2aIAQFCCgoIX3Nlc3Npb25CDwoNX29uX2JlaGFsZl9vZiKxAQoJT3BlcmF0aW9uEgwKBGtpbmQYASABKAkSDAoEdmVyYhgCIAEoCRIOCgZ0YXJnZXQYAyABKAkSGQoMY291bnRlcnBhcnR5GAQgASgJSACIAQESHwoGYW1vdW50GAUgASgLMg8ud3JpdC52MS5BbW91bnQSKwoKcGFyYW1ldGVycxgGIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3RCDwoNX2NvdW50ZXJwYXJ0eSIpCgZBbW91bnQSDQoFdmFsdWUYASABKAkSEAoIY3VycmVuY3kYAiABKAlCQQoLZGV2LndyaXQudjFQAVowZ2l0aHViLmNvbS9zZWVkLWY2ZDgzNjkzL3dyaXQvZ2VuL3dyaXQvdjE7d3JpdHYxYgZwcm90bzM", [file_google_protobuf_struct]);
 
 /**
  * Action is what an agent wants to do. It mirrors the JSON action field for field, so a document has
@@ -61,6 +61,13 @@ export type Action = Message<"writ.v1.Action"> & {
    * @generated from field: optional string idempotency_key = 6 [json_name = "idempotency_key"];
    */
   idempotencyKey?: string | undefined;
+
+  /**
+   * Where the agent works.
+   *
+   * @generated from field: writ.v1.Workspace workspace = 7;
+   */
+  workspace?: Workspace | undefined;
 };
 
 /**
@@ -69,6 +76,34 @@ export type Action = Message<"writ.v1.Action"> & {
  */
 export const ActionSchema: GenMessage<Action> = /*@__PURE__*/
   messageDesc(file_writ_v1_action, 0);
+
+/**
+ * Workspace says what "./" and "~/" stand for in a mandate. Each is an absolute path.
+ *
+ * @generated from message writ.v1.Workspace
+ */
+export type Workspace = Message<"writ.v1.Workspace"> & {
+  /**
+   * The project's folder, which does not move when the agent changes directory.
+   *
+   * @generated from field: optional string checkout = 1;
+   */
+  checkout?: string | undefined;
+
+  /**
+   * The user's home folder.
+   *
+   * @generated from field: optional string home = 2;
+   */
+  home?: string | undefined;
+};
+
+/**
+ * Describes the message writ.v1.Workspace.
+ * Use `create(WorkspaceSchema)` to create a new message.
+ */
+export const WorkspaceSchema: GenMessage<Workspace> = /*@__PURE__*/
+  messageDesc(file_writ_v1_action, 1);
 
 /**
  * RequestedBy names who asks for an action.
@@ -103,7 +138,7 @@ export type RequestedBy = Message<"writ.v1.RequestedBy"> & {
  * Use `create(RequestedBySchema)` to create a new message.
  */
 export const RequestedBySchema: GenMessage<RequestedBy> = /*@__PURE__*/
-  messageDesc(file_writ_v1_action, 1);
+  messageDesc(file_writ_v1_action, 2);
 
 /**
  * Operation is the part of an action that clauses match.
@@ -160,7 +195,7 @@ export type Operation = Message<"writ.v1.Operation"> & {
  * Use `create(OperationSchema)` to create a new message.
  */
 export const OperationSchema: GenMessage<Operation> = /*@__PURE__*/
-  messageDesc(file_writ_v1_action, 2);
+  messageDesc(file_writ_v1_action, 3);
 
 /**
  * Amount is a sum of money.
@@ -188,5 +223,5 @@ export type Amount = Message<"writ.v1.Amount"> & {
  * Use `create(AmountSchema)` to create a new message.
  */
 export const AmountSchema: GenMessage<Amount> = /*@__PURE__*/
-  messageDesc(file_writ_v1_action, 3);
+  messageDesc(file_writ_v1_action, 4);
 
