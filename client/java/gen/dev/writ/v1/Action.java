@@ -346,6 +346,44 @@ private static final long serialVersionUID = 0L;
     }
   }
 
+  public static final int WORKSPACE_FIELD_NUMBER = 7;
+  private dev.writ.v1.Workspace workspace_;
+  /**
+   * <pre>
+   * Where the agent works.
+   * </pre>
+   *
+   * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+   * @return Whether the workspace field is set.
+   */
+  @java.lang.Override
+  public boolean hasWorkspace() {
+    return ((bitField0_ & 0x00000010) != 0);
+  }
+  /**
+   * <pre>
+   * Where the agent works.
+   * </pre>
+   *
+   * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+   * @return The workspace.
+   */
+  @java.lang.Override
+  public dev.writ.v1.Workspace getWorkspace() {
+    return workspace_ == null ? dev.writ.v1.Workspace.getDefaultInstance() : workspace_;
+  }
+  /**
+   * <pre>
+   * Where the agent works.
+   * </pre>
+   *
+   * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+   */
+  @java.lang.Override
+  public dev.writ.v1.WorkspaceOrBuilder getWorkspaceOrBuilder() {
+    return workspace_ == null ? dev.writ.v1.Workspace.getDefaultInstance() : workspace_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -378,6 +416,9 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000008) != 0)) {
       com.google.protobuf.GeneratedMessage.writeString(output, 6, idempotencyKey_);
     }
+    if (((bitField0_ & 0x00000010) != 0)) {
+      output.writeMessage(7, getWorkspace());
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -401,6 +442,10 @@ private static final long serialVersionUID = 0L;
     }
     if (((bitField0_ & 0x00000008) != 0)) {
       size += com.google.protobuf.GeneratedMessage.computeStringSize(6, idempotencyKey_);
+    }
+    if (((bitField0_ & 0x00000010) != 0)) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeMessageSize(7, getWorkspace());
     }
     return size;
   }
@@ -450,6 +495,11 @@ private static final long serialVersionUID = 0L;
       if (!getIdempotencyKey()
           .equals(other.getIdempotencyKey())) return false;
     }
+    if (hasWorkspace() != other.hasWorkspace()) return false;
+    if (hasWorkspace()) {
+      if (!getWorkspace()
+          .equals(other.getWorkspace())) return false;
+    }
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -480,6 +530,10 @@ private static final long serialVersionUID = 0L;
     if (hasIdempotencyKey()) {
       hash = (37 * hash) + IDEMPOTENCY_KEY_FIELD_NUMBER;
       hash = (53 * hash) + getIdempotencyKey().hashCode();
+    }
+    if (hasWorkspace()) {
+      hash = (37 * hash) + WORKSPACE_FIELD_NUMBER;
+      hash = (53 * hash) + getWorkspace().hashCode();
     }
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
@@ -618,6 +672,7 @@ private static final long serialVersionUID = 0L;
               .alwaysUseFieldBuilders) {
         internalGetRequestedByFieldBuilder();
         internalGetOperationFieldBuilder();
+        internalGetWorkspaceFieldBuilder();
       }
     }
     @java.lang.Override
@@ -638,6 +693,11 @@ private static final long serialVersionUID = 0L;
       justification_ = "";
       mandateRef_ = "";
       idempotencyKey_ = "";
+      workspace_ = null;
+      if (workspaceBuilder_ != null) {
+        workspaceBuilder_.dispose();
+        workspaceBuilder_ = null;
+      }
       return this;
     }
 
@@ -698,6 +758,12 @@ private static final long serialVersionUID = 0L;
         result.idempotencyKey_ = idempotencyKey_;
         to_bitField0_ |= 0x00000008;
       }
+      if (((from_bitField0_ & 0x00000040) != 0)) {
+        result.workspace_ = workspaceBuilder_ == null
+            ? workspace_
+            : workspaceBuilder_.build();
+        to_bitField0_ |= 0x00000010;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -738,6 +804,9 @@ private static final long serialVersionUID = 0L;
         idempotencyKey_ = other.idempotencyKey_;
         bitField0_ |= 0x00000020;
         onChanged();
+      }
+      if (other.hasWorkspace()) {
+        mergeWorkspace(other.getWorkspace());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -797,6 +866,13 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000020;
               break;
             } // case 50
+            case 58: {
+              input.readMessage(
+                  internalGetWorkspaceFieldBuilder().getBuilder(),
+                  extensionRegistry);
+              bitField0_ |= 0x00000040;
+              break;
+            } // case 58
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1512,6 +1588,161 @@ private static final long serialVersionUID = 0L;
       bitField0_ |= 0x00000020;
       onChanged();
       return this;
+    }
+
+    private dev.writ.v1.Workspace workspace_;
+    private com.google.protobuf.SingleFieldBuilder<
+        dev.writ.v1.Workspace, dev.writ.v1.Workspace.Builder, dev.writ.v1.WorkspaceOrBuilder> workspaceBuilder_;
+    /**
+     * <pre>
+     * Where the agent works.
+     * </pre>
+     *
+     * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+     * @return Whether the workspace field is set.
+     */
+    public boolean hasWorkspace() {
+      return ((bitField0_ & 0x00000040) != 0);
+    }
+    /**
+     * <pre>
+     * Where the agent works.
+     * </pre>
+     *
+     * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+     * @return The workspace.
+     */
+    public dev.writ.v1.Workspace getWorkspace() {
+      if (workspaceBuilder_ == null) {
+        return workspace_ == null ? dev.writ.v1.Workspace.getDefaultInstance() : workspace_;
+      } else {
+        return workspaceBuilder_.getMessage();
+      }
+    }
+    /**
+     * <pre>
+     * Where the agent works.
+     * </pre>
+     *
+     * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+     */
+    public Builder setWorkspace(dev.writ.v1.Workspace value) {
+      if (workspaceBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        workspace_ = value;
+      } else {
+        workspaceBuilder_.setMessage(value);
+      }
+      bitField0_ |= 0x00000040;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Where the agent works.
+     * </pre>
+     *
+     * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+     */
+    public Builder setWorkspace(
+        dev.writ.v1.Workspace.Builder builderForValue) {
+      if (workspaceBuilder_ == null) {
+        workspace_ = builderForValue.build();
+      } else {
+        workspaceBuilder_.setMessage(builderForValue.build());
+      }
+      bitField0_ |= 0x00000040;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Where the agent works.
+     * </pre>
+     *
+     * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+     */
+    public Builder mergeWorkspace(dev.writ.v1.Workspace value) {
+      if (workspaceBuilder_ == null) {
+        if (((bitField0_ & 0x00000040) != 0) &&
+          workspace_ != null &&
+          workspace_ != dev.writ.v1.Workspace.getDefaultInstance()) {
+          getWorkspaceBuilder().mergeFrom(value);
+        } else {
+          workspace_ = value;
+        }
+      } else {
+        workspaceBuilder_.mergeFrom(value);
+      }
+      if (workspace_ != null) {
+        bitField0_ |= 0x00000040;
+        onChanged();
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * Where the agent works.
+     * </pre>
+     *
+     * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+     */
+    public Builder clearWorkspace() {
+      bitField0_ = (bitField0_ & ~0x00000040);
+      workspace_ = null;
+      if (workspaceBuilder_ != null) {
+        workspaceBuilder_.dispose();
+        workspaceBuilder_ = null;
+      }
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Where the agent works.
+     * </pre>
+     *
+     * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+     */
+    public dev.writ.v1.Workspace.Builder getWorkspaceBuilder() {
+      bitField0_ |= 0x00000040;
+      onChanged();
+      return internalGetWorkspaceFieldBuilder().getBuilder();
+    }
+    /**
+     * <pre>
+     * Where the agent works.
+     * </pre>
+     *
+     * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+     */
+    public dev.writ.v1.WorkspaceOrBuilder getWorkspaceOrBuilder() {
+      if (workspaceBuilder_ != null) {
+        return workspaceBuilder_.getMessageOrBuilder();
+      } else {
+        return workspace_ == null ?
+            dev.writ.v1.Workspace.getDefaultInstance() : workspace_;
+      }
+    }
+    /**
+     * <pre>
+     * Where the agent works.
+     * </pre>
+     *
+     * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+     */
+    private com.google.protobuf.SingleFieldBuilder<
+        dev.writ.v1.Workspace, dev.writ.v1.Workspace.Builder, dev.writ.v1.WorkspaceOrBuilder> 
+        internalGetWorkspaceFieldBuilder() {
+      if (workspaceBuilder_ == null) {
+        workspaceBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+            dev.writ.v1.Workspace, dev.writ.v1.Workspace.Builder, dev.writ.v1.WorkspaceOrBuilder>(
+                getWorkspace(),
+                getParentForChildren(),
+                isClean());
+        workspace_ = null;
+      }
+      return workspaceBuilder_;
     }
 
     // @@protoc_insertion_point(builder_scope:writ.v1.Action)

@@ -161,4 +161,31 @@ public interface ActionOrBuilder extends
    */
   com.google.protobuf.ByteString
       getIdempotencyKeyBytes();
+
+  /**
+   * <pre>
+   * Where the agent works.
+   * </pre>
+   *
+   * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+   * @return Whether the workspace field is set.
+   */
+  boolean hasWorkspace();
+  /**
+   * <pre>
+   * Where the agent works.
+   * </pre>
+   *
+   * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+   * @return The workspace.
+   */
+  dev.writ.v1.Workspace getWorkspace();
+  /**
+   * <pre>
+   * Where the agent works.
+   * </pre>
+   *
+   * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
+   */
+  dev.writ.v1.WorkspaceOrBuilder getWorkspaceOrBuilder();
 }
