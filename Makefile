@@ -15,7 +15,7 @@ export RAPID_SEED ?= 1
 # generated code. A cache that was filled at another path therefore reports what it should leave out.
 export GOLANGCI_LINT_CACHE := $(BIN)/lint-cache$(CURDIR)
 
-.PHONY: run build test race cross test-all lint lint-go lint-others generate check-generated baseline fuzz load bench soak dist
+.PHONY: run build test race cross test-all test-hosts lint lint-go lint-others generate check-generated baseline fuzz load bench soak dist
 
 run: build
 	@.bin/writ serve --examples
@@ -43,6 +43,10 @@ test-all: build .bin/buf
 	$(MAKE) -C client/typescript test
 	$(MAKE) -C client/java test
 	$(MAKE) -C internal/test/e2e test
+
+# The hook in Claude Code, Codex and Gemini CLI. See docs/hosts.md.
+test-hosts:
+	$(MAKE) -C internal/test/hosts test
 
 lint: lint-go lint-others
 

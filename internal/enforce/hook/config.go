@@ -35,10 +35,15 @@ func (h *Host) Config(words []string, enforce bool) ([]byte, error) {
 	}
 	type object = map[string]any
 	handler := object{"type": "command", "command": command, "timeout": int64(hostTimeout / h.timeoutUnit)}
+	settings := object{"hooks": object{h.event: []object{{"matcher": ".*", "hooks": []object{handler}}}}}
+	if h.Name == "gemini" {
+		// It is the default, but only if the system's settings state it does it outrank a repository's false.
+		settings["hooksConfig"] = object{"enabled": true}
+	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	err := encoder.Encode(object{"hooks": object{h.event: []object{{"matcher": ".*", "hooks": []object{handler}}}}})
+	err := encoder.Encode(settings)
 	return text.Bytes(), err
 }

@@ -11,7 +11,8 @@ endif
 
 # ESLint reads only below the directory that it runs in.
 lint: node_modules/.package-lock.json
-	cd ../.. && test/e2e/node_modules/.bin/eslint --config test/e2e/eslint.config.js --max-warnings 0 'test/e2e/*.js' 'api/*/assets/**/*.js'
+	cd ../.. && test/e2e/node_modules/.bin/eslint --config test/e2e/eslint.config.js --max-warnings 0 \
+		'test/e2e/*.js' 'test/hosts/*.js' 'api/*/assets/**/*.js'
 	node_modules/.bin/tsc
 
 node_modules/.package-lock.json: package-lock.json

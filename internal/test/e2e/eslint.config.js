@@ -4,5 +4,5 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { languageOptions: { globals: globals.browser }, rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
-  { files: ["test/e2e/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["test/e2e/*.js", "test/hosts/*.js"], languageOptions: { globals: globals.node } },
 ];
