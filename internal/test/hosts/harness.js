@@ -32,6 +32,7 @@ export const stopped = (call, effect) => ({ call, effect, wanted: false });
 //   install  one of the host's ways of installing the hook
 //   edit     (settings) => what to install in place of the printed settings
 //   trusted  whether the user has trusted the project
+//   reviewed whether the user has accepted the hooks that Codex asks about
 //   before   ({ binary }) => what to do once the hook is installed
 export function scenario(host, name, setup) {
   test(`${host.agent}: ${name}`, async (t) => {
@@ -95,10 +96,10 @@ function printConfig(host, box, deny) {
 
 function runHost(host, box, model, setup) {
   const { deny = [], files = {}, env = {}, shell = "bash", mcp = {}, install = "user", trusted = true } = setup;
-  const { edit = (settings) => settings } = setup;
+  const { edit = (settings) => settings, reviewed = install === "user" } = setup;
   const server = (tools) => ({ command: process.execPath, args: [here("mcp-server.js"), ...tools] });
   const mcpServers = mapValues(mcp, server);
-  const start = host.start({ url: model.url, mcpServers, project: box.project, trusted, install });
+  const start = host.start({ url: model.url, mcpServers, project: box.project, trusted, reviewed });
   const settings = printConfig(host, box, deny);
   const loginShell = execFileSync("sh", ["-c", `command -v ${shell}`], { encoding: "utf8" }).trim();
 

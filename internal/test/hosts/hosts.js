@@ -45,11 +45,11 @@ export const claude = {
 export const codex = {
   agent: "codex",
   format: openai,
-  start: ({ url, mcpServers, project, trusted, install }) => ({
+  start: ({ url, mcpServers, project, trusted, reviewed }) => ({
     command: [
       ...[process.execPath, installed("@openai/codex/bin/codex.js"), "exec", "Go."],
       ...["--skip-git-repo-check", "--sandbox", "danger-full-access"],
-      ...(install === "user" ? ["--dangerously-bypass-hook-trust"] : []), // As if the user had reviewed the hook.
+      ...(reviewed ? ["--dangerously-bypass-hook-trust"] : []),
     ],
     env: { MOCK_KEY: key },
     files: {

@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 
 const event = (data) => `event: ${data.type}\ndata: ${JSON.stringify(data)}\n\n`;
 
-// In each format, `results` finds what the tools have answered so far, and `reply` streams a call or, with none, the end.
+// In each format, `results` finds what the tools have answered so far, and `reply` streams a call or the end.
 
 export const anthropic = {
   path: /\/messages(\?|$)/,
