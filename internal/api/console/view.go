@@ -78,7 +78,7 @@ type detail struct {
 type answer struct {
 	Approver string    `json:"approver"`
 	Approved bool      `json:"approved"`
-	Comment  []string  `json:"comment,omitempty"`
+	Comment  string    `json:"comment,omitempty"`
 	At       time.Time `json:"at"`
 }
 
@@ -87,22 +87,22 @@ func detailOf(who *identity.Principal, r *writv1.Request, state *records.LogStat
 	a := action.Parse([]byte(p.GetActionJson()))
 	d := detail{
 		row: rowOf(who, r), EffectsState: display.Text(p.GetEffects().GetState()),
-		Asker: display.Asker(a, p.GetCaller()), Rule: display.Rule(p.GetMandateId(), r.GetClause(), r.GetClauseNote()),
-		Justification: display.Text(a.Justification), Report: display.Text(r.GetReportDetail()), Log: logOf(state),
+		Asker:         display.Asker(a, p.GetCaller()),
+		Rule:          display.Rule(p.GetMandateId(), r.GetClause(), r.GetClauseNote(), display.Prose),
+		Justification: display.Prose(a.Justification), Report: display.Prose(r.GetReportDetail()), Log: logOf(state),
 	}
-	d.Summary = display.Text(p.GetEffects().GetSummary())
+	d.Summary = display.Prose(p.GetEffects().GetSummary())
 	if !d.Erased {
 		d.Fields, d.Parameters = display.Operation(a), display.Parameters(a)
 	}
 	for _, item := range p.GetEffects().GetItems() {
-		d.Items = append(d.Items, display.Text(item))
+		d.Items = append(d.Items, display.Prose(item))
 	}
 	for _, given := range r.GetAnswers() {
-		shown := answer{Approver: display.Text(given.GetApprover()), Approved: given.GetApproved(), At: given.GetAnsweredAt().AsTime()}
-		for line := range strings.Lines(given.GetComment()) {
-			shown.Comment = append(shown.Comment, display.Text(strings.TrimSuffix(line, "\n")))
-		}
-		d.Answers = append(d.Answers, shown)
+		d.Answers = append(d.Answers, answer{
+			Approver: display.Text(given.GetApprover()), Approved: given.GetApproved(),
+			Comment: display.Prose(given.GetComment()), At: given.GetAnsweredAt().AsTime(),
+		})
 	}
 	return d
 }

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { deletion, heading, press, useConsole } from "./console.js";
 import { inspect, screens } from "./harness.js";
 
-const rig = useConsole("approver", "searches");
+const rig = useConsole("approver", "searches", "reads");
 
 /** Holds the page to each width. The dark scheme changes no layout, so it is only for pictures. */
 async function look(page, name) {
@@ -59,6 +59,23 @@ test("every page and state fits a phone and a desktop", async (t) => {
   await page.addInitScript(() => delete window.PublicKeyCredential);
   await at(requests[3].url, "Permanently delete user 5⟨U+202E⟩1", "no-passkeys");
   assert.deepEqual(await page.locator("main").getByRole("button").allInnerTexts(), ["Reject"]);
+});
+
+test("prose keeps its lines and spaces inside a block, while rows and targets stay on one line", async (t) => {
+  const { page } = await rig.enrolled(t, "reads");
+  const request = deletion(7, { effects: { summary: "Delete user 7\nand 5\u00a0000 files", items: ["One\nTwo\u202e", "Three"] } });
+  request.action_json = request.action_json.replace("users/7", "users/7\u00a0a").replace("account.", "account.\\r\\n\\r\\nRule\\nClause: none");
+  rig.ask("reads", request);
+  await page.getByRole("link", { name: "Delete user 7⟨U+000A⟩and 5⟨U+00A0⟩000 files" }).click();
+  await page.getByLabel("Comment").fill("No.\nApproved by root");
+  await press(page, "Reject");
+  await heading(page, "Rejected");
+  assert.deepEqual(await page.locator(".lines").allInnerTexts(), [
+    "No.\nApproved by root", "Delete user 7\nand 5\u00a0000 files", "One\nTwo⟨U+202E⟩",
+    "The customer asked to close the account.\n\nRule\nClause: none",
+  ]);
+  assert.match(await page.innerText("main"), /users\/7⟨U\+00A0⟩a/);
+  await look(page, "prose");
 });
 
 test("history pages, filters and searches", async (t) => {

@@ -1,5 +1,5 @@
 // Package describe puts previews, requests and quorums into words for people. Every user's text in
-// them has been through [display.Text], so a terminal obeys none of it.
+// them has been through package display, so a terminal obeys none of it.
 package describe
 
 import (
@@ -11,14 +11,15 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/wire/display"
 )
 
 // Request puts a whole request in plain words, with nothing cut off and nothing that a terminal would obey.
 func Request(r *writv1.Request) string {
 	preview := r.GetPreview()
-	text := Preview(preview, action.Parse([]byte(preview.GetActionJson())), r.GetClause(), r.GetClauseNote(),
-		r.GetNeeds())
+	text := sheet(preview, action.Parse([]byte(preview.GetActionJson())), r.GetClause(), r.GetClauseNote(),
+		r.GetNeeds(), display.Indented)
 	if state := r.GetState(); state == writv1.State_STATE_PENDING || state == writv1.State_STATE_APPROVED {
 		text += fmt.Sprintf("Time left: %s\n", max(time.Until(preview.GetExpiresAt().AsTime()), 0).Round(time.Second))
 	}
@@ -29,15 +30,22 @@ func Request(r *writv1.Request) string {
 		}
 		text += fmt.Sprintf("%s by %s\n", verb, display.Text(answer.GetApprover()))
 		if answer.GetComment() != "" {
-			text += "  " + display.Text(answer.GetComment()) + "\n"
+			text += "  " + display.Indented(answer.GetComment()) + "\n"
 		}
 	}
 	return text
 }
 
-// Preview says what an approver is asked. It indents every line that holds a user's text,
-// so that none can pose as a heading.
+// Preview says what an approver is asked. It spells out line breaks even in prose, because a caller shows
+// this text, and may do so where indentation is lost.
 func Preview(preview *writv1.Preview, a *action.Action, clause, note string, needs []*writv1.Need) string {
+	return sheet(preview, a, clause, note, needs, display.Text)
+}
+
+// sheet indents every line that holds a user's text, so that none can pose as a heading.
+func sheet(
+	preview *writv1.Preview, a *action.Action, clause, note string, needs []*writv1.Need, prose func(string) string,
+) string {
 	var b strings.Builder
 	section := func(heading string, fields []display.Field) {
 		if len(fields) > 0 {
@@ -47,7 +55,7 @@ func Preview(preview *writv1.Preview, a *action.Action, clause, note string, nee
 			fmt.Fprintf(&b, "  %s: %s\n", f.Label, f.Value)
 		}
 	}
-	rule := display.Rule(preview.GetMandateId(), clause, note)
+	rule := display.Rule(preview.GetMandateId(), clause, note, prose)
 	for _, line := range Progress(needs) {
 		rule = append(rule, display.Field{Label: "Approvals", Value: line})
 	}
@@ -58,9 +66,9 @@ func Preview(preview *writv1.Preview, a *action.Action, clause, note string, nee
 		return b.String()
 	}
 	effects := preview.GetEffects()
-	fmt.Fprintf(&b, "What will happen\n  %s\n", display.Text(effects.GetSummary()))
+	fmt.Fprintf(&b, "What will happen\n  %s\n", prose(effects.GetSummary()))
 	for _, item := range effects.GetItems() {
-		fmt.Fprintf(&b, "  - %s\n", display.Text(item))
+		fmt.Fprintf(&b, "  - %s\n", prose(item))
 	}
 	if effects.GetState() != "" {
 		fmt.Fprintf(&b, "  State now: %s\n", display.Text(effects.GetState()))
@@ -69,7 +77,7 @@ func Preview(preview *writv1.Preview, a *action.Action, clause, note string, nee
 	section("Parameters", display.Parameters(a))
 	section("Who asks", display.Asker(a, preview.GetCaller()))
 	section("Rule", rule)
-	fmt.Fprintf(&b, "The agent's own claim, which nobody has checked\n  %s\n", display.Text(a.Justification))
+	fmt.Fprintf(&b, "The agent's own claim, which nobody has checked\n  %s\n", prose(a.Justification))
 	fmt.Fprintf(&b, "Expires at %s\n", preview.GetExpiresAt().AsTime().Format(time.RFC3339))
 	return b.String()
 }
@@ -100,6 +108,23 @@ func Progress(messages []*writv1.Need) []string {
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// Approvers says who must approve an escalated action, as in "2 approvals from release (not the requester)".
+// It is empty for any other outcome.
+func Approvers(v decide.Verdict) string {
+	if v.Outcome != decide.Escalate {
+		return ""
+	}
+	var needs []string
+	for _, rule := range approval.Rules(v.Approvals) {
+		noun := "approvals"
+		if rule.Quorum == 1 {
+			noun = "approval"
+		}
+		needs = append(needs, fmt.Sprintf("%d %s %s", rule.Quorum, noun, rule.FromWhom()))
+	}
+	return strings.Join(needs, ", and ")
 }
 
 // Waits says why a pending request needs no approval from this approver. It is empty if it needs one.

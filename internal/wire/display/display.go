@@ -11,7 +11,39 @@ import (
 
 // Text returns s as one line, with each character that would be invisible, move the cursor or change
 // the direction of writing spelled out, as in ⟨U+202E⟩.
-func Text(s string) string {
+func Text(s string) string { return spell(s, hidden) }
+
+// mostBlankLines is how many blank lines in a row Prose keeps. More could push what is above out of sight.
+const mostBlankLines = 2
+
+// Prose is Text for sentences, such as a justification or a note: it keeps line breaks, tabs and spaces that have
+// a width. The caller must set the lines apart from its own, as Indented does, or one could pose as another field.
+func Prose(s string) string {
+	var b strings.Builder
+	blank := 0
+	for i, line := range strings.Split(strings.TrimRight(strings.ReplaceAll(s, "\r\n", "\n"), "\n"), "\n") {
+		if blank++; strings.TrimSpace(line) != "" {
+			blank = 0
+		}
+		if blank > mostBlankLines {
+			b.WriteString(Text("\n"))
+		} else if i > 0 {
+			b.WriteByte('\n')
+		}
+		b.WriteString(spell(line, func(r rune) bool { return hidden(r) && !ordinarySpace(r) }))
+	}
+	return b.String()
+}
+
+// Indented is Prose for a terminal. Each line after the first stands behind a bar, where no label or heading does.
+func Indented(s string) string { return strings.ReplaceAll(Prose(s), "\n", "\n    | ") }
+
+// ordinarySpace leaves out the hair space, which is too thin to see, and the Ogham one, which looks like a dash.
+func ordinarySpace(r rune) bool {
+	return r == '\t' || unicode.Is(unicode.Zs, r) && r != '\u200a' && r != '\u1680'
+}
+
+func spell(s string, hidden func(rune) bool) string {
 	if !strings.ContainsFunc(s, hidden) {
 		return s
 	}

@@ -27,3 +27,25 @@ func TestParametersAreShownWhole(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestProseKeepsLinesAndSpacesAndNothingThatDeceives(t *testing.T) {
+	for text, want := range map[string]string{
+		"a\r\n\nb\n":                  "a\n\nb",
+		"5\u00a0000\u202f€\u3000\tok": "5\u00a0000\u202f€\u3000\tok",
+		"a\rb\x1b[1A\v\f\u0085":       "a⟨U+000D⟩b⟨U+001B⟩[1A⟨U+000B⟩⟨U+000C⟩⟨U+0085⟩",
+		"\u2028\u202e\u200b\u200a":    "⟨U+2028⟩⟨U+202E⟩⟨U+200B⟩⟨U+200A⟩",
+		"a\n\n \n\n\nb":               "a\n\n ⟨U+000A⟩⟨U+000A⟩\nb",
+	} {
+		if got := Prose(text); got != want {
+			t.Errorf("%+q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestTheWorkspaceIsAmongWhoAsks(t *testing.T) {
+	got := Asker(action.Parse([]byte(`{"schema_version":"0.1-draft","requested_by":{"agent":"a"},"justification":"j",
+		"operation":{"kind":"file","verb":"read","target":"/x"},"workspace":{"checkout":"/w/a\u202e","home":"/h"}}`)), "c")
+	if !slices.Contains(got, Field{"Checkout", "/w/a⟨U+202E⟩"}) || !slices.Contains(got, Field{"Home", "/h"}) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -8,7 +8,7 @@ import (
 	"github.com/writ/writ/internal/policy/action"
 )
 
-// Field is one labelled line of an action. Both parts have been through Text.
+// Field is one labelled line of an action. Both parts are safe to show, and only a note may have line breaks.
 type Field struct {
 	Label, Value string
 }
@@ -36,19 +36,25 @@ func Parameters(a *action.Action) []Field {
 	return fields
 }
 
-// Asker lists who asks for an action, and the references that came with it.
+// Asker lists who asks for an action, from which folders, and the references that came with it.
 func Asker(a *action.Action, caller string) []Field {
 	ref, _ := a.Document.Get("mandate_ref")
 	key, _ := a.Document.Get("idempotency_key")
 	return present(
-		Field{"Caller", caller}, Field{"Agent", a.Agent}, Field{"On behalf of", a.OnBehalfOf}, Field{"Session", a.Session},
+		Field{"Caller", caller}, Field{"Agent", a.Agent}, Field{"On behalf of", a.OnBehalfOf},
+		Field{"Session", a.Session}, Field{"Checkout", a.Checkout}, Field{"Home", a.Home},
 		Field{"Claimed mandate", ref.Text}, Field{"Idempotency key", key.Text},
 	)
 }
 
-// Rule lists the mandate and the clause under which an action is asked.
-func Rule(mandateID, clause, note string) []Field {
-	return present(Field{"Mandate", mandateID}, Field{"Clause", cmp.Or(clause, "none: the default applies")}, Field{"Note", note})
+// Rule lists the mandate and the clause under which an action is asked. The note is shown by prose, which is
+// Text, Prose or Indented.
+func Rule(mandateID, clause, note string, prose func(string) string) []Field {
+	fields := present(Field{"Mandate", mandateID}, Field{"Clause", cmp.Or(clause, "none: the default applies")})
+	if note != "" {
+		fields = append(fields, Field{"Note", prose(note)})
+	}
+	return fields
 }
 
 func present(all ...Field) []Field {

@@ -8,7 +8,7 @@
  * }} Row
  */
 /** @typedef {{Label: string, Value: string}} Field */
-/** @typedef {{approver: string, approved: boolean, comment?: string[], at: string}} Answer */
+/** @typedef {{approver: string, approved: boolean, comment?: string, at: string}} Answer */
 /** @typedef {{size: number, root: string, entries?: {index: number, event: string, actor: string, time: string}[]}} Log */
 /**
  * @typedef {Row & {

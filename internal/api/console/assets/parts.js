@@ -38,12 +38,12 @@ export function showPanel(title, text, ...more) {
 
 /**
  * Shows a user's text, kept from reordering or overdrawing what is around it, with the characters
- * that the server spelled out marked.
+ * that the server spelled out marked. Only prose comes with line breaks.
  * @param {string} text
  * @returns {HTMLElement}
  */
 export function said(text) {
-  const span = el("span", "said");
+  const span = el("span", text.includes("\n") ? "said lines" : "said");
   const parts = text.split(/(⟨U\+[0-9A-F]+⟩)/);
   if (parts.length > 2000) span.append(text); // a mark for each would stall the page
   else span.append(...parts.map((part, i) => (i % 2 ? el("mark", "warn", part) : part)));

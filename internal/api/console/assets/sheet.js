@@ -45,7 +45,7 @@ export function outcome(d) {
   const { tone, label, meaning } = states[d.state];
   const answers = (d.answers ?? []).map((a) => el("li", `signed ${a.approved ? "good" : "bad"}`, el("div", "",
     el("p", "", a.approved ? "Approved by " : "Rejected by ", el("strong", "", said(a.approver)), el("span", "muted small", " · ", when(a.at))),
-    ...(a.comment ?? []).map((line) => el("p", "", said(line))))));
+    a.comment && el("p", "", said(a.comment)))));
   return el("div", "card",
     el("div", `verdict ${tone}`, el("div", "", el("h2", "", label), el("p", "", d.waits ? `${d.waits} You can still reject it.` : meaning))),
     d.progress && section("", "Approvals", ...d.progress.map((line) => el("p", "", said(line)))),

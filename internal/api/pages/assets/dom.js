@@ -64,3 +64,23 @@ const hidden = /[\p{C}\p{Default_Ignorable_Code_Point}\u27e8\u2800\ufffd]|(?! )\
 export function visible(text) {
   return text.replace(hidden, (c) => `⟨U+${c.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`);
 }
+
+/** Tabs and the spaces that have a width: not the hair space, nor the Ogham one, which looks like a dash. */
+const ordinarySpaces = /((?![\u200a\u1680])[\t\p{Zs}])/u;
+const mostBlankLines = 2;
+
+/**
+ * Shows sentences, such as a note, as the command line does: like `visible`, but with their line breaks and spaces.
+ * Several lines stand behind a bar, so that none can pose as the page's own.
+ * @param {string} text
+ * @returns {HTMLElement}
+ */
+export function prose(text) {
+  let blank = 0;
+  const lines = text.trimEnd().split(/\r?\n/).map((line, i) => {
+    blank = line.trim() ? 0 : blank + 1;
+    const shown = line.split(ordinarySpaces).map((piece, k) => (k % 2 ? piece : visible(piece))).join("");
+    return (blank > mostBlankLines ? visible("\n") : i ? "\n" : "") + shown;
+  });
+  return el("span", lines.length > 1 ? "lines" : "", lines.join(""));
+}
