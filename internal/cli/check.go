@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/wire"
+	"github.com/writ/writ/internal/wire/display"
 	"github.com/writ/writ/internal/wire/reply"
 )
 
@@ -79,7 +82,24 @@ func (c *checkCmd) offline(ctx context.Context, t *terminal) (none wire.PlainDec
 		printProblems(t.err, fileName(c.Mandate), source, reply.Validation(p, time.Now()).GetProblems())
 	}
 	a := action.Parse(text)
-	return wire.DecisionJSON(reply.Decision(p.Decide(a, time.Now()), p.ID(), a)), nil
+	return c.located(t, text, wire.DecisionJSON(reply.Decision(p.Decide(a, time.Now()), p.ID(), a))), nil
+}
+
+// located returns a decision, after it has shown a person the line of the action that was refused, if one was.
+func (c *checkCmd) located(t *terminal, text []byte, d wire.PlainDecision) wire.PlainDecision {
+	if !c.JSON {
+		printActionFault(t.err, c.Action, text, d.Code)
+	}
+	return d
+}
+
+// printActionFault shows the place of an action's fault, if that is what the answer's code is about.
+func printActionFault(w io.Writer, path string, text []byte, code string) {
+	if fault := action.Parse(text).Fault; fault != nil && fault.Code == code && fault.Pos.Line > 0 {
+		printProblems(w, fileName(path), text, []*writv1.Problem{{
+			Severity: "error", Code: code, Message: fault.Reason, Line: fault.Pos.Line, Column: fault.Pos.Column,
+		}})
+	}
 }
 
 func (c *checkCmd) online(ctx context.Context, t *terminal) (none wire.PlainDecision, err error) {
@@ -93,13 +113,13 @@ func (c *checkCmd) online(ctx context.Context, t *terminal) (none wire.PlainDeci
 	}
 	defer conn.Close()
 	if c.MandateID != "" {
-		return plain(conn.Check(ctx, c.MandateID, client.RawAction(text))), nil
+		return c.located(t, text, plain(conn.Check(ctx, c.MandateID, client.RawAction(text)))), nil
 	}
 	source, err := t.readText(ctx, c.Mandate, mandate.MaxBytes)
 	if err != nil {
 		return none, err
 	}
-	return plain(conn.CheckInline(ctx, source, client.RawAction(text))), nil
+	return c.located(t, text, plain(conn.CheckInline(ctx, source, client.RawAction(text)))), nil
 }
 
 func plain(d client.Decision) wire.PlainDecision {
@@ -114,15 +134,18 @@ func plain(d client.Decision) wire.PlainDecision {
 	return p
 }
 
+// printProse is for a note, or a reason that may end in one. The label is never a user's text.
+func printProse(w io.Writer, label, text string) { fmt.Fprintln(w, label+display.Indented(text)) }
+
 func printDecision(t *terminal, d wire.PlainDecision) {
-	line(t.out, "%s: %s", d.Outcome, d.Reason)
+	printProse(t.out, d.Outcome+": ", d.Reason)
 	for _, field := range [][2]string{{"mandate", d.MandateRef}, {"code", d.Code}, {"clause", d.Clause}} {
 		if field[1] != "" {
 			line(t.out, "  %-8s %s", field[0]+":", field[1])
 		}
 	}
-	if !strings.Contains(d.Reason, d.ClauseNote) {
-		line(t.out, "  note:    %s", d.ClauseNote)
+	if !strings.Contains(d.Reason, strings.TrimSpace(d.ClauseNote)) {
+		printProse(t.out, "  note:    ", d.ClauseNote)
 	}
 	if d.Receipt != nil {
 		line(t.out, "  receipt: verified, valid until %s (--json prints it)", d.Receipt.NotAfter)

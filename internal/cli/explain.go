@@ -7,10 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/policy/outline"
+	"github.com/writ/writ/internal/wire/describe"
 	"github.com/writ/writ/internal/wire/display"
 	"github.com/writ/writ/internal/wire/reply"
 )
@@ -32,12 +34,13 @@ func (c *explainCmd) Run(ctx context.Context, t *terminal) error {
 	}
 	e := p.Explain(action.Parse(text), time.Now())
 	if c.JSON {
-		err = t.printJSON(e)
+		err = t.printJSON(explanationJSON(e))
 	} else {
 		if !p.Valid() {
 			printProblems(t.err, fileName(c.Mandate), source, reply.Validation(p, time.Now()).GetProblems())
 		}
-		printOutline(t.out, outline.Of(e))
+		printActionFault(t.err, c.Action, text, e.Code)
+		printOutline(t.out, outline.Of(e), describe.Approvers(e.Verdict))
 	}
 	if err != nil {
 		return err
@@ -45,8 +48,22 @@ func (c *explainCmd) Run(ctx context.Context, t *terminal) error {
 	return exitFor(e.Outcome)
 }
 
-func printOutline(w io.Writer, o outline.Outline) {
-	line(w, "%s: %s", o.Outcome, o.Reason)
+func explanationJSON(e decide.Explanation) any {
+	var rules []approval.Rule
+	if e.Verdict.Outcome == decide.Escalate {
+		rules = approval.Rules(e.Verdict.Approvals)
+	}
+	return struct {
+		decide.Explanation
+		Approvals []approval.Rule `json:"approvals,omitempty"`
+	}{e, rules}
+}
+
+func printOutline(w io.Writer, o outline.Outline, approvers string) {
+	printProse(w, o.Outcome+": ", o.Reason)
+	if approvers != "" {
+		fmt.Fprintf(w, "  It needs %s.\n", approvers)
+	}
 	if len(o.Parts) == 0 {
 		line(w, "  No clause was consulted (code %s).", o.Code)
 	}
@@ -62,13 +79,17 @@ func printOutline(w io.Writer, o outline.Outline) {
 			if c.Decided {
 				mark = ">"
 			}
-			line(w, "  %s line %-*d  %s%*s  %-*s  %s", mark, lineWidth, c.Line, c.ID, pad, "", len(mandate.Escalate.String()), c.Effect, conditions(c))
+			line(w, "  %s line %-*d  %s%*s  %-*s  %s", mark, lineWidth, c.Line, c.ID, pad, "",
+				len(mandate.Escalate.String()), c.Effect, conditions(c.ClauseResult))
+			for _, sentence := range c.Why {
+				line(w, "        %s", sentence)
+			}
 		}
 		if part.Omitted > 0 {
 			line(w, "    and %s that came no closer (--json lists more)", count(part.Omitted, "clause", "clauses"))
 		}
 		if part.Clause == "" || part.Code != decide.CodeClause {
-			line(w, "  %s: %s", part.Outcome, part.Reason)
+			printProse(w, "  "+part.Outcome+": ", part.Reason)
 		}
 	}
 }

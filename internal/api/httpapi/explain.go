@@ -9,6 +9,7 @@ import (
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/outline"
 	"github.com/writ/writ/internal/service/catalog"
+	"github.com/writ/writ/internal/wire/describe"
 )
 
 // explainer returns the Call that outlines a decision for the try-it form. It takes a mandate only
@@ -31,6 +32,10 @@ func (api API) explainer() Call {
 		if err != nil {
 			return nil, err
 		}
-		return outline.Of(p.Explain(action.Parse([]byte(args.action)), time.Now())), nil
+		e := p.Explain(action.Parse([]byte(args.action)), time.Now())
+		return struct {
+			outline.Outline
+			Approvers string `json:"approvers,omitempty"`
+		}{outline.Of(e), describe.Approvers(e.Verdict)}, nil
 	}
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"slices"
 	"time"
 
 	"github.com/writ/writ/internal/policy/action"
@@ -14,7 +15,12 @@ const maxExplained = 2 * mandate.MaxClauses
 // Explanation is a verdict, and how it came about.
 type Explanation struct {
 	Verdict Verdict `json:"-"`
+	// Action is nil when Parts is empty.
+	Action *action.Action `json:"-"`
 	Answer
+	// ActionLine and ActionColumn are the place in the action's text for which it was refused, if there is one.
+	ActionLine   int `json:"action_line,omitempty"`
+	ActionColumn int `json:"action_column,omitempty"`
 	// Parts is empty when the action was refused before any clause could count. It ends at a part that is an error.
 	Parts []Part `json:"parts"`
 	// Truncated is set when some parts list only the clause that decided them, or none.
@@ -32,15 +38,28 @@ type Part struct {
 
 // ClauseResult is how a clause stands to a part.
 type ClauseResult struct {
-	ID     string `json:"id"`
-	Effect string `json:"effect"`
+	Clause *mandate.Clause `json:"-"`
+	ID     string          `json:"id"`
+	Effect string          `json:"effect"`
 	// Line is the clause's line in the mandate's text, if it had any.
 	Line int `json:"line,omitempty"`
 	// Status is the weakest of its conditions'.
 	Status     Status            `json:"status"`
 	Decided    bool              `json:"decided"`
 	Conditions []ConditionResult `json:"conditions"`
+	// PassedOver says why a clause did not decide, though none of its conditions missed or failed.
+	PassedOver string `json:"passed_over,omitempty"`
 }
+
+// The reasons for which a clause is passed over.
+const (
+	PassedForEarlier = "an earlier clause decides first"
+	PassedForError   = "the decision ended in an error"
+	PassedForDenial  = "an escalation covers other spellings only to make an answer stricter, " +
+		"and the action as it is written is denied"
+	// PassedUnfinished is for a clause whose conditions were not all tried, or not in one spelling.
+	PassedUnfinished = "the action does not meet all of its conditions at once"
+)
 
 // ConditionResult is how one field of a match stands to a part.
 type ConditionResult struct {
@@ -48,6 +67,8 @@ type ConditionResult struct {
 	Status Status `json:"status"`
 	// Detail says why it failed, or why a permit's condition cannot be met.
 	Detail string `json:"detail,omitempty"`
+	// OnlySpelling is set on a permit's missed condition that a restriction would have met when folded.
+	OnlySpelling bool `json:"only_spelling,omitempty"`
 }
 
 // Status says whether a condition holds.
@@ -73,10 +94,13 @@ func Explained(v Verdict) Explanation {
 func (x *Index) Explain(a *action.Action, now time.Time) Explanation {
 	t := trace{detailed: true}
 	e := Explained(x.decide(a, now, &t))
+	if a.Fault != nil {
+		e.ActionLine, e.ActionColumn = int(a.Fault.Pos.Line), int(a.Fault.Pos.Column)
+	}
 	// An unsafe target is refused before the search for credentials, and its parts must not show one either.
 	if len(t.parts) > 0 {
 		if _, secret := a.Credential(); !secret {
-			e.Parts, e.Truncated = t.parts, t.truncated
+			e.Action, e.Parts, e.Truncated = a, t.parts, t.truncated
 		}
 	}
 	return e
@@ -102,6 +126,9 @@ type trace struct {
 	meter               condition.Meter
 	// whens are those that the current part has run, by clause.
 	whens map[int]ConditionResult
+	// foldedPermits are made as they are needed, since no decision uses them. They have their own meter.
+	foldedPermits map[int]*rule
+	permitMeter   condition.Meter
 }
 
 func (t *trace) ran(clause int, holds bool, err error) {
@@ -132,18 +159,39 @@ func (t *trace) record(x *Index, p *part, v Verdict, read bool, s *scratch) {
 	if read {
 		t.listed += len(clauses)
 		t.truncated = t.listed > maxExplained
+		belowDecider := false
 		for i := range clauses {
 			if decided := &clauses[i] == v.Clause; decided || !t.truncated {
-				explained.Clauses = append(explained.Clauses, t.clause(x, i, decided, s))
+				result := t.clause(x, i, decided, s)
+				result.PassedOver = passedOver(&result, v.Outcome, belowDecider)
+				explained.Clauses, belowDecider = append(explained.Clauses, result), belowDecider || decided
 			}
 		}
 	}
 	t.parts, t.whens = append(t.parts, explained), nil
 }
 
+// passedOver is empty only for a clause that decided, or whose conditions show why it did not.
+func passedOver(c *ClauseResult, outcome Outcome, belowDecider bool) string {
+	folded := slices.ContainsFunc(c.Conditions, func(r ConditionResult) bool { return r.Status == MetFolded })
+	switch {
+	case c.Decided || c.Status == Missed || c.Status == Failed:
+		return ""
+	case belowDecider:
+		return PassedForEarlier
+	case outcome == Error:
+		return PassedForError
+	case outcome == Deny && folded && c.Clause.Effect == mandate.Escalate:
+		return PassedForDenial
+	}
+	return PassedUnfinished
+}
+
 func (t *trace) clause(x *Index, i int, decided bool, s *scratch) ClauseResult {
 	c, literal := &x.mandate.Clauses[i], &x.literalRules[i]
-	result := ClauseResult{ID: c.ID, Effect: c.Effect.String(), Line: int(c.Pos.Line), Status: Met, Decided: decided}
+	result := ClauseResult{
+		Clause: c, ID: c.ID, Effect: c.Effect.String(), Line: int(c.Pos.Line), Status: Met, Decided: decided,
+	}
 	for k := range tests {
 		if tests[k].present(literal) {
 			result.Conditions = append(result.Conditions, t.condition(x, i, &tests[k], s))
@@ -177,8 +225,21 @@ func (t *trace) condition(x *Index, clause int, test *test, s *scratch) Conditio
 		result.Detail = s.permitted.bar(test.name)
 	case glob && !t.meter.Spend(0): // It was cut off just now.
 		result.Status = NotEvaluated
+	case permit && t.permitMeter.Spend(1):
+		result.OnlySpelling = test.holds(t.foldedPermit(x, clause), &s.folded, &t.permitMeter)
 	}
 	return result
+}
+
+func (t *trace) foldedPermit(x *Index, clause int) *rule {
+	if t.foldedPermits == nil {
+		t.foldedPermits = map[int]*rule{}
+	}
+	if t.foldedPermits[clause] == nil {
+		folded := foldedSpelling.rule(clause, &x.mandate.Clauses[clause], x.literalRules[clause].commands)
+		t.foldedPermits[clause] = &folded
+	}
+	return t.foldedPermits[clause]
 }
 
 // bar says why a permit's condition is not met by a command whose text meets it.

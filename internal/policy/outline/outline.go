@@ -1,5 +1,6 @@
 // Package outline cuts an explanation down to what a person can read. However large the mandate and
-// the action, an outline is small, and keeps every part and the clause that decided it.
+// the action, an outline is small, and keeps every part and the clause that decided it. Of each other
+// clause that it lists, it shows a condition that missed or failed, or says why the clause was passed over.
 package outline
 
 import (
@@ -19,26 +20,41 @@ const (
 // Outline is an explanation for a person.
 type Outline struct {
 	decide.Answer
-	Parts []Part `json:"parts"`
+	// ActionLine and ActionColumn are the place of a fault in the action's text, if it has one.
+	ActionLine   int    `json:"action_line,omitempty"`
+	ActionColumn int    `json:"action_column,omitempty"`
+	Parts        []Part `json:"parts"`
 }
 
 // Part lists the clauses that came closest to deciding it, in the mandate's order.
 type Part struct {
 	decide.Part
+	Clauses []Clause `json:"clauses"`
 	// Omitted counts the mandate's other clauses.
 	Omitted int `json:"omitted"`
 }
 
+// Clause is how a clause stands to a part, with sentences that set the action's values beside the clause's.
+type Clause struct {
+	decide.ClauseResult
+	Why []string `json:"why,omitempty"`
+}
+
 // Of outlines an explanation.
 func Of(e decide.Explanation) Outline {
-	o := Outline{Answer: clipped(e.Answer), Parts: make([]Part, len(e.Parts))}
+	o := Outline{
+		Answer: clipped(e.Answer), ActionLine: e.ActionLine, ActionColumn: e.ActionColumn,
+		Parts: make([]Part, len(e.Parts)),
+	}
 	// Only later parts are ever truncated, so the longest list is the whole mandate.
 	all := 0
 	for i, p := range e.Parts {
 		all = max(all, len(p.Clauses))
-		p.Verb, p.Target, p.Answer = clip(p.Verb, maxName), clip(p.Target, maxText), clipped(p.Answer)
 		p.Clauses = closest(p.Clauses, min(most, max(fewest, total/len(e.Parts))))
-		o.Parts[i] = Part{Part: p, Omitted: all - len(p.Clauses)}
+		clauses := worded(e.Action, &p)
+		p.Verb, p.Target, p.Answer = clip(p.Verb, maxName), clip(p.Target, maxText), clipped(p.Answer)
+		p.Clauses = nil
+		o.Parts[i] = Part{Part: p, Clauses: clauses, Omitted: all - len(clauses)}
 	}
 	return o
 }
@@ -70,6 +86,8 @@ func distance(c decide.ClauseResult) (d int) {
 	}
 	for _, condition := range c.Conditions {
 		switch {
+		case condition.OnlySpelling || condition.Status == decide.Missed && condition.Detail != "":
+			d++
 		case condition.Status == decide.Missed && condition.Name == "kind":
 			d += 100
 		case condition.Status == decide.Missed:

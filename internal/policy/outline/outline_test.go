@@ -10,7 +10,6 @@ import (
 
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/action"
-	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/outline"
 )
 
@@ -33,7 +32,7 @@ func TestTheNearMissAmongTenThousandIsListed(t *testing.T) {
 	}
 	for _, n := range []string{"7777", "9999"} {
 		part := outlined(t, clauses.String(), "file", "/"+n+"/a").Parts[0]
-		if len(part.Clauses) != 25 || part.Omitted != 9975 || !slices.ContainsFunc(part.Clauses, func(c decide.ClauseResult) bool { return c.ID == "c"+n }) {
+		if len(part.Clauses) != 25 || part.Omitted != 9975 || !slices.ContainsFunc(part.Clauses, func(c outline.Clause) bool { return c.ID == "c"+n }) {
 			t.Errorf("c%s: got %v", n, part)
 		}
 	}
