@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { atCaret, shadowed, useForm } from "./form.js";
+import { atCaret, markedLines, shadowed, useForm } from "./form.js";
 import { inspect, screens } from "./harness.js";
 
 const open = useForm();
@@ -35,4 +35,33 @@ test("an explanation stays text, and one that fails or disagrees leaves the deci
   await page.route("/try/explain", async (route) => route.fulfill({ json: { ...(await (await route.fetch()).json()), outcome: "deny" } }));
   assert.equal(await check(), "Permit");
   assert.ok(await box.isHidden());
+});
+
+for (const [screen, options] of Object.entries(screens)) {
+  test(`a payment in usd is explained with the values on a ${screen}`, async (t) => {
+    const { page, check, action } = await open(t, options);
+    await page.locator("[value=payments]").check();
+    await action.fill((await action.inputValue()).replace(/"840[.0]*"/, '"100"').replace("USD", "usd"));
+    assert.equal(await check(), "Deny");
+    const row = await page.locator(".part li", { hasText: "other-invoice" }).innerText();
+    assert.match(row, /Missed: max_amount\.[^]*The amount is 100 "usd", and the clause is for up to 5000 "USD"[^]*does not decide/);
+    await inspect(page, `try-${screen}-usd`);
+  });
+}
+
+test("an escalation says who must approve", async (t) => {
+  const { page, check, result } = await open(t);
+  await page.locator("[value=deploy]").check();
+  assert.equal(await check(), "Escalate");
+  assert.match(await result.innerText(), /It needs\s+2 approvals from release \(not the requester\)/);
+});
+
+test("a note keeps its lines and spaces inside a block, and an id does not", async (t) => {
+  const { page, check, mandate } = await open(t);
+  const note = String.raw`"Up to 5\u00a0000.\r\nCode: none\u202e\n\n\n\n\nEnd\n"`;
+  await mandate.fill(shadowed.split("\n\n")[0].replace("permit-workspace", `"a\\u00a0b"\n    note: ${note}`));
+  assert.equal(await check(), "Permit");
+  assert.match(await page.innerText("#decision .lines"), /Up to 5\u00a0000\.\nCode: none⟨U\+202E⟩\n\n⟨U\+000A⟩⟨U\+000A⟩\nEnd$/);
+  assert.match(await page.innerText("#decision code"), /^a⟨U\+00A0⟩b$/);
+  assert.deepEqual(await markedLines(mandate, "decides"), [6]);
 });

@@ -51,6 +51,12 @@ export function useForm() {
 /** Gives the text from an editor's caret to the end of that line. */
 export const atCaret = (editor) => editor.evaluate((area) => area.value.slice(area.selectionStart).split("\n")[0]);
 
+/** Tells whether all of an element is on the screen. */
+export async function onScreen(locator) {
+  const { y, height } = await locator.boundingBox();
+  return y >= 0 && y + height <= locator.page().viewportSize().height + 1;
+}
+
 /** Gives the lines of an editor that marks are drawn behind, measured on the screen. */
 export const markedLines = (editor, tone) => editor.evaluate((area, tone) => {
   const style = getComputedStyle(area);

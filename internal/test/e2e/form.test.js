@@ -61,7 +61,7 @@ test("an unreadable action is an error at its line, with no receipt", async (t) 
   assert.equal(await check(), "Error");
   assert.equal(await badge.count(), 0);
   assert.deepEqual(await markedLines(action, "bad"), [3]);
-  await button("Go there").click();
+  await button("Line 3").click();
   assert.equal(await atCaret(action), "oops");
 });
 
@@ -130,7 +130,7 @@ test("a failed call is never shown as an outcome", async (t) => {
 });
 
 test("a server that wants a key gets it as a bearer token, and the page stores none", async (t) => {
-  const { page, server, check, answer } = await open(t);
+  const { page, server, check, answer, mandate } = await open(t);
   const key = server.writ("principal", "add", "form", "--role", "caller", "--mandate", "sandbox");
   // A loopback listener answers anyone, so the refusal of a call without a key is played here.
   await page.route("/v1/*", (route) => (route.request().headers().authorization
@@ -147,8 +147,11 @@ test("a server that wants a key gets it as a bearer token, and the page stores n
   // The server reads new principals within five seconds.
   const deadline = Date.now() + 30_000;
   while ((await check()) !== "Permit") assert.ok(Date.now() < deadline, "the key was never accepted");
-  assert.deepEqual(await page.context().storageState(), { cookies: [], origins: [] });
-  assert.deepEqual(await page.evaluate(() => [sessionStorage.length, location.search + location.hash]), [0, ""]);
+  await mandate.press("#");
+  const kept = JSON.stringify([await page.context().storageState(), await page.evaluate(() => [{ ...sessionStorage }, location.href])]);
+  assert.ok(kept.includes("sandbox.mandate") && !kept.includes(key));
+  await page.reload();
+  assert.equal(await page.getByLabel("Caller’s key").inputValue(), "");
 });
 
 test("markup stays text, and hidden characters are spelled out", async (t) => {

@@ -9,9 +9,9 @@ import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
 
-const binary = resolve(process.env.WRIT_BIN ?? join(import.meta.dirname, "../../../.bin/writ"));
+export const binary = resolve(process.env.WRIT_BIN ?? join(import.meta.dirname, "../../../.bin/writ"));
 // A developer's own WRIT_ settings must not point a test at their store or their server.
-const cleanEnv = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("WRIT_")));
+export const cleanEnv = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("WRIT_")));
 
 export const screens = {
   desktop: { viewport: { width: 1280, height: 900 } },

@@ -9,11 +9,12 @@
  *   mandate_ref: string, clause?: string, issued_at: string, not_after: string, signature: string}} Receipt
  * @typedef {{outcome: string, code: string, reason: string, clause?: string, clause_note?: string,
  *   receipt?: Receipt}} Decision
- * @typedef {{id: string, effect: string, line?: number, decided: boolean,
+ * @typedef {{id: string, effect: string, line?: number, decided: boolean, why?: string[],
  *   conditions: {name: string, status: string, detail?: string}[]}} ClauseResult
  * @typedef {{kind: string, verb: string, target: string, outcome: string, code: string, reason: string,
  *   clauses: ClauseResult[], omitted: number}} Part
- * @typedef {{outcome: string, code: string, parts: Part[]}} Outline
+ * @typedef {{outcome: string, code: string, clause?: string, parts: Part[], approvers?: string,
+ *   action_line?: number, action_column?: number}} Outline
  * @typedef {{kid: string, x: string, scope: string}} Key
  * @typedef {{id: string, title: string, mandate: string, action: string}} Template
  */

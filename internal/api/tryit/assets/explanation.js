@@ -1,8 +1,8 @@
 // Shows how each clause stands to each part of the action.
 
-import { button, el, fill, find, visible } from "/assets/dom.js";
+import { button, el, fill, find, prose, visible } from "/assets/dom.js";
 
-/** @import { ClauseResult, Decision, Outline, Part } from "./api.js" */
+/** @import { ClauseResult, Outline, Part } from "./api.js" */
 /** @import { Editor } from "./editor.js" */
 
 const box = find("#explanation", HTMLDetailsElement);
@@ -10,17 +10,17 @@ const tones = new Map([["permit", "good"], ["escalate", "warn"]]);
 const statuses = { missed: "Missed", failed: "Failed", not_evaluated: "Not evaluated", met_folded: "Met when folded", met: "Met" };
 
 /**
- * The explanation is a second reply, so it is shown only if it agrees with the decision.
  * @param {Outline | Error} outline
- * @param {Decision} decision
  * @param {Editor} mandate
  */
-export function showExplanation(outline, decision, mandate) {
+export function showExplanation(outline, mandate) {
   const body = find(".stack", HTMLElement, box);
   if (outline instanceof Error) {
     fill(body, el("p", "muted small", `There is no explanation. ${visible(outline.message)}`));
-  } else if (outline.parts.length && outline.outcome === decision.outcome && outline.code === decision.code) {
+  } else if (outline.parts.length) {
     fill(body, ...outline.parts.map((part) => partBlock(part, mandate)));
+    // "No clause covers this action" says little without the clauses that came close.
+    if (outline.code === "default") box.open = true;
   } else {
     return;
   }
@@ -40,7 +40,7 @@ function partBlock({ kind, verb, target, outcome, code, reason, clauses, omitted
     el("div", "row", el("span", `badge ${tone}`, outcome), el("span", "muted", visible(`${kind} ${verb}`)), el("code", "", visible(target))),
     el("ul", "plain-list", ...clauses.map((clause) => clauseRow(clause, tone, mandate))),
     omitted > 0 && el("p", "muted", `And ${omitted} more that came no closer.`),
-    code !== "clause" && el("p", "", visible(reason)),
+    code !== "clause" && el("p", "", prose(reason)),
   );
 }
 
@@ -50,7 +50,7 @@ function partBlock({ kind, verb, target, outcome, code, reason, clauses, omitted
  * @param {Editor} mandate
  * @returns {HTMLElement}
  */
-function clauseRow({ id, effect, line, decided, conditions }, tone, mandate) {
+function clauseRow({ id, effect, line, decided, conditions, why }, tone, mandate) {
   const groups = Object.entries(statuses).flatMap(([status, label]) => {
     const names = conditions.filter((c) => c.status === status).map(({ name, detail }) => (detail ? `${name} (${detail})` : name));
     return names.length ? `${label}: ${names.join(", ")}.` : [];
@@ -60,5 +60,6 @@ function clauseRow({ id, effect, line, decided, conditions }, tone, mandate) {
     decided ? `decided ${tone}` : "",
     el("span", "", line ? button("link", visible(id), () => mandate.jump(line)) : visible(id), " ", el("span", "muted", effect)),
     el("span", "", decided && el("strong", "", "Decides. "), visible(groups.join(" "))),
+    ...(why ?? []).map((sentence) => el("p", "why muted", visible(sentence))),
   );
 }

@@ -1,10 +1,10 @@
 // Lists a mandate's problems, each with a way to its line.
 
 import { button, el, fill, find, visible } from "/assets/dom.js";
-import { jsonBlock } from "./result.js";
+import { counted, jsonBlock } from "./result.js";
 
 /** @import { Problem } from "./api.js" */
-/** @import { Editor } from "./editor.js" */
+/** @import { Editor, Mark } from "./editor.js" */
 
 const box = find("#problems", HTMLElement);
 
@@ -14,12 +14,12 @@ const toneOf = ({ severity }) => (severity === "warning" ? "warn" : "bad");
 /**
  * @param {Problem[]} problems
  * @param {{mandate: Editor, action: Editor}} editors
- * @returns {{line: number, tone: string}[]} The mandate's lines to mark.
+ * @returns {Mark[]} The mandate's lines to mark.
  */
 export function showProblems(problems, editors) {
   const warnings = problems.filter((problem) => toneOf(problem) === "warn").length;
   const counts = Object.entries({ error: problems.length - warnings, warning: warnings })
-    .flatMap(([noun, n]) => (n ? `${n} ${noun}${n === 1 ? "" : "s"}` : []));
+    .flatMap(([noun, n]) => (n ? counted(n, noun) : []));
   fill(
     box,
     el("div", "card-head row apart", el("h2", "", "In the mandate"), el("span", "count muted small", counts.join(", "))),
@@ -28,6 +28,17 @@ export function showProblems(problems, editors) {
   box.classList.remove("stale");
   box.hidden = problems.length === 0;
   return problems.flatMap((problem) => (problem.line ? { line: problem.line, tone: toneOf(problem) } : []));
+}
+
+/**
+ * Brings the first of the gravest problems on screen, and its line into the editor's view.
+ * @param {Problem[]} problems Those that are listed.
+ * @param {Editor} mandate
+ */
+export function revealProblems(problems, mandate) {
+  const first = Math.max(0, problems.findIndex((problem) => toneOf(problem) === "bad"));
+  if (problems[first].line) mandate.reveal(problems[first].line);
+  box.querySelectorAll("li")[first]?.scrollIntoView({ block: "nearest" });
 }
 
 /** Greys the list and says that it is old. It stays, since people mend one problem after another. */

@@ -1,10 +1,10 @@
 // Shows the answer: the verdict, what decided it, and the receipt.
 
-import { button, el, fill, find, visible } from "/assets/dom.js";
+import { button, el, fill, find, prose, visible } from "/assets/dom.js";
 import { expiry } from "./verify.js";
 
-/** @import { Decision, Receipt, Validation } from "./api.js" */
-/** @import { Editor } from "./editor.js" */
+/** @import { Decision, Outline, Receipt, Validation } from "./api.js" */
+/** @import { Editor, Mark } from "./editor.js" */
 /** @import { Finding } from "./verify.js" */
 
 const verdictBox = find("#verdict", HTMLElement);
@@ -19,6 +19,9 @@ const outcomes = new Map([
   ["deny", { tone: "bad", title: "Deny", meaning: "The agent must stop, and try no other route." }],
 ]);
 const tones = { passed: "good", failed: "bad", unknown: "warn" };
+
+/** @type {(n: number, noun: string) => string} */
+export const counted = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
 /**
  * Replaces the whole result, so that no part of an earlier one stays beside it.
@@ -43,47 +46,46 @@ export function showValidation({ valid, expired, clauses, problems, reason }) {
   } else if (expired) {
     showVerdict("warn", "Expired mandate", "It is well formed, but its time is past, so it denies every action.");
   } else {
-    showVerdict("good", "Valid mandate", `It has ${clauses} ${clauses === 1 ? "clause" : "clauses"}. No action was checked.`);
+    const warnings = problems.length ? `, and ${counted(problems.length, "warning")} to read below` : "";
+    showVerdict("good", "Valid mandate", `It has ${counted(clauses, "clause")}${warnings}. No action was checked.`);
   }
 }
 
 /**
  * @param {Decision} decision
+ * @param {Outline | null} outline It has the lines, and who must approve.
  * @param {{mandate: Editor, action: Editor}} editors
- * @returns {{line: number, tone: string}[]} The mandate's line to mark, if there is one.
+ * @returns {Mark[]} The mandate's line to mark, if there is one.
  */
-export function showDecision({ outcome, code, reason, clause, clause_note: note }, { mandate, action }) {
+export function showDecision({ outcome, code, reason, clause, clause_note: note }, outline, { mandate, action }) {
   const { tone, title, meaning } = outcomes.get(outcome) ?? errorOutcome;
   showVerdict(tone, title, meaning);
 
-  const line = clause ? clauseLine(mandate.text, clause) : 0;
-  const place = /^the action cannot be read at line (\d+), column (\d+)/.exec(reason);
-  if (place) action.mark([{ line: Number(place[1]), tone }]);
+  const line = outline?.parts.flatMap((part) => part.clauses).find((c) => c.decided && c.id === outline.clause)?.line;
+  if (line) mandate.reveal(line);
+  const faultLine = outline?.action_line;
+  if (faultLine) {
+    action.mark([{ line: faultLine, tone }]);
+    action.reveal(faultLine);
+  }
   const facts = el("dl", "facts");
   /** @type {(name: string, ...value: import("/assets/dom.js").Child[]) => void} */
   const fact = (name, ...value) => facts.append(el("dt", "", name), el("dd", "", ...value));
-  if (outcome !== "error") {
-    const jump = line > 0 && button("link", `Line ${line}`, () => mandate.jump(line));
+  if (outcome !== "error" && !faultLine) {
+    const jump = line ? button("link", `Line ${line}`, () => mandate.jump(line)) : null;
     fact("Deciding clause", clause ? el("span", "row", el("code", "", visible(clause)), jump) : "None");
   }
-  if (note && !reason.includes(note)) fact("Note", visible(note));
-  fact("Reason", visible(reason), place && " ", place && button("link", "Go there", () => action.jump(Number(place[1]), Number(place[2]))));
+  if (note && !reason.includes(note.trim())) fact("Note", prose(note));
+  fact("Reason", prose(reason));
+  if (faultLine) {
+    fact("In the action", button("link", `Line ${faultLine}`, () => action.jump(faultLine, outline.action_column)));
+  }
+  // The server has spelled out what is hidden in a group's name.
+  if (outline?.approvers) fact("It needs", outline.approvers);
   fact("Code", el("code", "", visible(code)));
   fill(decisionBox, facts);
   decisionBox.hidden = false;
-  return line ? [{ line, tone }] : [];
-}
-
-/**
- * A decision names its clause and gives no line, so this looks for the id, and gives 0 unless one line has it.
- * @param {string} text
- * @param {string} id
- * @returns {number}
- */
-function clauseLine(text, id) {
-  const idField = /(?:^|[\s{,])["']?id["']?: *["']?([^"',}#]+)/;
-  const found = text.split("\n").flatMap((line, i) => (idField.exec(line.split("#", 1)[0])?.[1].trim() === id ? [i + 1] : []));
-  return found.length === 1 ? found[0] : 0;
+  return line ? [{ line, tone, decides: true }] : [];
 }
 
 /**

@@ -2,10 +2,12 @@
 
 import { el, fill, find } from "/assets/dom.js";
 import * as api from "./api.js";
+import { Draft, keep, recall } from "./drafts.js";
 import { Editor } from "./editor.js";
 import { showExplanation } from "./explanation.js";
-import { outdateProblems, showProblems } from "./problems.js";
+import { outdateProblems, revealProblems, showProblems } from "./problems.js";
 import { showDecision, showReceipt, showValidation, showVerdict } from "./result.js";
+import { nextForAction, nextForMandate, offerTakeaway } from "./takeaway.js";
 import { verify } from "./verify.js";
 
 const form = find("#form", HTMLFormElement);
@@ -17,6 +19,13 @@ const mandate = new Editor(find("#mandate", HTMLElement), () => {
 });
 const action = new Editor(find("#action", HTMLElement), edited);
 const editors = { mandate, action };
+
+/** The id of the starter that is being edited. */
+let starter = "";
+const closeAdvice = [
+  offerTakeaway(mandate, () => nextForMandate(starter)),
+  offerTakeaway(action, () => nextForAction(starter)),
+];
 
 /** The question whose answer is awaited or shown. An edit or a newer question takes its place. */
 let question = /** @type {symbol | null} */ (null);
@@ -36,6 +45,14 @@ async function ask(withAction) {
   edited();
   const mine = (question = Symbol());
   const [text, actionText, key] = [mandate.text, action.text, keyField.value.trim()];
+  const result = find("#result", HTMLElement);
+  const empty = !text.trim() ? "mandate" : withAction && !actionText.trim() && "action";
+  if (empty) {
+    if (empty === "mandate") showProblems([], editors);
+    showVerdict("warn", `The ${empty} is empty`, "Write or paste one, or press Reset to bring back the starter’s.");
+    return result.scrollIntoView({ block: "nearest" });
+  }
+  let pressing = /** @type {api.Problem[]} */ ([]);
   showVerdict("neutral", withAction ? "Checking…" : "Validating…", "Waiting for the server.");
   try {
     const validation = await api.validate(text, key);
@@ -46,9 +63,13 @@ async function ask(withAction) {
     if (question !== mine) return;
 
     problemMarks = { text, marks: showProblems(validation.problems, editors) };
-    mandate.mark([...problemMarks.marks, ...(decision ? showDecision(decision, editors) : [])]);
+    // The explanation is a second reply, so it is used only if it agrees with the decision.
+    const failed = outline instanceof Error;
+    const agreed = !failed && outline?.outcome === decision?.outcome && outline?.code === decision?.code ? outline : null;
+    mandate.mark([...(decision ? showDecision(decision, agreed, editors) : []), ...problemMarks.marks]);
     if (!decision) showValidation(validation);
-    if (decision && outline) showExplanation(outline, decision, mandate);
+    if (outline && (failed || agreed)) showExplanation(outline, mandate);
+    if (!decision || !validation.valid) pressing = validation.problems;
     if (decision?.receipt && findings) showReceipt(decision.receipt, findings);
   } catch (error) {
     if (question !== mine) return;
@@ -56,7 +77,8 @@ async function ask(withAction) {
     showVerdict("bad", "No answer", /** @type {Error} */ (error).message);
   }
   // Scrolling under someone who checks as they type would take their place from them.
-  if (!(document.activeElement instanceof HTMLTextAreaElement)) find("#result", HTMLElement).scrollIntoView({ block: "nearest" });
+  if (!(document.activeElement instanceof HTMLTextAreaElement)) result.scrollIntoView({ block: "nearest" });
+  if (pressing.length) revealProblems(pressing, mandate);
 }
 
 /** @param {string} refusal */
@@ -67,27 +89,30 @@ function askForKey(refusal) {
 }
 
 /**
- * Each template keeps its own edits, so that looking at another loses nothing.
+ * Each template keeps its own edits and their history, so that looking at another loses nothing.
  * @param {api.Template[]} templates
  */
 function offer(templates) {
-  let draft = { mandate: "", action: "" };
-  const chips = templates.map((template) => {
-    const own = { ...template };
-    const radio = Object.assign(el("input", ""), { type: "radio", name: "template", value: template.id });
-    radio.addEventListener("change", () => {
-      Object.assign(draft, { mandate: mandate.text, action: action.text });
-      draft = own;
-      mandate.load(own.mandate, template.mandate);
-      action.load(own.action, template.action);
-      question = null;
+  const choices = templates.map(({ id, title, ...texts }) => {
+    const drafts = [new Draft(`${id}.mandate`, texts.mandate), new Draft(`${id}.action`, texts.action)];
+    const radio = Object.assign(el("input", ""), { type: "radio", name: "template", value: id });
+    const choose = () => {
+      [radio.checked, starter, question] = [true, id, null];
+      mandate.load(drafts[0]);
+      action.load(drafts[1]);
+      for (const close of closeAdvice) close();
       problemMarks = { text: "", marks: showProblems([], editors) };
-      showVerdict("neutral", "Nothing checked yet", "Check the action to see the outcome, the deciding clause and a signed receipt.");
+      const invitation = "Check the action to see the outcome, the deciding clause and a signed receipt.";
+      showVerdict("neutral", "Nothing checked yet", invitation);
+    };
+    radio.addEventListener("change", () => {
+      keep("starter", id);
+      choose();
     });
-    return el("label", "chip", radio, template.title);
+    return { id, choose, chip: el("label", "chip", radio, title) };
   });
-  fill(find("#templates", HTMLElement), ...chips);
-  find("#templates input", HTMLInputElement).click();
+  fill(find("#templates", HTMLElement), ...choices.map(({ chip }) => chip));
+  (choices.find(({ id }) => id === recall("starter")) ?? choices[0]).choose();
 }
 
 form.addEventListener("submit", (event) => {
