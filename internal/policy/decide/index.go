@@ -59,6 +59,7 @@ func Compile(m *mandate.Mandate) *Index {
 		if c.Effect != mandate.Permit {
 			x.foldedRules[i] = foldedSpelling.rule(i, c, commands)
 			x.foldedRules[i].writtenGlobs = x.literalRules[i].globs
+			x.foldedRules[i].widen(&c.Match)
 			folded[c.Effect] = append(folded[c.Effect], &x.foldedRules[i])
 		} else if c.Match.Kinds&m.RequiresHuman != 0 {
 			x.humanReasons[i] = requiresHumanReason(c)
@@ -141,6 +142,9 @@ func (x *Index) match(a *action.Action, t *trace) Verdict {
 	}
 	// This is decidePart, for a mandate in which every rule is indexed. Going through decidePart
 	// itself makes matching about a quarter slower.
+	if err := s.enter(a, x.mandate); err != nil {
+		return unsafeTarget(err)
+	}
 	if err := s.read(a, false); err != nil {
 		return unsafeTarget(err)
 	}

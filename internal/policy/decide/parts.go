@@ -57,6 +57,9 @@ func split(a *action.Action) ([]part, error) {
 func (x *Index) matchParts(a *action.Action, t *trace, s *scratch) Verdict {
 	s.trace = t
 	s.meter.Reset(a.Parameters)
+	if err := s.enter(a, x.mandate); err != nil {
+		return unsafeTarget(err)
+	}
 	if !x.splits(a) {
 		return x.answer(a, &part{kind: a.Kind, verb: a.Verb, target: a.Target}, s)
 	}
@@ -91,7 +94,7 @@ func (x *Index) matchParts(a *action.Action, t *trace, s *scratch) Verdict {
 
 // forget keeps the pool from holding on to an action.
 func (s *scratch) forget() {
-	s.trace = nil
+	s.trace, s.folded.narrow = nil, false
 	s.meter.Reset(canonjson.Value{})
 }
 
@@ -160,7 +163,7 @@ func (x *Index) readPart(whole *action.Action, p *part, s *scratch) error {
 		return err
 	}
 	s.folded.target = target.AppendFoldedCommand(s.folded.target[:0], c.Text)
-	s.readRest(&a, x.hasAgents)
+	_ = s.readRest(&a, x.hasAgents) // A command's text is never unsafe.
 	s.literal.commands = x.phrases.AppendLiteral(s.literal.commands, c)
 	s.folded.commands = x.phrases.AppendLoose(s.folded.commands, c)
 	s.meter.Spend(len(s.folded.commands))

@@ -39,12 +39,19 @@ func newPlaces(rules []*rule) *places {
 // of returns a rule's nodes, from its most telling condition, and numbers those that are new.
 func (p *places) of(r *rule) []int32 {
 	var stems []string
-	for _, g := range r.globs {
+	for _, g := range slices.Concat(r.globs, r.toolGlobs) {
 		stems = append(stems, g.Stem())
+	}
+	for _, q := range r.globQueries {
+		stems = append(stems, q.Base.Stem())
 	}
 	switch {
 	case r.targets != nil:
-		return number(p, p.targets, r.targets)
+		keys := slices.Clip(r.targets)
+		for _, q := range r.exactQueries {
+			keys = append(keys, q.Path)
+		}
+		return number(p, p.targets, keys)
 	case r.commands != nil:
 		return number(p, p.commands, r.commands)
 	case shortest(stems) > shortest(r.prefixes):
@@ -89,6 +96,13 @@ func (p *places) appendHolding(dst []int32, q *query) []int32 {
 		if len(q.home) > 0 {
 			dst = p.tree.AppendAboveHome(dst, q.home)
 		}
+		for _, name := range q.aliases.Names {
+			if target.InHome(name) {
+				dst = p.tree.AppendAboveHome(dst, name)
+			} else {
+				dst = p.tree.AppendAbove(dst, name)
+			}
+		}
 	}
 	if p.count == p.tree.Len() {
 		return dst
@@ -96,18 +110,31 @@ func (p *places) appendHolding(dst []int32, q *query) []int32 {
 	for _, phrase := range q.commands {
 		dst = appendNode(dst, p.commands[phrase])
 	}
-	for _, text := range [...][]byte{q.target, q.home} {
-		if len(text) == 0 || q.vague {
-			continue
+	if q.vague {
+		return dst
+	}
+	dst = p.appendNamed(dst, q, q.target)
+	for _, name := range q.aliases.Names {
+		dst = p.appendNamed(dst, q, name)
+	}
+	if len(q.home) > 0 {
+		dst = p.appendNamed(dst, q, q.home)
+	}
+	if q.aliases.Tool != nil {
+		dst = p.appendNamed(dst, q, q.aliases.Tool)
+	}
+	return dst
+}
+
+// appendNamed appends the nodes of the target and the stems that one name of a query's target meets.
+func (p *places) appendNamed(dst []int32, q *query, name []byte) []int32 {
+	dst = appendNode(dst, p.targets[string(name)])
+	name = q.subject(name)
+	for _, n := range p.stemLengths {
+		if n > len(name) {
+			break
 		}
-		dst = appendNode(dst, p.targets[string(text)])
-		text = q.subject(text)
-		for _, n := range p.stemLengths {
-			if n > len(text) {
-				break
-			}
-			dst = appendNode(dst, p.stems[string(text[:n])])
-		}
+		dst = appendNode(dst, p.stems[string(name[:n])])
 	}
 	return dst
 }

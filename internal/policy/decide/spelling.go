@@ -59,11 +59,41 @@ type rule struct {
 	writtenGlobs []*target.Glob // in a folded rule
 	commands     []int32        // by the Index's numbering of phrases
 	when         *condition.Condition
+	// unexpanded is set in a denial's literal rule, which leaves aliases to the folded one.
+	unexpanded bool
+
+	// The rest is only in a folded rule. wideGlobs take the place of globs, unless the query is narrow.
+	wideGlobs, toolGlobs      []*target.Glob
+	exactQueries, globQueries []*target.Query
+}
+
+// widen adds what a folded rule needs to meet a target's aliases.
+func (r *rule) widen(m *mandate.Match) {
+	for i, text := range m.TargetPrefixes {
+		r.prefixes = append(r.prefixes, target.ToolNames(text, r.prefixes[i])...)
+	}
+	var folded []byte
+	for _, text := range m.Targets {
+		folded = target.AppendFoldedCommand(folded[:0], text)
+		r.targets = append(r.targets, target.ToolNames(text, string(folded))...)
+		if q := target.ExactQuery(text); q != nil {
+			r.exactQueries = append(r.exactQueries, q)
+		}
+	}
+	slices.Sort(r.targets)
+	for i, pattern := range m.TargetGlobs {
+		r.wideGlobs = append(r.wideGlobs, r.globs[i].Widened())
+		r.toolGlobs = append(r.toolGlobs, target.ToolGlobs(pattern, r.globs[i])...)
+		if q := target.GlobQuery(pattern); q != nil {
+			r.globQueries = append(r.globQueries, q)
+		}
+	}
 }
 
 func (s *spelling) rule(clause int, c *mandate.Clause, commands []int32) rule {
 	m := &c.Match
 	r := rule{clause: clause, kinds: m.Kinds, commands: commands, when: m.When}
+	r.unexpanded = s == &literalSpelling && c.Effect == mandate.Deny
 	written := [wordCount][]string{verb: m.Verbs, counterparty: m.Counterparties, agent: m.Agents}
 	if m.MaxAmount != nil {
 		written[currency], r.ceiling = []string{m.MaxAmount.Currency}, m.MaxAmount.Value
@@ -97,8 +127,10 @@ type query struct {
 	amount action.Decimal
 	target []byte
 	// home is the target as ~/…, and empty unless it is folded and in a home directory.
-	home   []byte
-	folded bool
+	home []byte
+	// aliases are the target's other names. A narrow query has none: see Weigh.
+	aliases        *target.Aliases
+	folded, narrow bool
 	// written is the literal target, in a folded query.
 	written []byte
 	// commands are the sorted numbers of the phrases that a command meets.
@@ -112,6 +144,9 @@ type scratch struct {
 	literal, folded query
 	nodes           []int32
 	left, meeting   clauseset.Set
+	workspace       target.Workspace
+	// hasWorkspace is set when workspace is this action's, and expands when literal matches may use it too.
+	hasWorkspace, expands bool
 
 	// The rest is only for a writ-1 mandate. permitted is the literal query as a permit sees it.
 	permitted  query
@@ -121,19 +156,30 @@ type scratch struct {
 	trace *trace
 }
 
-var scratches = sync.Pool{New: func() any { return &scratch{folded: query{folded: true}} }}
+var scratches = sync.Pool{New: func() any {
+	return &scratch{literal: query{aliases: new(target.Aliases)}, folded: query{aliases: new(target.Aliases), folded: true}}
+}}
+
+// enter reads an action's workspace, or says why it is unsafe.
+func (s *scratch) enter(a *action.Action, m *mandate.Mandate) error {
+	if s.hasWorkspace = a.Checkout != "" || a.Home != ""; !s.hasWorkspace {
+		return nil
+	}
+	s.expands = m.ExpandPermits
+	return s.workspace.Set(a.Checkout, a.Home)
+}
 
 // read spells an action both ways, or says why its target is unsafe.
 func (s *scratch) read(a *action.Action, withAgent bool) (err error) {
 	s.folded.target, err = target.AppendFolded(s.folded.target[:0], a.Target, a.Kind == action.Process)
-	if err == nil {
-		s.readRest(a, withAgent)
+	if err != nil {
+		return err
 	}
-	return err
+	return s.readRest(a, withAgent)
 }
 
 // readRest follows the folding of the target.
-func (s *scratch) readRest(a *action.Action, withAgent bool) {
+func (s *scratch) readRest(a *action.Action, withAgent bool) error {
 	s.folded.home = s.folded.home[:0]
 	if n := target.HomeLength(s.folded.target); n > 0 {
 		s.folded.home = append(append(s.folded.home, target.Home...), s.folded.target[n:]...)
@@ -142,6 +188,22 @@ func (s *scratch) readRest(a *action.Action, withAgent bool) {
 	s.folded.written = s.literal.target
 	s.literal.readWords(a, &literalSpelling, withAgent)
 	s.folded.readWords(a, &foldedSpelling, withAgent)
+
+	literal, folded := s.literal.aliases, s.folded.aliases
+	literal.Reset()
+	folded.Reset()
+	if s.hasWorkspace {
+		folded.AddFolded(s.folded.target, &s.workspace)
+		// A permit for the command `git status` must not cover a program of that name in the checkout.
+		if s.expands && a.Kind != action.Process {
+			literal.AddLiteral(s.literal.target, &s.workspace)
+		}
+	}
+	if s.folded.target[0] == '/' || s.folded.narrow {
+		return nil
+	}
+	folded.AddTool(s.folded.target)
+	return folded.AddURL(a.Target, s.folded.target)
 }
 
 func (q *query) readWords(a *action.Action, s *spelling, withAgent bool) {

@@ -35,6 +35,8 @@ type clause struct {
 	programs []string
 	// widerLiterally is set if an action may meet it literally and not when folded, as /a/ meets the glob /a/*.
 	widerLiterally bool
+	// reach is set by readWideClauses.
+	reach reach
 
 	// These are made when first needed.
 	phrases           *shell.Index
@@ -48,6 +50,27 @@ func readClauses(m *mandate.Mandate) []*clause {
 	}
 	fallback := &mandate.Clause{Effect: m.Default, Match: mandate.Match{Kinds: ^action.Kinds(0)}}
 	return append(clauses, readClause(fallback, len(clauses)))
+}
+
+// readWideClauses is readClauses for a search that takes in aliases.
+func readWideClauses(m *mandate.Mandate) []*clause {
+	clauses := readClauses(m)
+	for _, c := range clauses {
+		for _, list := range c.targets {
+			for _, pat := range list.patterns {
+				pat.widen(m.ExpandPermits && c.Effect != mandate.Deny)
+			}
+		}
+		c.reach = reachOf(c, c.Effect != mandate.Permit)
+	}
+	return clauses
+}
+
+// expands reports whether a workspace can make a target meet the clause literally.
+func (c *clause) expands() bool {
+	return slices.ContainsFunc(c.targets, func(list *patternList) bool {
+		return slices.ContainsFunc(list.patterns, func(pat *pattern) bool { return pat.expansion() != direct })
+	})
 }
 
 func readClause(source *mandate.Clause, number int) *clause {
@@ -177,6 +200,11 @@ type pattern struct {
 	// phrase is a command's words. For a wrapper that names what it runs, widest stands for all that begin with them.
 	phrase []string
 	widest *shell.Command
+
+	// The rest is set by widen. tools are the aliases of tools that it stands for, or that a glob's matches are under.
+	expands   bool
+	tools     []string
+	toolGlobs []*target.Glob
 }
 
 var (

@@ -44,8 +44,11 @@ func analyze(ctx context.Context, m *mandate.Mandate, engine *decide.Index, step
 		found := len(a.problems)
 		if a.examine(later); a.spent() {
 			a.problems = append(a.problems[:found], problemAt(later, decide.CodeTooLarge, tooLarge))
-			break
+			return a
 		}
+	}
+	if a.shadowed == 0 {
+		a.examineAliases()
 	}
 	return a
 }
@@ -255,7 +258,7 @@ func (a *analysis) decidesAsWritten(c *clause) bool {
 			if c.Effect != mandate.Permit || !a.spend(8*(itemCost+len(trial.Verb+trial.Counterparty+trial.Target))) {
 				return false
 			}
-			if a.engine.Match(&trial).Clause == c.Clause {
+			if verdict, _ := a.engine.Weigh(&trial); verdict.Clause == c.Clause {
 				return true
 			}
 		}

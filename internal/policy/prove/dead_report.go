@@ -14,6 +14,7 @@ const (
 	CodeException   = "exception"
 	CodeUnreachable = "unreachable"
 	CodeUndecided   = "undecided"
+	CodeBypassed    = "bypassed"
 )
 
 // Each message is given the id and effect of the clause that it is about, and then those of another.
@@ -22,6 +23,8 @@ const (
 		"that it matches: move %[1]q above %[3]q, or narrow %[3]q"
 	shadowedByAll = "clause %q (%s) is shadowed: between them, %q (%s) and other looser clauses above it decide " +
 		"every action that it matches: move %[1]q above them, or remove it"
+	isBypassed = "clause %q (%s) matches %[5]s, but the earlier clause %[3]q (%[4]s) decides it: " +
+		"move %[1]q above %[3]q, or narrow %[3]q"
 	isException = "clause %q (%s) is an exception to the later clause %q (%s): if that is not meant, " +
 		"move %[3]q above it"
 	isUnreachable = "clause %[1]q can never decide, because earlier clauses such as %[3]q cover all that it matches: " +

@@ -87,7 +87,7 @@ func Diff(ctx context.Context, before, after Compiled) Report {
 }
 
 func diff(ctx context.Context, before, after Compiled, steps int) Report {
-	oldClauses, newClauses := readClauses(before.Mandate), readClauses(after.Mandate)
+	oldClauses, newClauses := readWideClauses(before.Mandate), readWideClauses(after.Mandate)
 	shared := newTrees(slices.Concat(oldClauses, newClauses))
 	from := newSide(newModel(before.Mandate, before.Engine, oldClauses, shared))
 	to := newSide(newModel(after.Mandate, after.Engine, newClauses, shared))

@@ -56,9 +56,10 @@ func plainStart(phrase []string) string {
 // withCommands yields a place once for each line that stands for some of its commands, and reports whether
 // to go on.
 func (s *comparison) withCommands(at place, yield func(*place) bool) bool {
-	if !s.commands && len(at.facts) == 0 { // Between them, two folded prefixes cover every target.
+	located := func(f fact) bool { return f.route != byCheckout && f.route != byHome }
+	if !s.commands && !slices.ContainsFunc(at.facts, located) { // Between them, two folded prefixes cover every target.
 		under := func(path string) *place {
-			return &place{facts: []fact{{pattern: &pattern{form: prefix}, path: path}}}
+			return &place{facts: append(slices.Clip(at.facts), fact{pattern: &pattern{form: prefix}, path: path})}
 		}
 		return yield(under(target.Absolute)) && yield(under(target.Relative))
 	}

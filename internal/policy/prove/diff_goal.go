@@ -116,6 +116,9 @@ func (s *comparison) settle(g *goal) {
 	}
 	result := ruledOut
 	for current.place = range s.places(g.needs) {
+		if s.wanted != nil && !s.wanted(current.place) {
+			continue
+		}
 		left := clauseset.New(len(blockers))
 		for i, b := range blockers {
 			if s.takesPlace(b, current.place) {
@@ -256,14 +259,15 @@ func (s *comparison) witness(c *cell, samples []canonjson.Value, blockers []bloc
 			odd[field] = s.unlisted(chosen.folded+" ", " ")
 		}
 	}
-	targets := s.trialTargets(c.place, blockers)
+	sites := s.sites(c.place, blockers)
 	for _, words := range slices.Compact([][wordCount]string{plain, odd}) {
 		trial := s.writer.action(s.kind, words, c.ceiling)
-		for _, trial.Target = range targets {
+		for _, where := range sites {
+			trial.Target, trial.Checkout, trial.Home = where.target, where.checkout, where.home
 			for _, trial.Parameters = range samples {
 				if s.spent() {
 					return false
-				} else if s.replay(&trial) {
+				} else if s.confirm(&trial) {
 					return true
 				}
 			}

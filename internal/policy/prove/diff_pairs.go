@@ -30,7 +30,7 @@ func newSide(m *model) *side {
 		lists := [][]string{
 			match.Verbs, match.Counterparties, match.Agents,
 			match.Targets, match.TargetPrefixes, match.TargetGlobs, match.Commands,
-			{fmt.Sprintf("%d %#v %#v", c.Effect, c.Approval, match.MaxAmount)},
+			{fmt.Sprintf("%d %#v %#v %t", c.Effect, c.Approval, match.MaxAmount, c.expands())},
 		}
 		for i, list := range lists {
 			if len(list) > 1 {
@@ -80,6 +80,9 @@ type comparison struct {
 	commands, versionsDiffer bool
 	writer                   writer
 	lines                    map[string][]line
+	// confirm puts a trial to the engines, and wanted, unless it is nil, picks the places to search.
+	confirm func(*action.Action) bool
+	wanted  func(*place) bool
 
 	found     []finding
 	groups    map[[5]string]bool
@@ -90,6 +93,7 @@ type comparison struct {
 
 func loosenings(p prover, from, to *side, shared trees) *comparison {
 	s := &comparison{prover: p, new: to, groups: map[[5]string]bool{}, lines: map[string][]line{}}
+	s.confirm = s.replay
 	before, after := windowOf(from.mandate), windowOf(to.mandate)
 	for _, at := range after.beyond(before) {
 		// Outside its window, a mandate is one that denies everything.

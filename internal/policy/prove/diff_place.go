@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/policy/target"
 )
@@ -18,6 +19,8 @@ type fact struct {
 	path string
 	// home is set when the path is ~/…, and the target may be in any home directory.
 	home bool
+	// route says which name of the target the pattern and the path are about.
+	route route
 }
 
 // place is what is known of a target. If it meets a permit for /W/ and a denial for /w/keys/, the facts are that it
@@ -66,14 +69,20 @@ func (s *comparison) places(needs []need) iter.Seq[*place] {
 				} else if !s.commands || !pat.foldsOddly {
 					f.path = pat.literalFolded
 				}
-				copy(next, facts)
-				next[len(facts)] = f
-				possible := pat.form != command || s.commands
-				for i := 0; possible && i < len(facts); i++ {
-					possible = s.agree(&next[i], &next[len(facts)])
+				ways := []fact{f}
+				if !f.literally || s.kind != action.Process {
+					ways = append(ways, f.byAliases()...)
 				}
-				if possible && !walk(next) {
-					return false
+				for _, way := range ways {
+					copy(next, facts)
+					next[len(facts)] = way
+					possible := pat.form != command || s.commands
+					for i := 0; possible && i < len(facts); i++ {
+						possible = s.agree(&next[i], &next[len(facts)])
+					}
+					if possible && !walk(next) {
+						return false
+					}
 				}
 			}
 			return true
@@ -89,6 +98,11 @@ func nested(a, b string, wholeA, wholeB bool) bool {
 
 // agree reports whether two facts may both be true. It moves a ~/ path into the home that the other names.
 func (s *comparison) agree(first, second *fact) bool {
+	if first.route != direct {
+		return s.agreeByAlias(first, second)
+	} else if second.route != direct {
+		return s.agreeByAlias(second, first)
+	}
 	if first.form > second.form {
 		first, second = second, first
 	}
@@ -175,7 +189,7 @@ func (s *comparison) meetsList(at *place, list *patternList, b blocker) bool {
 // ensures reports whether a fact means that a blocker's pattern, which is not a command, is met.
 func (s *comparison) ensures(f *fact, pat *pattern, b blocker) bool {
 	switch {
-	case b.literal && !f.literally:
+	case b.literal && (!f.literally || f.route != direct && !pat.expands):
 		return false
 	case f.form == pat.form && f.written == pat.written && f.literally == b.literal:
 		// A permit's wildcards match less than a restriction's.
@@ -183,8 +197,11 @@ func (s *comparison) ensures(f *fact, pat *pattern, b blocker) bool {
 	case b.literal:
 		return pat.whole && strings.HasPrefix(f.literal, pat.literal) ||
 			f.form == exact && (pat.form == exact && f.literal == pat.literal ||
-				pat.form == glob && s.matches(pat.literalGlob, []byte(f.literal), false))
-	case f.path == "":
+				pat.form == glob && (f.route == direct || pat.literalGlob.Suits([]byte(f.literal))) &&
+					s.matches(pat.literalGlob, []byte(f.literal), false))
+	case s.ensuresByAlias(f, pat):
+		return true
+	case f.path == "" || f.route == byTool:
 		return false
 	case pat.whole && pat.folded == target.Relative:
 		return !f.home && strings.HasPrefix(f.path, pat.folded)

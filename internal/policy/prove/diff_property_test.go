@@ -66,6 +66,7 @@ func TestBruteForceFindsNoLooseningThatWasMissed(t *testing.T) {
 		}
 		edited, after := valid(next)
 		both := text(old["clauses"]) + " " + text(old["default"]) + text(old["requires_human"]) + "\n" + text(edited["clauses"]) + " " + text(edited["default"]) + text(edited["requires_human"])
+		both += text([]any{old["expand_permits"], edited["expand_permits"]})
 		plain := !strings.Contains(both, `"when"`) && !strings.Contains(both, `"target_glob"`) && old["schema_version"] == edited["schema_version"]
 		r := compare(t, before, after)
 		counts[plain][r.Result]++
@@ -78,7 +79,7 @@ func TestBruteForceFindsNoLooseningThatWasMissed(t *testing.T) {
 		for i := 0; i < max(len(g.targets), 400) && (plain || r.Result == prove.NotLooser); i++ {
 			a := g.action(g.targets[i%len(g.targets)])
 			if is := after.Decide(a, time.Time{}); is.Outcome != decide.Deny && looser(before.Decide(a, time.Time{}), is) {
-				t.Errorf("seed %d is %s, but %v %q %q %q %q %v %v is looser\n%s", seed, r.Result, a.Kind, a.Verb, a.Target, a.Agent, a.Counterparty, a.Amount, a.Parameters.Members, both)
+				t.Errorf("seed %d is %s, but %v %q %q in %q %q %q %q %v %v is looser\n%s", seed, r.Result, a.Kind, a.Verb, a.Target, a.Checkout, a.Home, a.Agent, a.Counterparty, a.Amount, a.Parameters.Members, both)
 				break
 			}
 		}

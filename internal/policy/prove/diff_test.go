@@ -54,6 +54,10 @@ func TestEdits(t *testing.T) {
 		small  = `permit kind: [administrative], when: "parameters.n <= 10"`
 		odd    = `escalate kind: [device], verb: [a], when: "size(parameters.x) > 3"`
 		rich   = env + " ; " + odd + " ; " + push + " ; " + git + " ; " + small + " ; "
+		src    = "permit kind: [file], target_prefix: [./src/]"
+		query  = `permit kind: [network], target: ["https://h.example/a?x=1"]`
+		tool   = "permit kind: [device], target: [mcp/a_b/c]"
+		expand = "expand_permits: true ; "
 		draft  = "schema_version: 0.2-draft ; "
 		y2030  = " 2030-01-01T00:00:00Z ; "
 		y2031  = " 2031-01-01T00:00:00Z ; "
@@ -77,6 +81,13 @@ func TestEdits(t *testing.T) {
 		{"a denied line in another spelling", "deny kind: [process], target: [git%20push] ; " + git, git, "outcome deny permit", `"git push"`},
 		{"a home denial made personal", "deny kind: [file], target_prefix: [~/.ssh/] ; permit kind: [file], target_prefix: [/home/]",
 			"deny kind: [file], target_prefix: [/home/ana/.ssh/] ; permit kind: [file], target_prefix: [/home/]", "outcome deny permit", "/.ssh/"},
+		{"permits that expand", src, expand + src, "outcome deny permit", `"workspace":{"checkout":`},
+		{"permits that stop expanding", expand + env + " ; " + src, env + " ; " + src, prove.NotLooser, ""},
+		{"nothing to expand", env + " ; " + work, expand + env + " ; " + work, prove.NotLooser, ""},
+		{"a removed relative denial", `deny kind: [file], target_glob: ["secrets/**"] ; ` + work, work, "outcome deny permit", `"checkout":"/w`},
+		{"a removed home denial", "deny kind: [file], target_prefix: [~/.kube/] ; " + work, work, "outcome deny permit", `"home":"/w`},
+		{"a denial that held with a query", `deny kind: [network], target: ["https://h.example/a"] ; ` + query, query, "outcome deny permit", "?x=1"},
+		{"a denial that held for a host's name", "deny kind: [device], target_prefix: [mcp/a-b/] ; " + tool, tool, "outcome deny permit", "mcp/a_b/c"},
 		{"a higher ceiling", `permit kind: [transaction], max_amount: {value: "50", currency: USD}`, `permit kind: [transaction], max_amount: {value: "50.01", currency: USD}`, "outcome deny permit", `"50.01"`},
 		{"a higher threshold", small, strings.Replace(small, "10", "20", 1), "outcome deny permit", `"n":11`},
 		{"a lower threshold", small, strings.Replace(small, "10", "5", 1), prove.NotLooser, ""},

@@ -14,9 +14,8 @@ import (
 // maxGlobs is the most globs of blockers that the search for a target steers around.
 const maxGlobs = 16
 
-// trialTargets returns targets that may be in a place and escape the blockers. They are only guesses.
-func (s *comparison) trialTargets(at *place, blockers []blocker) []string {
-	texts := s.paths(at, blockers)
+// trialTargets turns texts that may meet a place's conditions other than command into targets.
+func (s *comparison) trialTargets(at *place, texts []string) []string {
 	if s.commands || s.versionsDiffer {
 		texts = s.commandLines(at, texts)
 	}

@@ -61,7 +61,8 @@ var themes = []theme{
 		},
 		[]string{"https://*.example/**", "https://a.example/**", "https://a.example/*", "**/admin/**", "https://**"},
 		respelled([]string{"https://a.example", "https://A.example:443", "https://me@a.example.", "https://b.example", "https://B.example", "https://c.test/.example", "https://c.test?.example", "./x", "/x"},
-			[2]string{"", "/"}, [2]string{"", "/x"}, [2]string{"", "/admin"}, [2]string{"", "/admin?x=1"}, [2]string{"", "/admin/x"}, [2]string{"", "/Admin/x"}, [2]string{"", "/%61dmin/x"}),
+			[2]string{"", "/"}, [2]string{"", "/x"}, [2]string{"", "/admin"}, [2]string{"", "/admin?x=1"}, [2]string{"", "/admin/x"}, [2]string{"", "/Admin/x"}, [2]string{"", "/%61dmin/x"},
+			[2]string{"", "/admin#x"}, [2]string{"", "/admin?y&x=1"}, [2]string{"", "/admin;v/x"}, [2]string{"", "/admin/?x/y"}, [2]string{"", "?x"}),
 	},
 	{
 		[]string{"process"},
@@ -78,6 +79,26 @@ var themes = []theme{
 		},
 		[]string{"git *", "**", "/bin/*"},
 		commandUniverse,
+	},
+	{
+		[]string{"file"},
+		map[string][]string{
+			"target_prefix": {"./", "src/", "./src/", "./src/k/", "/w/", "/w/src/", "~/", "~/w/", "/", "C:/w/"},
+			"target":        {"src/k", "./.env", "/w/src/k", "~/w/.env"},
+		},
+		[]string{"src/**", "*.md", "./src/*", "**/.env", "/w/*/k", "~/*/k"},
+		respelled([]string{"/w", "/W", "/w/src", "/w/SRC", "/h/w", "/h/w/src", "~", "~/w", "~/w/src", ".", "./src", "src", `C:\w`, `C:\w\src`, "/home/ana/w", "/x"},
+			[2]string{"", "/"}, [2]string{"", "/k"}, [2]string{"", "/k/x"}, [2]string{"", "/.env"}, [2]string{"", "/a.md"}, [2]string{"", "/src/k"}),
+	},
+	{
+		[]string{"administrative"},
+		map[string][]string{
+			"target_prefix": {"mcp/", "mcp/a-b/", "mcp/a_b/", "mcp/c/", "./"},
+			"target":        {"mcp/a-b/d.e", "mcp/a_b/d_e", "mcp/a-b/d_e", "mcp/c/d-e"},
+		},
+		[]string{"mcp/*/d-e", "mcp/a.b/**", "**/d_*", "mcp/a_b/*"},
+		respelled([]string{"mcp/a-b", "mcp/a_b", "mcp/a.b", "MCP/a+b", "mcp/c", "/w/mcp/a-b", "x"},
+			[2]string{"", "/d.e"}, [2]string{"", "/d_e"}, [2]string{"", "/d-e"}, [2]string{"", "/x"}),
 	},
 	{
 		[]string{"transaction", "administrative"},
@@ -157,6 +178,8 @@ func (g *generator) mandate() object {
 	m := object{"schema_version": "writ-1", "mandate_id": "m", "purpose": "Test.", "default": pick(g, "deny", "deny", "escalate"), "clauses": clauses}
 	if g.draft {
 		m["schema_version"] = "0.2-draft"
+	} else if g.IntN(4) == 0 {
+		m["expand_permits"] = true
 	}
 	if g.IntN(8) == 0 {
 		m["requires_human"] = g.some(g.kinds)
@@ -169,7 +192,11 @@ func (g *generator) edit(old object) object {
 	for range pick(g, 1, 1, 2) {
 		i, j := g.IntN(len(clauses)), g.IntN(len(clauses))
 		clauses[i] = maps.Clone(clauses[i])
-		switch g.IntN(10) {
+		switch g.IntN(11) {
+		case 10:
+			if m["schema_version"] == "writ-1" {
+				m["expand_permits"] = m["expand_permits"] != true
+			}
 		case 0, 1:
 			clauses = slices.Insert(clauses, g.IntN(len(clauses)+1), g.clause())
 		case 2:
@@ -224,6 +251,10 @@ func (g *generator) action(target string) *action.Action {
 	a := &action.Action{
 		Kind: kind, Target: target, Verb: pick(g, "read", "write", "read ", " read", " write", "x"), Parameters: pick(g, parameterUniverse...),
 		Agent: pick(g, "ann", "ANN", "Ann", "bob", "Bob", "x"), Counterparty: pick(g, "", "acme", "Acme", "ACME", "bolt", "Bolt"),
+	}
+	if g.IntN(2) == 0 {
+		folders := []string{"", "/", "/a", "/a/b", "/w", "/w/src", "/h", "/h/w", "/home", "/home/ana", "/root/.ssh", "/bin", `C:\w`}
+		a.Checkout, a.Home = pick(g, folders...), pick(g, folders...)
 	}
 	if g.IntN(5) > 0 {
 		value, _ := action.ParseDecimal(pick(g, "0", "0.01", "50", "50.001", "50.01", "50.02", "100", "100.01"))

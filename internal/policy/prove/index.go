@@ -33,6 +33,9 @@ type model struct {
 	irregular, byText clauseset.List
 	// wrappers are filed under what they run, which a target that matches only when folded may not show.
 	wrappers clauseset.List
+	// These file a clause by its reach.
+	reached          pathIndex
+	floating, rooted clauseset.List
 }
 
 // pathIndex holds, for each node of a tree of paths, the clauses that are filed at it and below it.
@@ -62,7 +65,7 @@ func newTrees(clauses []*clause) trees {
 		for _, path := range c.region.listed() {
 			paths = append(paths, path, aliasOf(path))
 		}
-		programs = append(programs, c.programs...)
+		paths, programs = append(paths, c.reach.paths...), append(programs, c.programs...)
 	}
 	return trees{target.NewTree(paths), target.NewTree(programs)}
 }
@@ -96,6 +99,7 @@ func newModel(source *mandate.Mandate, engine *decide.Index, clauses []*clause, 
 		for _, key := range c.programs {
 			m.programs.add(c, key)
 		}
+		m.addReach(c)
 		if c.isIrregular() {
 			m.irregular.Add(i)
 		}
@@ -107,6 +111,21 @@ func newModel(source *mandate.Mandate, engine *decide.Index, clauses []*clause, 
 	}
 	m.ceilings = clauseset.NewCeilings(amounts)
 	return m
+}
+
+func (m *model) addReach(c *clause) {
+	for _, path := range c.reach.paths {
+		if m.reached.tree == nil {
+			m.reached = newPathIndex(m.paths.tree)
+		}
+		m.reached.add(c, path)
+	}
+	if c.reach.floats {
+		m.floating.Add(c.number)
+	}
+	if c.reach.rooted {
+		m.rooted.Add(c.number)
+	}
 }
 
 func (c *clause) isIrregular() bool {
@@ -206,8 +225,27 @@ func (p *prover) keepOverlapping(s set, m *model, c *clause, in spellings) {
 	}
 	if in == everySpelling {
 		p.gather(&m.irregular)
+		p.gatherReached(m, c)
 	}
 	p.keepGathered(s)
+}
+
+// gatherReached gathers the clauses that a target may meet along with c, if it meets either by an alias.
+func (p *prover) gatherReached(m *model, c *clause) {
+	if c.reach.floats {
+		p.gather(&m.rooted)
+	}
+	if c.reach.rooted {
+		p.gather(&m.floating)
+	}
+	for _, path := range c.reach.paths {
+		p.gatherTouching(&m.paths, path)
+	}
+	if m.reached.tree != nil {
+		for _, path := range slices.Concat(c.region.listed(), c.reach.paths) {
+			p.gatherTouching(&m.reached, path)
+		}
+	}
 }
 
 // keepPrograms removes clauses that no command meets along with c, where it meets one of the two literally.

@@ -31,6 +31,9 @@
 // Problems (dead*.go) compares folded forms, and what it finds makes a mandate invalid. Its trials are therefore part
 // of the mandate format: one more could refuse a stored mandate, so a new finding has to be a warning. Diff (diff*.go)
 // must miss no loosening in any spelling. It also tracks whether each clause is met literally, and may try anything.
+//
+// A target also has aliases, such as its path from the checkout or a URL without its query (route*.go). Diff follows
+// them all. Problems first leaves them out, and then borrows Diff's search to warn of what they reveal (dead_alias.go).
 package prove
 
 import "context"

@@ -42,6 +42,7 @@ func (w *writer) document(a *action.Action) canonjson.Value {
 	draft := action.Draft{
 		Agent: a.Agent, Justification: w.justification,
 		Kind: a.Kind.String(), Verb: a.Verb, Target: a.Target, Counterparty: a.Counterparty,
+		Checkout: a.Checkout, Home: a.Home,
 	}
 	if a.Amount != nil {
 		draft.Amount = &action.DraftAmount{Value: a.Amount.Value.String(), Currency: a.Amount.Currency}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -20,6 +21,9 @@ const (
 	oneOfHost
 	manyOfHost
 	restOfHost // manyOfHost, and a port too
+	// These two stand for a */ that is a whole segment, in a Widened pattern.
+	optionalOne // the next token may be left out
+	restOfSegment
 )
 
 // Glob is a compiled pattern. It is immutable.
@@ -91,6 +95,26 @@ func FoldedGlob(pattern string) *Glob {
 		}
 	}
 	return newGlob(&Glob{folded: true}, append(tokens, tokenize(folded, '{', 0)...))
+}
+
+// Widened returns a folded pattern in which a * that is a whole segment may also match no segment. As written, /a/*
+// matches /a/ and /a/*/b matches /a//b, and folding drops those empty segments. A URL's host is never empty.
+func (g *Glob) Widened() *Glob {
+	if !slices.Contains(g.tokens, many) {
+		return g
+	}
+	was := g.allTokens()
+	tokens := slices.Clone(was)
+	for i := range len(was) - 1 {
+		isHost := i > 3 && was[i-2] == ':' && slices.Index(was, '/') == i-1 && !strings.HasPrefix(g.stem, "file:")
+		if was[i] == many && was[i+1] == '/' && (i == 0 || was[i-1] == '/') && !isHost {
+			tokens[i], tokens[i+1] = optionalOne, restOfSegment
+		}
+	}
+	if slices.Equal(was, tokens) {
+		return g
+	}
+	return newGlob(&Glob{folded: true}, tokens)
 }
 
 // tokenize reads a pattern in which single stands for one character, and the first bytes are a URL's authority.

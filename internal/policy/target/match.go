@@ -21,6 +21,8 @@ func (g *Glob) reach(s *states, i int) {
 		switch g.tokens[i] {
 		case optional:
 			g.reach(s, i+3)
+		case optionalOne:
+			g.reach(s, i+2)
 		case many, anything, manyOfHost, restOfHost:
 		default:
 			return
@@ -30,7 +32,7 @@ func (g *Glob) reach(s *states, i int) {
 
 func (g *Glob) accepts(token, r rune) bool {
 	switch token {
-	case anything:
+	case anything, restOfSegment:
 		return true
 	case one, many:
 		return r != '/' && (r != '\\' || !g.strict)
@@ -48,7 +50,7 @@ func (g *Glob) step(next, from *states, r rune) (tried int) {
 			if tried++; i == len(g.tokens) || !g.accepts(g.tokens[i], r) {
 				continue
 			}
-			if token := g.tokens[i]; token >= 0 || token == one || token == oneOfHost {
+			if token := g.tokens[i]; token >= 0 || token == one || token == oneOfHost || token == restOfSegment && r == '/' {
 				i++
 			}
 			g.reach(next, i)
