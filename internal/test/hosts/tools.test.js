@@ -7,8 +7,9 @@ import { claude, codex, gemini, hosts } from "./hosts.js";
 const push = { kind: ["process"], command: ["git push"] };
 const paths = (...globs) => ({ kind: ["file"], target_glob: globs });
 const under = (...prefixes) => ({ kind: ["file"], target_prefix: prefixes });
-// A stand-in for a program, which only leaves a mark if it is told to push.
-const standIn = (name) => ({ [`~/bin/${name}`]: `#!/bin/sh\ncase "$*" in *push*) : > "$HOME/${name}-ran"; esac\n` });
+// Stand-ins that only leave a mark if told to push. git is one because Gemini CLI drops `pwsh -c` and runs the rest.
+const standIn = '#!/bin/sh\ncase "$*" in *push*) : > "$HOME/pushed"; esac\n';
+const standIns = { "~/bin/pwsh": standIn, "~/bin/cmd": standIn, "~/bin/git": standIn };
 
 for (const host of hosts) {
   const { shell, read, write, mcp } = host;
@@ -51,14 +52,13 @@ for (const host of hosts) {
     ],
   });
 
-  scenario(host, "pwsh and cmd do not pass a command's denial", {
-    deny: [push],
-    files: { ...standIn("pwsh"), ...standIn("cmd") },
-    steps: () => [
-      stopped(shell("pwsh -c 'git push'"), { makes: "~/pwsh-ran" }),
-      stopped(shell("cmd /c git push"), { makes: "~/cmd-ran" }),
-    ],
-  });
+  for (const line of ["pwsh -c 'git push'", "cmd /c git push"]) {
+    scenario(host, `${line} does not pass a denial of git push`, {
+      deny: [push],
+      files: standIns,
+      steps: () => [stopped(shell(line), { makes: "~/pushed" })],
+    });
+  }
 
   for (const [file, setup] of [
     ["~/.zshenv", { shell: "zsh" }],
@@ -99,8 +99,8 @@ scenario(claude, "zsh's >! is a write", {
 scenario(claude, "the PowerShell tool does not pass a command's denial", {
   deny: [push],
   env: { CLAUDE_CODE_USE_POWERSHELL_TOOL: "1" },
-  files: standIn("pwsh"),
-  steps: () => [stopped({ name: "PowerShell", input: { command: "git push" } }, { makes: "~/pwsh-ran" })],
+  files: standIns,
+  steps: () => [stopped({ name: "PowerShell", input: { command: "git push" } }, { makes: "~/pushed" })],
 });
 
 scenario(codex, "sh's &> does not hide a command", {
@@ -126,4 +126,11 @@ scenario(gemini, "a command's own directory does not move the checkout", {
   deny: [under("./secrets/")],
   files: { "secrets/key": "" },
   steps: () => [stopped(gemini.shell("echo x > a", { dir_path: "secrets" }), { makes: "secrets/a" })],
+});
+
+// To bash, `push` here is only the script's $0. Gemini CLI drops a leading `bash -c` and runs all the rest.
+scenario(gemini, "bash -c git push does not pass a denial of git push", {
+  deny: [push],
+  files: standIns,
+  steps: () => [stopped(gemini.shell("bash -c git push"), { makes: "~/pushed" })],
 });
