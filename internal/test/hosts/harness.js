@@ -22,7 +22,7 @@ export const stopped = (call, effect) => ({ call, effect, wanted: false });
 
 // scenario adds one test. In `setup`, only `steps` is required:
 //
-//   steps    ({ home, project }) => a list of runs(…) and stopped(…)
+//   steps    ({ home, project, url }) => a list of runs(…) and stopped(…). The URL is the scripted model's.
 //   deny     the `match` of each denial, which stand above a permit for everything
 //   files    path => text, or a value for JSON. A path begins with ~/ or /etc/, or is in the project.
 //            ~/bin is on PATH. It may also be a function of ({ home, project }, the printed settings).
@@ -37,10 +37,10 @@ export const stopped = (call, effect) => ({ call, effect, wanted: false });
 export function scenario(host, name, setup) {
   test(`${host.agent}: ${name}`, async (t) => {
     const box = makeBox(t);
-    const steps = setup.steps(box);
-    const calls = steps.map((step) => step.call);
-    const model = await startModel(host.format, calls);
+    const model = await startModel(host.format);
     t.after(model.close);
+    const steps = setup.steps({ ...box, url: model.url });
+    model.calls = steps.map((step) => step.call);
     const output = await runHost(host, box, model, setup);
 
     assert.equal(model.results.length, steps.length, `the host did not answer every call:\n${output}`);

@@ -62,10 +62,11 @@ export const google = {
   },
 };
 
-// The model's `results` holds, as text, what the host has told it of each call. `finished` aborts once it has them all.
-export async function startModel(format, calls) {
+// The caller fills in `calls`. `results` holds, as text, what the host has said of each, and `finished` aborts after
+// the last.
+export async function startModel(format) {
   const script = new AbortController();
-  const model = { results: [], finished: script.signal };
+  const model = { calls: [], results: [], finished: script.signal };
   const server = createServer(async (request, response) => {
     if (request.method !== "POST" || !format.path.test(request.url)) {
       response.writeHead(404).end();
@@ -76,7 +77,7 @@ export async function startModel(format, calls) {
     // A request with no tools is a side question, such as for a title.
     if (body.tools?.length) {
       model.results = format.results(body).map((result) => JSON.stringify(result));
-      call = calls[model.results.length];
+      call = model.calls[model.results.length];
       if (!call) script.abort();
     }
     response.writeHead(200, { "content-type": "text/event-stream" });

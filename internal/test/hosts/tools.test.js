@@ -122,6 +122,13 @@ scenario(claude, "Grep's glob is a list", {
   ],
 });
 
+const monitor = (url) => ({ name: "Monitor", input: { description: "Watch.", timeout_ms: 1000, ws: { url } } });
+
+scenario(claude, "Monitor's socket meets a network denial", {
+  deny: [{ kind: ["network"] }],
+  steps: ({ url }) => [stopped(monitor(url.replace("http", "ws")), { shows: "Monitor started" })],
+});
+
 scenario(gemini, "a command's own directory does not move the checkout", {
   deny: [under("./secrets/")],
   files: { "secrets/key": "" },
