@@ -47,11 +47,11 @@ func Of(e decide.Explanation) Outline {
 		Parts: make([]Part, len(e.Parts)),
 	}
 	// Only later parts are ever truncated, so the longest list is the whole mandate.
-	all := 0
+	all, a := 0, askedOf(e.Action)
 	for i, p := range e.Parts {
 		all = max(all, len(p.Clauses))
 		p.Clauses = closest(p.Clauses, min(most, max(fewest, total/len(e.Parts))))
-		clauses := worded(e.Action, &p)
+		clauses := worded(a, &p)
 		p.Verb, p.Target, p.Answer = clip(p.Verb, maxName), clip(p.Target, maxText), clipped(p.Answer)
 		p.Clauses = nil
 		o.Parts[i] = Part{Part: p, Clauses: clauses, Omitted: all - len(clauses)}

@@ -13,12 +13,29 @@ import (
 
 // This file only words what the engine found. It matches nothing itself.
 
-// A sentence quotes up to maxValues entries of a list, each of up to maxValue bytes.
-const maxValues, maxValue = 3, 120
+// A sentence quotes up to maxValues entries of a list, each of up to maxValue bytes, and picks them from the
+// first maxSearched. The same list may be worded for each of hundreds of parts.
+const maxValues, maxValue, maxSearched = 3, 120, 200
+
+// asked is an action, with its parameters by name so that no sentence has to read through them.
+type asked struct {
+	*action.Action
+	named map[string]*canonjson.Value
+}
+
+func askedOf(a *action.Action) asked {
+	named := map[string]*canonjson.Value{}
+	if a != nil {
+		for i, m := range a.Parameters.Members {
+			named[m.Name] = &a.Parameters.Members[i].Value
+		}
+	}
+	return asked{a, named}
+}
 
 // worded gives values for the clauses that could have changed a part's answer: those of its kind, down
 // to the one that decided. If none is of its kind, it gives them for the kind.
-func worded(a *action.Action, p *decide.Part) []Clause {
+func worded(a asked, p *decide.Part) []Clause {
 	clauses := make([]Clause, len(p.Clauses))
 	anyOfKind, belowDecider := slices.ContainsFunc(p.Clauses, ofKind), false
 	for i, result := range p.Clauses {
@@ -51,7 +68,7 @@ func ofKind(c decide.ClauseResult) bool {
 }
 
 // why is empty for a condition that is plainly met, or was not tried.
-func why(a *action.Action, p *decide.Part, c *decide.ClauseResult, r decide.ConditionResult) string {
+func why(a asked, p *decide.Part, c *decide.ClauseResult, r decide.ConditionResult) string {
 	if r.Status == decide.Met || r.Status == decide.NotEvaluated || r.Name == "kind" && r.Detail != "" {
 		return ""
 	}
@@ -74,7 +91,7 @@ func why(a *action.Action, p *decide.Part, c *decide.ClauseResult, r decide.Cond
 }
 
 // compare sets the action's value beside the clause's, for the condition of that name.
-func compare(a *action.Action, p *decide.Part, m *mandate.Match, name string) string {
+func compare(a asked, p *decide.Part, m *mandate.Match, name string) string {
 	both := func(noun, value, wants string, entries []string) string {
 		has := "The action has no " + noun
 		if value != "" {
@@ -114,7 +131,7 @@ func compare(a *action.Action, p *decide.Part, m *mandate.Match, name string) st
 	case "when":
 		source := m.When.Source()
 		return "The clause asks that " + clip(strings.Join(strings.Fields(source), " "), maxName) + ", and " +
-			parametersIn(source, a.Parameters) + "."
+			parametersIn(source, a.named) + "."
 	}
 	return ""
 }
@@ -128,7 +145,7 @@ func quote(text string) string { return `"` + clip(text, maxValue) + `"` }
 func some(entries []string, value string) string {
 	shown := slices.Clone(entries[:min(len(entries), maxValues)])
 	nearest, longest := 0, 0
-	for i, entry := range entries {
+	for i, entry := range entries[:min(len(entries), maxSearched)] {
 		n := 0
 		for n < min(len(entry), len(value), maxValue) && strings.EqualFold(entry[n:n+1], value[n:n+1]) {
 			n++
@@ -153,17 +170,15 @@ func some(entries []string, value string) string {
 }
 
 // parametersIn gives the values of a few parameters whose names occur in a condition's source.
-func parametersIn(source string, parameters canonjson.Value) string {
-	words := map[string]bool{}
+func parametersIn(source string, parameters map[string]*canonjson.Value) string {
+	var values []string
 	for word := range strings.FieldsFuncSeq(source, func(r rune) bool {
 		return strings.ContainsRune(" \t\n.,()[]\"'=!<>&|?:", r)
 	}) {
-		words[word] = true
-	}
-	var values []string
-	for _, m := range parameters.Members {
-		if words[m.Name] && len(values) < maxValues {
-			values = append(values, clip(m.Name, maxValue)+" is "+brief(m.Value))
+		if value := parameters[word]; value != nil && len(values) < maxValues {
+			if said := clip(word, maxValue) + " is " + brief(*value); !slices.Contains(values, said) {
+				values = append(values, said)
+			}
 		}
 	}
 	if values == nil {

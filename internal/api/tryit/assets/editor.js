@@ -91,9 +91,10 @@ export class Editor {
   /**
    * Scrolls the text to a place, unless someone is typing in it. The page and the caret stay where they are.
    * @param {number} line
+   * @param {number} [column]
    */
-  reveal(line) {
-    if (document.activeElement !== this.area) this.#scrollTo(this.#offset(line, 1));
+  reveal(line, column = 1) {
+    if (document.activeElement !== this.area) this.#scrollTo(this.#offset(line, column));
   }
 
   /**

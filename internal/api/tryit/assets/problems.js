@@ -37,7 +37,8 @@ export function showProblems(problems, editors) {
  */
 export function revealProblems(problems, mandate) {
   const first = Math.max(0, problems.findIndex((problem) => toneOf(problem) === "bad"));
-  if (problems[first].line) mandate.reveal(problems[first].line);
+  const { line, column } = problems[first];
+  if (line) mandate.reveal(line, column);
   box.querySelectorAll("li")[first]?.scrollIntoView({ block: "nearest" });
 }
 

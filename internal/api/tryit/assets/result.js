@@ -66,7 +66,7 @@ export function showDecision({ outcome, code, reason, clause, clause_note: note 
   const faultLine = outline?.action_line;
   if (faultLine) {
     action.mark([{ line: faultLine, tone }]);
-    action.reveal(faultLine);
+    action.reveal(faultLine, outline.action_column);
   }
   const facts = el("dl", "facts");
   /** @type {(name: string, ...value: import("/assets/dom.js").Child[]) => void} */

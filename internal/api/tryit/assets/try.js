@@ -65,7 +65,8 @@ async function ask(withAction) {
     problemMarks = { text, marks: showProblems(validation.problems, editors) };
     // The explanation is a second reply, so it is used only if it agrees with the decision.
     const failed = outline instanceof Error;
-    const agreed = !failed && outline?.outcome === decision?.outcome && outline?.code === decision?.code ? outline : null;
+    const agrees = !failed && outline?.outcome === decision?.outcome && outline?.code === decision?.code;
+    const agreed = agrees ? outline : null;
     mandate.mark([...(decision ? showDecision(decision, agreed, editors) : []), ...problemMarks.marks]);
     if (!decision) showValidation(validation);
     if (outline && (failed || agreed)) showExplanation(outline, mandate);
