@@ -236,7 +236,9 @@ func (t *trace) foldedPermit(x *Index, clause int) *rule {
 		t.foldedPermits = map[int]*rule{}
 	}
 	if t.foldedPermits[clause] == nil {
-		folded := foldedSpelling.rule(clause, &x.mandate.Clauses[clause], x.literalRules[clause].commands)
+		c := &x.mandate.Clauses[clause]
+		folded := foldedSpelling.rule(clause, c, x.literalRules[clause].commands)
+		folded.widen(&c.Match)
 		t.foldedPermits[clause] = &folded
 	}
 	return t.foldedPermits[clause]

@@ -73,6 +73,8 @@ func why(a asked, p *decide.Part, c *decide.ClauseResult, r decide.ConditionResu
 		return ""
 	}
 	values := compare(a, p, &c.Clause.Match, r.Name)
+	folders := workspace(a, p, &c.Clause.Match, r.Name)
+	values += folders
 	switch folded := r.Status == decide.MetFolded && c.PassedOver == ""; {
 	case values == "":
 		return ""
@@ -80,6 +82,8 @@ func why(a asked, p *decide.Part, c *decide.ClauseResult, r decide.ConditionResu
 		return values + " That is not enough for a permit, as " + r.Detail + "."
 	case r.OnlySpelling && r.Name == "command":
 		return values + " A permit needs exactly those words first, with no wrapper, path, variable or other option."
+	case r.OnlySpelling && folders != "" && a.Checkout+a.Home != "":
+		return values + " A permit needs the same spelling, and counts from those folders only under expand_permits."
 	case r.OnlySpelling:
 		return values + " A permit needs the same spelling."
 	case folded && r.Name == "command":
@@ -134,6 +138,21 @@ func compare(a asked, p *decide.Part, m *mandate.Match, name string) string {
 			parametersIn(source, a.named) + "."
 	}
 	return ""
+}
+
+// workspace names the folders that a clause's relative and ~/ paths count from, if the condition has such a path.
+func workspace(a asked, p *decide.Part, m *mandate.Match, name string) string {
+	paths := map[string][]string{
+		"target": m.Targets, "target_prefix": m.TargetPrefixes, "target_glob": m.TargetGlobs,
+	}[name]
+	relative := func(path string) bool { return strings.IndexAny(path, "/*") != 0 && !strings.Contains(path, ":") }
+	if p.Kind != action.File.String() || !slices.ContainsFunc(paths[:min(len(paths), maxSearched)], relative) {
+		return ""
+	}
+	if a.Checkout+a.Home == "" {
+		return " The action gives no workspace."
+	}
+	return " The action's checkout is " + quote(a.Checkout) + ", and its home is " + quote(a.Home) + "."
 }
 
 func money(a *action.Amount) string { return a.Value.String() + " " + quote(a.Currency) }

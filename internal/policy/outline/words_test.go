@@ -25,7 +25,7 @@ func compiled(fallback string, clauses ...string) *policy.Policy {
 
 func explained(p *policy.Policy, operation string) outline.Outline {
 	return outline.Of(p.Explain(action.Parse([]byte(`{"schema_version": "0.1-draft", "requested_by": {"agent": "Ann"},
-		"justification": "j", "operation": {`+operation+`}}`)), time.Now()))
+		"workspace": {"checkout": "/W", "home": "/h"}, "justification": "j", "operation": {`+operation+`}}`)), time.Now()))
 }
 
 func run(line string) string {
@@ -51,6 +51,9 @@ var nearMisses = []struct{ clause, operation, want string }{
 	{"permit kind: [file], verb: [write]", read, `The verb is "read", and the clause is for "write".`},
 	{"permit kind: [file], target_prefix: [/w/]", read, `"/W/a", and the clause is for those that begin with "/w/". A`},
 	{"permit kind: [file], target: [/w/a]", read, `for exactly "/w/a". A permit needs the same spelling.`},
+	{"permit kind: [file], target_glob: [/w/*]", read, `match "/w/*". A permit needs the same spelling.`},
+	{"permit kind: [file], target_prefix: [./]", read, `its home is "/h". A permit needs the same spelling, and counts`},
+	{"escalate kind: [file], target: [./a]", read, `checkout is "/W", and its home is "/h". It does not decide`},
 	{"escalate kind: [file], target_glob: [/w/*]", read, `match "/w/*". It does not decide`},
 	{`permit kind: [file], when: 'parameters.n > 5 && "y" in parameters.to'`, read, `.to, and n is 3, to is ["x"].`},
 	{"permit kind: [network]", read, `The kind is "file", and the clause is for "network".`},
