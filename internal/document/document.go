@@ -6,6 +6,7 @@ package document
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"unicode/utf8"
 
@@ -35,14 +36,25 @@ func Decode(file []byte) ([]byte, error) {
 //
 // Text that starts with { or [ is JSON and nothing else: to try it again as YAML would accept
 // broken JSON under another meaning.
-func Parse(text []byte) (canonjson.Value, error) {
+func Parse(text []byte) (canonjson.Value, error) { return ParseContext(context.Background(), text) }
+
+// ParseContext is Parse, and stops with ctx's error when ctx ends.
+func ParseContext(ctx context.Context, text []byte) (canonjson.Value, error) {
+	v, err := parse(ctx, text)
+	if ctx.Err() != nil {
+		return canonjson.Value{}, ctx.Err()
+	}
+	return v, err
+}
+
+func parse(ctx context.Context, text []byte) (canonjson.Value, error) {
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	if bytes.IndexByte(text, 0) >= 0 {
 		return canonjson.Value{}, &canonjson.Error{Pos: start, Message: "the text has NUL bytes, as UTF-16 does: save it as UTF-8"}
 	}
 	body := bytes.TrimLeft(text, whitespace)
 	if len(body) == 0 || body[0] != '{' && body[0] != '[' {
-		return parseYAML(text)
+		return parseYAML(ctx, text)
 	}
 	v, err := canonjson.Parse(text)
 	if cause, ok := errors.AsType[*canonjson.Error](err); ok && startsWithBareKey(body) {

@@ -49,6 +49,8 @@ type Reader struct {
 	Report func(Problem)
 	// Private keeps even the names of unknown fields out of problems, for a file of secrets.
 	Private bool
+	// Stop, if set, ends the reading of lists once it reports true. What was read is then incomplete.
+	Stop func() bool
 	// First is the first problem, or nil.
 	First *Problem
 }
@@ -76,7 +78,7 @@ func advised(advice string) string {
 	return ": " + advice
 }
 
-func (r *Reader) done() bool { return r.First != nil && r.Report == nil }
+func (r *Reader) done() bool { return r.First != nil && r.Report == nil || r.Stop != nil && r.Stop() }
 
 func (r *Reader) report(code string, n Node, complaint string) {
 	p := Problem{Code: code, Path: n.Path(), Name: n.name, Pos: n.Pos, Complaint: complaint}

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"strings"
@@ -12,7 +13,7 @@ import (
 	"github.com/writ/writ/internal/document/canonjson"
 )
 
-func parseYAML(text []byte) (canonjson.Value, error) {
+func parseYAML(ctx context.Context, text []byte) (canonjson.Value, error) {
 	if err := canonjson.CheckUTF8(text); err != nil {
 		return canonjson.Value{}, err
 	}
@@ -20,7 +21,7 @@ func parseYAML(text []byte) (canonjson.Value, error) {
 		return canonjson.Value{}, err
 	}
 	var guard depthGuard
-	loader, err := yaml.NewLoader(bytes.NewReader(text), yaml.WithPlugin(&guard))
+	loader, err := yaml.NewLoader(stoppable{ctx, bytes.NewReader(text)}, yaml.WithPlugin(&guard))
 	if err != nil {
 		return canonjson.Value{}, guard.explain(err)
 	}
@@ -36,6 +37,19 @@ func parseYAML(text []byte) (canonjson.Value, error) {
 	c := converter{anchors: map[*yaml.Node]converted{}}
 	root, err := c.node(first.Content[0], 0)
 	return root.value, err
+}
+
+// stoppable fails once its context has ended. The YAML library reads a few hundred bytes at a time.
+type stoppable struct {
+	ctx  context.Context
+	text io.Reader
+}
+
+func (s stoppable) Read(into []byte) (int, error) {
+	if err := s.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return s.text.Read(into)
 }
 
 // refuseTagDirectives runs before the YAML library, which takes quadratic time over many of them.

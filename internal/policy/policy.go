@@ -34,23 +34,46 @@ type Policy struct {
 
 // Compile reads a mandate from JSON or YAML in UTF-8.
 func Compile(text []byte) *Policy {
+	p, _ := CompileContext(context.Background(), text) // It fails only when its context ends.
+	return p
+}
+
+// CompileContext is Compile, and stops with ctx's error when ctx ends.
+func CompileContext(ctx context.Context, text []byte) (*Policy, error) {
+	return CompileIf(ctx, text, func(*canonjson.Value) error { return nil })
+}
+
+// CompileIf is CompileContext, and shows the parsed document to allow, whose error stops it.
+func CompileIf(ctx context.Context, text []byte, allow func(*canonjson.Value) error) (*Policy, error) {
 	if len(text) > mandate.MaxBytes {
-		return tooLarge()
+		return tooLarge(), nil
 	}
-	doc, err := document.Parse(text)
+	doc, err := document.ParseContext(ctx, text)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	if err != nil {
-		return unreadable(err)
+		return unreadable(err), nil
 	}
-	return compile(doc, canonjson.Digest("", doc))
+	if err := allow(&doc); err != nil {
+		return nil, err
+	}
+	return compile(ctx, doc, canonjson.Digest("", doc))
 }
 
 // CompileValue reads a mandate that has no text. The limit on size applies to its canonical JSON.
 func CompileValue(doc canonjson.Value) *Policy {
+	p, _ := CompileValueContext(context.Background(), doc) // It fails only when its context ends.
+	return p
+}
+
+// CompileValueContext is CompileValue, and stops with ctx's error when ctx ends.
+func CompileValueContext(ctx context.Context, doc canonjson.Value) (*Policy, error) {
 	digest, size := canonjson.DigestAndSize("", doc)
 	if size > mandate.MaxBytes {
-		return tooLarge()
+		return tooLarge(), nil
 	}
-	return compile(doc, digest)
+	return compile(ctx, doc, digest)
 }
 
 // Broken returns an invalid policy with one problem, for a mandate that could not be loaded.
@@ -79,8 +102,8 @@ func unreadable(err error) *Policy {
 	return broken("", problem)
 }
 
-func compile(doc canonjson.Value, digest string) *Policy {
-	m, problems := mandate.Read(doc)
+func compile(ctx context.Context, doc canonjson.Value, digest string) (*Policy, error) {
+	m, problems := mandate.ReadContext(ctx, doc)
 	p := &Policy{id: m.ID, digest: digest, clauses: len(m.Clauses), expiry: m.NotValidAfter}
 	for _, member := range doc.Members {
 		if member.Name == expiryField {
@@ -90,14 +113,18 @@ func compile(doc canonjson.Value, digest string) *Policy {
 	var index *decide.Index
 	if !slices.ContainsFunc(problems, isError) {
 		index = decide.Compile(m)
-		problems = append(problems, prove.Problems(context.Background(), m, index)...)
+		problems = append(problems, prove.Problems(ctx, m, index)...)
 		problems = append(problems, lint.Problems(doc, m)...)
+	}
+	// A step that was stopped reports too_large, which says nothing about the mandate.
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	p.record(problems)
 	if p.findings.errors == 0 {
 		p.mandate, p.index = m, index
 	}
-	return p
+	return p, nil
 }
 
 func (p *Policy) record(problems []mandate.Problem) {

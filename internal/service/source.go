@@ -7,9 +7,12 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/document"
+	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/service/admit"
 	"github.com/writ/writ/internal/wire"
 )
 
@@ -57,7 +60,14 @@ func (s *Service) resolve(ctx context.Context, who *identity.Principal, src sour
 		return s.cfg.Mandates.Get(id), nil
 	}
 	if text != "" {
-		return s.inline.Text(ctx, text)
+		release := func() {}
+		defer func() { release() }()
+		return s.inline.TextIf(ctx, text, func(doc *canonjson.Value) (err error) {
+			release()
+			// The face has counted the text, but not what its aliases stand for.
+			release, err = s.HoldValues(who, func() int { return document.Values(doc) - document.Marks([]byte(text)) - 1 })
+			return err
+		})
 	}
 	value, fault := wire.Struct(doc)
 	switch {
@@ -67,4 +77,33 @@ func (s *Service) resolve(ctx context.Context, who *identity.Principal, src sour
 		return policy.Broken("", decide.CodeTooLarge, fault.Message), nil
 	}
 	return policy.Broken("", decide.CodeUnreadable, fault.Message), nil
+}
+
+// Memory follows the number of values in a request, and not its size: `a,` takes hundreds of bytes once parsed.
+const (
+	// valueBytes is what one value counts for against admit.Bytes.
+	valueBytes       = 160
+	maxKeylessValues = 300_000
+)
+
+// HoldValues makes room for what a request with no key will become, and must come before it is parsed.
+// A sender with a key is held to the limits on size alone. release is never nil.
+func (s *Service) HoldValues(who *identity.Principal, count func() int) (release func(), err error) {
+	release = func() {}
+	if who != nil {
+		return release, nil
+	}
+	values := count()
+	switch {
+	case values <= admit.SmallMessageBytes/2: // as many as a small message can hold
+		return release, nil
+	case values > maxKeylessValues:
+		return release, fail(codes.ResourceExhausted,
+			"the request has about %d values, and the limit without a key is %d: send it with a key", values, maxKeylessValues)
+	}
+	account := s.door.Account(nil)
+	if err := account.Hold(admit.Bytes, values*valueBytes); err != nil {
+		return release, err
+	}
+	return func() { account.Release(admit.Bytes, values*valueBytes) }, nil
 }

@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/writ/writ/internal/document"
 	"github.com/writ/writ/internal/document/canonjson"
 )
 
@@ -84,4 +87,36 @@ func unknownInValue(v *structpb.Value) bool {
 	list := v.GetListValue()
 	return len(v.ProtoReflect().GetUnknown()) > 0 || unknownInStruct(v.GetStructValue()) ||
 		list != nil && (len(list.ProtoReflect().GetUnknown()) > 0 || slices.ContainsFunc(list.GetValues(), unknownInValue))
+}
+
+// Values estimates how many values a message in binary form holds, without building it: the items of its
+// lists and maps, and the marks of its texts, which may be documents.
+func Values(encoded []byte, message protoreflect.MessageDescriptor) int {
+	return countValues(encoded, message, 0)
+}
+
+func countValues(encoded []byte, message protoreflect.MessageDescriptor, depth int) (values int) {
+	if depth > protowire.DefaultRecursionLimit {
+		return len(encoded)
+	}
+	for len(encoded) > 0 {
+		number, kind, size := protowire.ConsumeField(encoded)
+		if size < 0 {
+			break // Decoding stops here too.
+		}
+		if field := message.Fields().ByNumber(number); field != nil && kind == protowire.BytesType {
+			_, _, tagSize := protowire.ConsumeTag(encoded)
+			content, _ := protowire.ConsumeBytes(encoded[tagSize:])
+			if field.Cardinality() == protoreflect.Repeated {
+				values++
+			}
+			if inner := field.Message(); inner != nil {
+				values += countValues(content, inner, depth+1)
+			} else {
+				values += document.Marks(content)
+			}
+		}
+		encoded = encoded[size:]
+	}
+	return values
 }

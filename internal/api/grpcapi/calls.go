@@ -12,7 +12,9 @@ import (
 
 	"github.com/writ/writ/internal/api"
 	"github.com/writ/writ/internal/failure"
+	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/service/admit"
+	"github.com/writ/writ/internal/wire"
 )
 
 // registrar puts the door in front of each method as it is registered. It registers all of them as
@@ -53,7 +55,7 @@ func (r *registrar) RegisterService(desc *grpc.ServiceDesc, impl any) {
 
 func (r *registrar) admit(name string, streams bool, stream grpc.ServerStream, handle func(*incoming) error) error {
 	ctx := stream.Context()
-	in := &incoming{ServerStream: stream, arrival: arrivalOf(ctx), streams: streams}
+	in := &incoming{ServerStream: stream, arrival: arrivalOf(ctx), streams: streams, service: r.cfg.Service, release: func() {}}
 	defer in.arrival.forget()
 	knock := admit.Knock{
 		Method: name, AllowAnonymous: r.cfg.AllowAnonymous, Traceparent: metadata.ValueFromIncomingContext(ctx, "traceparent"),
@@ -61,6 +63,7 @@ func (r *registrar) admit(name string, streams bool, stream grpc.ServerStream, h
 	knock.Authorization, knock.TLS = metadata.ValueFromIncomingContext(ctx, "authorization"), in.arrival.conn.tls
 	return r.cfg.Service.Door().Admit(ctx, knock, func(call *admit.Call) error {
 		in.call = call
+		defer func() { in.release() }()
 		return handle(in)
 	})
 }
@@ -70,6 +73,9 @@ type incoming struct {
 	grpc.ServerStream
 	call    *admit.Call
 	arrival *arrival
+	service *service.Service
+	// release gives back the room for the request's values.
+	release func()
 	// streams is set where there may be many replies.
 	streams bool
 }
@@ -107,15 +113,35 @@ func (in *incoming) receive(request proto.Message) error {
 		late = time.After(admit.ReceiveWithin)
 	}
 	var err error
+	var encoded undecoded
 	read := make(chan struct{})
 	go func() { // It ends with the call, if not before.
 		defer close(read)
-		err = in.ServerStream.RecvMsg(request)
+		err = in.ServerStream.RecvMsg(&encoded)
 	}()
 	if err := in.await(read, late); err != nil {
 		return err
 	}
-	return fromStatus(err)
+	if err != nil {
+		return fromStatus(err)
+	}
+	return in.decode(encoded, request)
+}
+
+// undecoded is a request as it came, which the codec passes through.
+type undecoded []byte
+
+func (in *incoming) decode(encoded []byte, request proto.Message) (err error) {
+	in.release, err = in.service.HoldValues(in.call.Who, func() int {
+		return wire.Values(encoded, request.ProtoReflect().Descriptor())
+	})
+	if err != nil {
+		return err
+	}
+	if err := proto.Unmarshal(encoded, request); err != nil {
+		return failure.New(codes.Internal, "grpc: failed to unmarshal the received message: %v", err)
+	}
+	return nil
 }
 
 func (in *incoming) await(done <-chan struct{}, late <-chan time.Time) error {

@@ -40,7 +40,7 @@ func (in *incoming) send(reply proto.Message) error {
 func (r *heldReply) Get(n int) *[]byte { return new(make([]byte, n)) }
 func (r *heldReply) Put(*[]byte)       { r.release() }
 
-// codec is grpc's own, and passes a heldReply through.
+// codec is grpc's own, and passes a heldReply and an undecoded request through.
 type codec struct{ encoding.CodecV2 }
 
 func (c codec) Marshal(v any) (mem.BufferSlice, error) {
@@ -48,4 +48,12 @@ func (c codec) Marshal(v any) (mem.BufferSlice, error) {
 		return mem.BufferSlice{mem.NewBuffer(&held.bytes, held)}, nil
 	}
 	return c.CodecV2.Marshal(v)
+}
+
+func (c codec) Unmarshal(data mem.BufferSlice, v any) error {
+	if encoded, ok := v.(*undecoded); ok {
+		*encoded = data.Materialize()
+		return nil
+	}
+	return c.CodecV2.Unmarshal(data, v)
 }

@@ -15,8 +15,11 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	rpcs "github.com/writ/writ/internal/api"
+	"github.com/writ/writ/internal/document"
 	"github.com/writ/writ/internal/failure"
+	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/service/admit"
+	"github.com/writ/writ/internal/wire"
 )
 
 const (
@@ -57,6 +60,7 @@ func (api API) serveRPC(w http.ResponseWriter, r *http.Request, name string, rpc
 		return
 	}
 	x := &exchange{w: w, r: r, contentType: contentType, isJSON: contentType == family+"json", streams: rpc.Streams}
+	x.service, x.release = api.Service, func() {}
 	x.writeBy(time.Time{})
 	timeout, badTimeout := timeoutOf(r.Header.Get("Connect-Timeout-Ms"))
 	if timeout > 0 {
@@ -68,6 +72,7 @@ func (api API) serveRPC(w http.ResponseWriter, r *http.Request, name string, rpc
 		if x.call = call; badTimeout != nil {
 			return badTimeout
 		}
+		defer func() { x.release() }()
 		return rpc.Serve(x.r.Context(), call.Who, x.receive, x.send)
 	})
 	var fault *connectError
@@ -96,6 +101,9 @@ type exchange struct {
 	call            *admit.Call
 	contentType     string
 	isJSON, streams bool
+	service         *service.Service
+	// release gives back the room for the request's values.
+	release func()
 	// begun is set once the response's status has been given.
 	begun bool
 }
@@ -108,6 +116,16 @@ func (x *exchange) receive(request proto.Message) error {
 	if err == nil && x.streams {
 		body, err = openEnvelope(body)
 	}
+	if err != nil {
+		return err
+	}
+	x.release, err = x.service.HoldValues(x.call.Who, func() int {
+		if x.isJSON {
+			text, _ := document.Decode(body) // unmarshal reports what cannot be decoded
+			return document.Marks(text)
+		}
+		return wire.Values(body, request.ProtoReflect().Descriptor())
+	})
 	if err != nil {
 		return err
 	}

@@ -103,6 +103,11 @@ func (api API) post(method string, answer Call) http.HandlerFunc {
 		if body, err = document.Decode(body); err != nil {
 			return unreadable(err)
 		}
+		release, err := api.Service.HoldValues(call.Who, func() int { return document.Marks(body) })
+		if err != nil {
+			return err
+		}
+		defer release()
 		reply, err := answer(r.Context(), call.Who, body)
 		if err == nil {
 			Write(w, http.StatusOK, reply)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/writ/writ/internal/api/httpapi"
 	"github.com/writ/writ/internal/api/openapi"
+	"github.com/writ/writ/internal/document"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/platform/version"
 	"github.com/writ/writ/internal/policy/schema"
@@ -51,7 +52,13 @@ func Register(mux *httpapi.Routes, api httpapi.API) {
 		if err != nil {
 			return err
 		}
-		r = r.Clone(context.WithValue(r.Context(), senderKey{}, &sender{who: call.Who, account: call.Account}))
+		release, err := api.Service.HoldValues(call.Who, func() int { return document.Marks(body) })
+		if err != nil {
+			return err
+		}
+		defer release()
+		from := &sender{who: call.Who, account: call.Account, post: r.Context()}
+		r = r.Clone(context.WithValue(r.Context(), senderKey{}, from))
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		// Replies are always JSON, so a client need not claim to take a stream, as the SDK demands.
 		r.Header.Set("Accept", "application/json, text/event-stream")
@@ -92,6 +99,8 @@ type sender struct {
 	who     *identity.Principal
 	account *admit.Account
 	calls   atomic.Int64
+	// post ends when the sender leaves, which a tool's own context need not.
+	post context.Context
 }
 
 type senderKey struct{}
@@ -111,7 +120,7 @@ func callFor(ctx context.Context, call httpapi.Call, args []byte) (any, error) {
 		}
 		defer from.account.Release(admit.Calls, 1)
 	}
-	return call(ctx, from.who, args)
+	return call(from.post, from.who, args)
 }
 
 func addResources(server *mcp.Server) {

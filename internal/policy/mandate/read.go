@@ -1,6 +1,7 @@
 package mandate
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -22,11 +23,18 @@ const (
 
 // Read returns the mandate in doc and every problem with its structure, in document order. The
 // mandate is never nil, but only its ID may be used unless every problem is a warning.
-func Read(doc canonjson.Value) (*Mandate, []Problem) {
+func Read(doc canonjson.Value) (*Mandate, []Problem) { return ReadContext(context.Background(), doc) }
+
+// ReadContext is Read, and stops with one too_large problem when ctx ends.
+func ReadContext(ctx context.Context, doc canonjson.Value) (*Mandate, []Problem) {
 	r := newReader()
+	r.Stop = func() bool { return ctx.Err() != nil }
 	m := &Mandate{}
 	root := document.At(&doc, "")
 	readObject(r, root, m, mandateFields)
+	if r.Stop() {
+		return m, []Problem{{Code: codeTooLarge, Message: "the mandate was not read to its end"}}
+	}
 	if _, expires := doc.Get("not_valid_after"); !expires && doc.Kind == canonjson.Object {
 		r.warn(codeNoExpiry, document.At(&doc, "not_valid_after"),
 			"the mandate never expires: add `not_valid_after` with a time such as "+exampleTime)

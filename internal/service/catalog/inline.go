@@ -4,8 +4,10 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/policy"
@@ -18,10 +20,16 @@ const (
 	maxInlineBytes = 2 * mandate.MaxBytes
 )
 
+// A compile is slow once it has run for quickTurn, and slowPlaces of those run at once.
+const (
+	quickTurn  = 20 * time.Millisecond
+	slowPlaces = 4
+)
+
 // Inline compiles inline mandates, and remembers the latest in memory. It is safe for concurrent use.
 type Inline struct {
-	// compiling bounds the memory and the processors that compiling can take from Check.
-	compiling chan struct{}
+	// These places bound the memory and the processors that compiling can take from Check.
+	quick, slow *semaphore.Weighted
 
 	mu    sync.Mutex
 	cache *simplelru.LRU[source, *policy.Policy]
@@ -36,7 +44,7 @@ type source struct {
 
 // NewInline returns an empty cache.
 func NewInline() *Inline {
-	c := &Inline{compiling: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
+	c := &Inline{quick: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))), slow: semaphore.NewWeighted(slowPlaces)}
 	// The only error is for a size that is not positive.
 	c.cache, _ = simplelru.NewLRU(maxInlineCount, func(s source, _ *policy.Policy) { c.bytes -= len(s.text) })
 	return c
@@ -44,36 +52,79 @@ func NewInline() *Inline {
 
 // Text compiles JSON or YAML. It fails only when ctx ends first.
 func (c *Inline) Text(ctx context.Context, text string) (*policy.Policy, error) {
-	return c.get(ctx, source{text, true}, func() *policy.Policy { return policy.Compile([]byte(text)) })
+	return c.TextIf(ctx, text, func(*canonjson.Value) error { return nil })
+}
+
+// TextIf is Text, and also fails if allow refuses the parsed document. allow may be asked twice.
+func (c *Inline) TextIf(ctx context.Context, text string, allow func(*canonjson.Value) error) (*policy.Policy, error) {
+	return c.get(ctx, source{text, true}, func(ctx context.Context) (*policy.Policy, error) {
+		return policy.CompileIf(ctx, []byte(text), allow)
+	})
 }
 
 // Document is like Text, for a mandate that came as a value.
 func (c *Inline) Document(ctx context.Context, doc canonjson.Value) (*policy.Policy, error) {
-	return c.get(ctx, source{string(canonjson.Append(nil, doc)), false}, func() *policy.Policy { return policy.CompileValue(doc) })
+	return c.get(ctx, source{string(canonjson.Append(nil, doc)), false}, func(ctx context.Context) (*policy.Policy, error) {
+		return policy.CompileValueContext(ctx, doc)
+	})
 }
 
-func (c *Inline) get(ctx context.Context, s source, compile func() *policy.Policy) (*policy.Policy, error) {
+type compiler func(context.Context) (*policy.Policy, error)
+
+func (c *Inline) get(ctx context.Context, s source, compile compiler) (*policy.Policy, error) {
 	if len(s.text) > mandate.MaxBytes {
-		return compile(), nil // refused at once
+		return compile(ctx) // refused at once
 	}
 	if p, ok := c.cached(s); ok {
 		return p, nil
 	}
-	select {
-	case c.compiling <- struct{}{}:
-		defer func() { <-c.compiling }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	return c.inTurn(ctx, func(ctx context.Context) (*policy.Policy, error) {
+		if p, ok := c.cached(s); ok {
+			return p, nil
+		}
+		p, err := compile(ctx)
+		// An invalid mandate may hold a credential, and is seldom sent twice.
+		if err == nil && p.Valid() {
+			c.remember(s, p)
+		}
+		return p, err
+	})
+}
+
+// inTurn starts every compile in a quick place, since size does not tell how long one will take. One that
+// outlasts quickTurn moves to a slow place. If none is free, it stops, waits for one and starts again.
+func (c *Inline) inTurn(ctx context.Context, compile compiler) (*policy.Policy, error) {
+	if err := c.quick.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
-	if p, ok := c.cached(s); ok {
-		return p, nil
+	attempt, stop := context.WithCancel(ctx)
+	defer stop()
+	moved := make(chan bool, 1)
+	timer := time.AfterFunc(quickTurn, func() {
+		found := c.slow.TryAcquire(1)
+		if !found {
+			stop()
+		}
+		c.quick.Release(1)
+		moved <- found
+	})
+	leave := sync.OnceFunc(func() {
+		if timer.Stop() {
+			c.quick.Release(1)
+		} else if <-moved {
+			c.slow.Release(1)
+		}
+	})
+	defer leave() // even after a panic
+	if p, err := compile(attempt); err == nil || attempt.Err() == nil {
+		return p, err
 	}
-	p := compile()
-	// An invalid mandate may hold a credential, and is seldom sent twice.
-	if p.Valid() {
-		c.remember(s, p)
+	leave()
+	if err := c.slow.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
-	return p, nil
+	defer c.slow.Release(1)
+	return compile(ctx)
 }
 
 func (c *Inline) cached(s source) (*policy.Policy, bool) {
