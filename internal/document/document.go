@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -40,7 +41,14 @@ func Parse(text []byte) (canonjson.Value, error) { return ParseContext(context.B
 
 // ParseContext is Parse, and stops with ctx's error when ctx ends.
 func ParseContext(ctx context.Context, text []byte) (canonjson.Value, error) {
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	v, err := parse(ctx, text)
+	if cause, ok := errors.AsType[*canonjson.Error](err); ok && strings.HasPrefix(cause.Message, "not valid ") {
+		if pos, advice := findSlip(ctx, string(text), int(cause.Pos.Line)); advice != "" {
+			format, _, _ := strings.Cut(cause.Message, ":")
+			err = &canonjson.Error{Pos: pos, Message: format + ": " + advice}
+		}
+	}
 	if ctx.Err() != nil {
 		return canonjson.Value{}, ctx.Err()
 	}
@@ -48,7 +56,6 @@ func ParseContext(ctx context.Context, text []byte) (canonjson.Value, error) {
 }
 
 func parse(ctx context.Context, text []byte) (canonjson.Value, error) {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	if bytes.IndexByte(text, 0) >= 0 {
 		return canonjson.Value{}, &canonjson.Error{Pos: start, Message: "the text has NUL bytes, as UTF-16 does: save it as UTF-8"}
 	}

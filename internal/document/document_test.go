@@ -76,7 +76,7 @@ func TestRefusals(t *testing.T) {
 		{"# 5%TAG\n%TAG !a! b\n---\na: 1", "%TAG line", 2},
 		{"```yaml\na: 1\n```", "fence", 1},
 		{"// note\n{\n\"a\": 1}", "// comment", 3},
-		{"a:\u00a0b\nc: d", "no-break space", 2},
+		{"a:\u00a0b\nc: d", "no-break space", 1},
 		{"a: !!set {b}", "tags", 1},
 		{"a: 1\n---\nb: 2", "second YAML document", 2},
 		{"a: 1\n? [b]\n: 2", "key must be text", 2},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -91,19 +92,29 @@ func (g *depthGuard) explain(err error) *canonjson.Error {
 		return &canonjson.Error{Pos: start, Message: "not valid YAML"}
 	}
 	pos, message := position(cause.Mark.Line, cause.Mark.Column), cause.Message
+	opened := position(cause.ContextMark.Line, cause.ContextMark.Column)
 	switch {
 	case g.tripped:
 		return canonjson.TooDeep(pos)
 	case strings.HasPrefix(message, "unknown anchor"): // The library's message quotes the document.
 		message = "this alias has no anchor above it; quote text that starts with *"
-	case strings.Contains(message, "cannot start any token"):
-		message += "; indent with spaces, not tabs, remove any ``` fence, and quote text that starts with @ or %"
+	case strings.Contains(message, "cannot start any token"), strings.Contains(message, " tab"):
+		message = "indent with spaces, not tabs, remove any ``` fence, and quote text that starts with @ or %"
 	case strings.HasPrefix(message, "mapping values are not allowed"):
-		message += "; here or above, look for wrong indentation, an unquoted colon, a no-break space after a key, or a // comment"
+		message = "here or above, look for wrong indentation, a missing or unquoted colon, " +
+			"a no-break space after a key, or a // comment"
 	case strings.Contains(message, "escape") || strings.Contains(message, "hex"):
-		message += `; put text that has a \ in single quotes`
-	case cause.ContextMsg != "":
-		message += " " + cause.ContextMsg
+		message = `put text that has a \ in single quotes`
+	case strings.Contains(message, "control char"):
+		message = "there is a control character here or below: remove it"
+	case strings.Contains(cause.ContextMsg, "quoted"):
+		pos, message = opened, "the quote that opens here is not closed"
+	case strings.Contains(cause.ContextMsg, "simple key"):
+		pos, message = opened, "a colon is missing after the field's name"
+	case strings.Contains(cause.ContextMsg, "flow"):
+		message = fmt.Sprintf("the bracket on line %d is not closed, or a comma or quote is missing within it", opened.Line)
+	default:
+		message = "here or just above, look for wrong indentation, or a missing dash, colon, quote or bracket"
 	}
 	return &canonjson.Error{Pos: pos, Message: "not valid YAML: " + message}
 }

@@ -2,6 +2,8 @@ package policy_test
 
 import (
 	"bytes"
+	"context"
+	"math"
 	"strings"
 	"testing"
 
@@ -127,6 +129,51 @@ func TestManyCommandsAreWithinTheBudget(t *testing.T) {
 			t.Errorf("%s: %s, with %d problems", name, r.Reason, len(r.Problems))
 		}
 	})
+}
+
+// stopsAfter is a context that ends once it has been asked that many times.
+type stopsAfter struct {
+	context.Context
+	left int
+}
+
+func (c *stopsAfter) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func yamlList(n int) []byte {
+	return []byte("schema_version: writ-1\nmandate_id: m\npurpose: A test.\ndefault: deny\nclauses:\n" +
+		"- id: c\n  effect: permit\n  match:\n    kind: [file]\n    verb: [" + strings.Repeat("a,", n) + "a]\n")
+}
+
+func TestACompileStopsWithItsCaller(t *testing.T) {
+	whens := writ1Text(1000, "file", func(i, _ int) (string, string) { return "deny", f(`"when":"parameters.n == %d"`, i) })
+	for name, text := range map[string][]byte{"parsing": yamlList(100_000), "whens": whens} {
+		stopped := testing.AllocsPerRun(1, func() {
+			if p, err := policy.CompileContext(&stopsAfter{t.Context(), 20}, text); p != nil || err == nil {
+				t.Errorf("%s: got %v, %v", name, p, err)
+			}
+		})
+		if whole := testing.AllocsPerRun(1, func() { policy.Compile(text) }); stopped > whole/10 {
+			t.Errorf("%s: %v allocations when stopped, of %v", name, stopped, whole)
+		}
+	}
+}
+
+// BenchmarkValidateLongList is for the bytes that a value takes, and for how little is done once a caller has left.
+func BenchmarkValidateLongList(b *testing.B) {
+	text := yamlList(299_000)
+	for name, polls := range map[string]int{"at the limit with no key": math.MaxInt, "caller leaves": 20} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				_, _ = policy.CompileContext(&stopsAfter{b.Context(), polls}, text)
+			}
+		})
+	}
 }
 
 func BenchmarkValidate(b *testing.B) {

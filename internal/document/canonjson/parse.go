@@ -205,20 +205,26 @@ func unquote(literal string) (Value, error) {
 	return Text(string(text)), err
 }
 
-// syntaxError keeps the decoder's cause and drops its JSON pointer, whose keys might be secrets.
+// syntaxError puts the decoder's cause in plain words, which quote nothing of a text that might hold secrets.
 func (p *parser) syntaxError(err error) error {
 	offset := len(p.text)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		offset, err = int(syntax.ByteOffset), syntax.Err
 	}
-	cause := err.Error()
+	cause := "here or just before, look for a missing comma, colon, quote or bracket"
 	switch {
 	case errors.Is(err, io.EOF):
 		cause = "the document is empty"
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		cause = "the document ends too soon; look for a missing quote or bracket"
-	case strings.HasPrefix(p.text[min(offset, len(p.text)):], ",") && strings.Contains(cause, "at start of value"):
+	case strings.HasPrefix(p.text[min(offset, len(p.text)):], ",") && strings.Contains(err.Error(), "at start of value"):
 		cause = "this comma has no value after it, or none before it"
+	case strings.Contains(err.Error(), "surrogate"):
+		cause = "this escape is half of a surrogate pair: write the whole character"
+	case strings.Contains(err.Error(), "escape"):
+		cause = `this escape is not known: write \\ for a backslash`
+	case strings.Contains(err.Error(), "in string"):
+		cause = `a closing quote is missing, or the text has a line break or tab that must be written \n or \t`
 	}
 	return &Error{Pos: p.position(offset), Message: "not valid JSON: " + cause}
 }
