@@ -51,8 +51,10 @@ func TestTooManyValuesWithNoKeyAreRefusedUnparsed(t *testing.T) {
 	for i := range 300 {
 		aliases += fmt.Sprintf("- {id: c%d, effect: deny, match: *m}\n", i)
 	}
+	commands := yamlHead + "- id: c\n  effect: deny\n  match:\n    kind: [process]\n    command: [" +
+		strings.Repeat("git push,", 50_000) + "ls]\n"
 	for _, req := range []*writv1.CheckRequest{
-		{MandateText: verbsMandate(2_000_000)}, {MandateText: aliases}, {Mandate: huge},
+		{MandateText: verbsMandate(2_000_000)}, {MandateText: aliases}, {MandateText: commands}, {Mandate: huge},
 		{Action: &writv1.Action{Operation: &writv1.Operation{Parameters: huge}}},
 	} {
 		cheaply("gRPC", func() { wantStatus(t, errOf(r.Check(t.Context(), req)), codes.ResourceExhausted, refusal) })
@@ -68,11 +70,11 @@ func TestTooManyValuesWithNoKeyAreRefusedUnparsed(t *testing.T) {
 		post("/mcp", "application/json",
 			`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"validate_mandate","arguments":`+args+`}}`)
 	}
-	if !must(r.Validate(r.caller, &writv1.ValidateRequest{MandateText: verbsMandate(310_000)})).GetValid() {
+	if !must(r.Validate(r.caller, &writv1.ValidateRequest{MandateText: verbsMandate(210_000)})).GetValid() {
 		t.Error("with a key, the mandate is not valid")
 	}
 	for i := range 2 { // The second has room only if the first gave it back.
-		if !must(r.Validate(t.Context(), &writv1.ValidateRequest{MandateText: verbsMandate(250_000 + i)})).GetValid() {
+		if !must(r.Validate(t.Context(), &writv1.ValidateRequest{MandateText: verbsMandate(150_000 + i)})).GetValid() {
 			t.Error("under the limit, the mandate is not valid")
 		}
 	}

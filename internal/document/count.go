@@ -1,7 +1,5 @@
 package document
 
-import "github.com/writ/writ/internal/document/canonjson"
-
 // Marks estimates how many values JSON or YAML text holds, without parsing it: no text has more than two
 // for each mark, beside the first. `a: [b, c]` has three marks. Those within quotes count too, as does
 // a \u escape, since a quoted text may itself be a document.
@@ -12,7 +10,7 @@ func Marks(text []byte) (marks int) {
 			next = text[i+1]
 		}
 		switch c {
-		case ',', ':', '[', '{', '?', '#':
+		case ',', ':', '[', '{', '?', '#', '&', '!':
 			marks++
 		case '-':
 			if next <= ' ' || next == '\\' || next > '~' {
@@ -25,16 +23,4 @@ func Marks(text []byte) (marks int) {
 		}
 	}
 	return marks
-}
-
-// Values counts the values in a document, with every copy that an alias stands for.
-func Values(v *canonjson.Value) int {
-	values := 1
-	for i := range v.Items {
-		values += Values(&v.Items[i])
-	}
-	for i := range v.Members {
-		values += Values(&v.Members[i].Value)
-	}
-	return values
 }

@@ -165,7 +165,7 @@ func TestACompileStopsWithItsCaller(t *testing.T) {
 
 // BenchmarkValidateLongList is for the bytes that a value takes, and for how little is done once a caller has left.
 func BenchmarkValidateLongList(b *testing.B) {
-	text := yamlList(299_000)
+	text := yamlList(199_000)
 	for name, polls := range map[string]int{"at the limit with no key": math.MaxInt, "caller leaves": 20} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()

@@ -12,6 +12,7 @@ import (
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/service/admit"
 	"github.com/writ/writ/internal/wire"
 )
@@ -59,19 +60,29 @@ func (s *Service) resolve(ctx context.Context, who *identity.Principal, src sour
 	if id != "" {
 		return s.cfg.Mandates.Get(id), nil
 	}
+	release := func() {}
+	defer func() { release() }()
+	// The face has held room for the values that it counted, and a mandate may weigh more than that.
+	holdRest := func(weight, counted int) (err error) {
+		release()
+		if weight > maxKeylessValues {
+			counted = 0
+		}
+		release, err = s.HoldValues(who, func() int { return weight - counted })
+		return err
+	}
 	if text != "" {
-		release := func() {}
-		defer func() { release() }()
-		return s.inline.TextIf(ctx, text, func(doc *canonjson.Value) (err error) {
-			release()
-			// The face has counted the text, but not what its aliases stand for.
-			release, err = s.HoldValues(who, func() int { return document.Values(doc) - document.Marks([]byte(text)) - 1 })
-			return err
-		})
+		return s.inline.TextIf(ctx, text, func(weight int) error { return holdRest(weight, document.Marks([]byte(text))) })
 	}
 	value, fault := wire.Struct(doc)
 	switch {
 	case fault == nil:
+		if who == nil {
+			counted := document.Marks(canonjson.Append(nil, value))
+			if err := holdRest(mandate.Weight(&value), counted); err != nil {
+				return nil, err
+			}
+		}
 		return s.inline.Document(ctx, value)
 	case fault.TooLarge:
 		return policy.Broken("", decide.CodeTooLarge, fault.Message), nil
@@ -82,8 +93,8 @@ func (s *Service) resolve(ctx context.Context, who *identity.Principal, src sour
 // Memory follows the number of values in a request, and not its size: `a,` takes hundreds of bytes once parsed.
 const (
 	// valueBytes is what one value counts for against admit.Bytes.
-	valueBytes       = 160
-	maxKeylessValues = 300_000
+	valueBytes       = 280
+	maxKeylessValues = 200_000
 )
 
 // HoldValues makes room for what a request with no key will become, and must come before it is parsed.

@@ -18,6 +18,8 @@ import (
 const (
 	maxInlineCount = 1024
 	maxInlineBytes = 2 * mandate.MaxBytes
+	// weightBytes makes a short text that compiles to much, as with aliases, count as a long one.
+	weightBytes = 32
 )
 
 // A compile is slow once it has run for quickTurn, and slowPlaces of those run at once.
@@ -32,8 +34,13 @@ type Inline struct {
 	quick, slow *semaphore.Weighted
 
 	mu    sync.Mutex
-	cache *simplelru.LRU[source, *policy.Policy]
+	cache *simplelru.LRU[source, entry]
 	bytes int
+}
+
+type entry struct {
+	policy *policy.Policy
+	bytes  int
 }
 
 // source tells text from a document's canonical JSON, since only the first has lines and columns.
@@ -46,32 +53,38 @@ type source struct {
 func NewInline() *Inline {
 	c := &Inline{quick: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))), slow: semaphore.NewWeighted(slowPlaces)}
 	// The only error is for a size that is not positive.
-	c.cache, _ = simplelru.NewLRU(maxInlineCount, func(s source, _ *policy.Policy) { c.bytes -= len(s.text) })
+	c.cache, _ = simplelru.NewLRU(maxInlineCount, func(_ source, e entry) { c.bytes -= e.bytes })
 	return c
 }
 
 // Text compiles JSON or YAML. It fails only when ctx ends first.
 func (c *Inline) Text(ctx context.Context, text string) (*policy.Policy, error) {
-	return c.TextIf(ctx, text, func(*canonjson.Value) error { return nil })
+	return c.TextIf(ctx, text, func(int) error { return nil })
 }
 
-// TextIf is Text, and also fails if allow refuses the parsed document. allow may be asked twice.
-func (c *Inline) TextIf(ctx context.Context, text string, allow func(*canonjson.Value) error) (*policy.Policy, error) {
-	return c.get(ctx, source{text, true}, func(ctx context.Context) (*policy.Policy, error) {
-		return policy.CompileIf(ctx, []byte(text), allow)
+// TextIf is Text, and also fails if allow refuses the mandate's [mandate.Weight]. allow may be asked twice.
+func (c *Inline) TextIf(ctx context.Context, text string, allow func(weight int) error) (*policy.Policy, error) {
+	var weight int
+	return c.get(ctx, source{text, true}, &weight, func(ctx context.Context) (*policy.Policy, error) {
+		return policy.CompileIf(ctx, []byte(text), func(doc *canonjson.Value) error {
+			weight = mandate.Weight(doc)
+			return allow(weight)
+		})
 	})
 }
 
 // Document is like Text, for a mandate that came as a value.
 func (c *Inline) Document(ctx context.Context, doc canonjson.Value) (*policy.Policy, error) {
-	return c.get(ctx, source{string(canonjson.Append(nil, doc)), false}, func(ctx context.Context) (*policy.Policy, error) {
+	s := source{string(canonjson.Append(nil, doc)), false}
+	return c.get(ctx, s, new(mandate.Weight(&doc)), func(ctx context.Context) (*policy.Policy, error) {
 		return policy.CompileValueContext(ctx, doc)
 	})
 }
 
 type compiler func(context.Context) (*policy.Policy, error)
 
-func (c *Inline) get(ctx context.Context, s source, compile compiler) (*policy.Policy, error) {
+// get reads weight only after compile has run.
+func (c *Inline) get(ctx context.Context, s source, weight *int, compile compiler) (*policy.Policy, error) {
 	if len(s.text) > mandate.MaxBytes {
 		return compile(ctx) // refused at once
 	}
@@ -85,7 +98,7 @@ func (c *Inline) get(ctx context.Context, s source, compile compiler) (*policy.P
 		p, err := compile(ctx)
 		// An invalid mandate may hold a credential, and is seldom sent twice.
 		if err == nil && p.Valid() {
-			c.remember(s, p)
+			c.remember(s, entry{p, min(max(len(s.text), *weight*weightBytes), mandate.MaxBytes)})
 		}
 		return p, err
 	})
@@ -130,17 +143,18 @@ func (c *Inline) inTurn(ctx context.Context, compile compiler) (*policy.Policy, 
 func (c *Inline) cached(s source) (*policy.Policy, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.cache.Get(s)
+	e, ok := c.cache.Get(s)
+	return e.policy, ok
 }
 
-func (c *Inline) remember(s source, p *policy.Policy) {
+func (c *Inline) remember(s source, e entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.cache.Contains(s) {
 		return
 	}
-	c.cache.Add(s, p)
-	for c.bytes += len(s.text); c.bytes > maxInlineBytes; {
+	c.cache.Add(s, e)
+	for c.bytes += e.bytes; c.bytes > maxInlineBytes; {
 		c.cache.RemoveOldest()
 	}
 }

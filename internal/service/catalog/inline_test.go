@@ -6,7 +6,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/policy"
 )
 
@@ -46,7 +45,7 @@ func TestSlowCompilesHoldUpNoQuickOne(t *testing.T) {
 func TestAStoppedCompileIsNoAnswerAndIsNotKept(t *testing.T) {
 	c := NewInline()
 	ctx, leave := context.WithCancel(t.Context())
-	p, err := c.TextIf(ctx, inlineText, func(*canonjson.Value) error { leave(); return nil })
+	p, err := c.TextIf(ctx, inlineText, func(int) error { leave(); return nil })
 	if p != nil || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, %v", p, err)
 	}
