@@ -83,7 +83,8 @@ func why(a asked, p *decide.Part, c *decide.ClauseResult, r decide.ConditionResu
 	case r.OnlySpelling && r.Name == "command":
 		return values + " A permit needs exactly those words first, with no wrapper, path, variable or other option."
 	case r.OnlySpelling && folders != "" && a.Checkout+a.Home != "":
-		return values + " A permit needs the same spelling, and counts from those folders only under expand_permits."
+		return values + " A permit needs the same spelling, and counts from those folders only under expand_permits," +
+			" and never from a checkout that holds the home."
 	case r.OnlySpelling:
 		return values + " A permit needs the same spelling."
 	case folded && r.Name == "command":
