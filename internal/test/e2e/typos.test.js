@@ -25,6 +25,28 @@ clauses:
       verb: [write]
 `;
 
+for (const [name, from, to, line, words] of [
+  ["colon", "effect: deny", "effect deny", 8, /colon/],
+  ["bracket", "[delete]", "[delete", 12, /closing ] is missing/],
+  ["quote", 'owner."', "owner.", 9, /closing " is missing/],
+]) {
+  test(`a missing ${name} is marked on the line to mend, and named`, async (t) => {
+    const { validate, mandate, problems } = await open(t);
+    await mandate.fill(sound.replace(from, to));
+    assert.equal(await validate(), "Invalid mandate");
+    assert.deepEqual(await markedLines(mandate, "bad"), [line]);
+    assert.match(await problems.innerText(), words);
+  });
+}
+
+test("pasted curly quotes get a warning at their line", async (t) => {
+  const { validate, mandate, problems } = await open(t);
+  await mandate.fill(sound.replace("[delete]", "[“delete”]"));
+  assert.equal(await validate(), "Valid mandate");
+  assert.deepEqual(await markedLines(mandate, "warn"), [12]);
+  assert.match(await problems.innerText(), /Warning[^]*Line 12[^]*quot/);
+});
+
 test("a misspelled field of the action is marked at its line", async (t) => {
   const { page, check, action, result, button } = await open(t);
   const text = (await action.inputValue()).replace('"target"', '"tagret"');
