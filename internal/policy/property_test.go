@@ -120,6 +120,7 @@ func TestIndexAgreesWithTheReference(t *testing.T) {
 			if pick(t, true, false) {
 				a.Amount = amount(pick(t, spelled.values...), pick(t, spelled.currencies...))
 			}
+			a.Checkout, a.Home = pick(t, "", "/", "/w", "/home/u", `C:\Users`), pick(t, "", "/w", "/home", `C:\Users\u`)
 			agree(t, m, index, a)
 		}
 	})

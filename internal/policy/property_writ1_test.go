@@ -23,9 +23,9 @@ type writ1Vocabulary struct {
 
 var spelledWrit1 = writ1Vocabulary{
 	verbs: []string{"read", "READ", "write"}, agents: []string{"ann", "ANN ", "bob"},
-	prefixes:    []string{"/", "./", "/w/", "/W/a/", "~/", "/home/u/", "cat /w/", "/bin/"},
-	targets:     []string{"/w/a", "/W//A", "/w/é", "/w/e\u0301", "~/.env", "/home/u/.env", "git push", "git", "cat /w/a"},
-	globs:       []string{"**/.env", "/w/*", "/W/**", "/w/**/a", "~/*", "/home/*/.ENV", "git *", "cat /w/**", "**a", "**"},
+	prefixes:    []string{"/", "./", "/w/", "/W/a/", "~/", "/home/u/", "cat /w/", "/bin/", "a/", "mcp/a-b/"},
+	targets:     []string{"/w/a", "/W//A", "/w/é", "/w/e\u0301", "~/.env", "/home/u/.env", "git push", "git", "cat /w/a", "./.env", "mcp/a-b/c", "https://h.example/a"},
+	globs:       []string{"**/.env", "/w/*", "/W/**", "/w/**/a", "~/*", "/home/*/.ENV", "git *", "cat /w/**", "**a", "**", "a/*", "mcp/a.b/*"},
 	commands:    []string{"git", "git push", "git log", "rm", "rm -rf", "sudo", "cat", "/bin/rm"},
 	longestList: 6,
 }
@@ -88,6 +88,7 @@ func withN(n int64) canonjson.Value { return canonjson.Map(canonjson.Field("n", 
 
 func TestWrit1AgreesWithTheReference(t *testing.T) {
 	files := append([]string{"/W/A", "/w//a/", "/w/%61", "/w/é", "/home/u/.ENV", "/w/../a"}, sampleFiles...)
+	files = append(files, "/W/", "mcp/a_b/c", "mcp/a-b/c", "https://h.example/a?x", "https://h.example/a;v#x")
 	lines := append([]string{"GIT push", "git $X", "$X", "A=1 git", "A=1", "cat /w/a", "cat /w/../a", "cat /w/$X", "../git", "cat < /w/a", "git log > ~/.env"}, sampleLines...)
 	rapid.Check(t, func(t *rapid.T) {
 		m := spelledWrit1.mandate(t, pick(t, 3, 1, 6, 20), false)
@@ -96,6 +97,7 @@ func TestWrit1AgreesWithTheReference(t *testing.T) {
 		for range 30 {
 			a := &action.Action{Kind: action.File, Verb: pick(t, "read", "write", " Read"), Agent: pick(t, "ann", "Ann", "bob", "eve"), Target: pick(t, files...)}
 			a.Parameters = pick(t, withN(1), withN(2), withN(3), canonjson.Value{})
+			a.Checkout, a.Home = pick(t, "", "/w", "/", "/home/u"), pick(t, "", "/w", "/home/u", "/home")
 			if pick(t, true, false) {
 				a.Kind, a.Target = action.Process, pick(t, lines...)
 				for pick(t, false, false, true) {

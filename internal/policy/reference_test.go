@@ -26,6 +26,9 @@ var (
 	escapeForm = regexp.MustCompile(`%[0-9a-fA-F]{2}`)
 	control    = regexp.MustCompile(`\p{Cc}`)
 	homeForm   = regexp.MustCompile(`^(/root/|/home/[^/]+/|/users/[^/]+/|[a-z]:/users/[^/]+/)`)
+	pathParams = regexp.MustCompile(`;[^/]*`)
+	placed     = regexp.MustCompile(`^(~|[^/]*:)/`)
+	rewritten  = regexp.MustCompile(`[^a-z0-9/*?]`)
 	webPorts   = map[string]int{"http": 80, "ws": 80, "https": 443, "wss": 443}
 )
 
@@ -86,16 +89,50 @@ func foldAfresh(text string) (f folding) {
 	return f
 }
 
-func underFolded(target, prefix string) bool {
-	t, p := fold(target), fold(prefix).text
-	if p == "" { // "./" is above every relative target
-		return !strings.HasPrefix(t.text, "/")
+// foldedNames returns what a restriction is compared with: the names of a target that "./" is above if they are
+// relative, and its names from a home.
+func foldedNames(a *action.Action) (names, homes []string) {
+	t := fold(a.Target)
+	names = []string{t.text}
+	if url := urlForm.FindStringSubmatch(a.Target); url != nil {
+		start := url[1] + "://" + url[2]
+		names = append(names, fold(start+url[3]).text, fold(start+pathParams.ReplaceAllString(url[3], "")).text)
 	}
-	return strings.HasPrefix(t.text, p) || strings.HasPrefix(t.home, p)
+	if rest, found := strings.CutPrefix(t.text, "~/"); a.Home != "" && found {
+		t = fold(a.Home + "/" + rest)
+		names = append(names, t.text)
+	} else if rest, found := strings.CutPrefix(t.text, fold(a.Home).text); a.Home != "" && found {
+		homes = append(homes, "~/"+rest)
+	}
+	if rest, found := strings.CutPrefix(t.text, fold(a.Checkout).text); a.Checkout != "" && found {
+		names = append(names, placed.ReplaceAllString(rest, "X/"))
+	}
+	if t.home != "" {
+		homes = append(homes, t.home)
+	}
+	return names, homes
 }
 
-func underLiterally(target, prefix string) bool {
-	return strings.HasPrefix(norm.NFC.String(target), norm.NFC.String(prefix))
+// asHost rewrites a folded text under mcp/ as a host may, and leaves any other as it is.
+func asHost(text string) string {
+	if !strings.HasPrefix(text, "mcp/") {
+		return text
+	}
+	return rewritten.ReplaceAllString(text, "_")
+}
+
+func underFolded(a *action.Action, prefix string) bool {
+	names, homes := foldedNames(a)
+	p := fold(prefix).text
+	if p == "" { // "./" is above every relative target
+		return slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, "/") })
+	}
+	return slices.ContainsFunc(append(names, homes...), func(name string) bool { return strings.HasPrefix(name, p) }) ||
+		strings.HasPrefix(asHost(names[0]), asHost(p))
+}
+
+func underLiterally(a *action.Action, prefix string) bool {
+	return strings.HasPrefix(norm.NFC.String(a.Target), norm.NFC.String(prefix))
 }
 
 func rational(d action.Decimal) *big.Rat {
@@ -113,7 +150,7 @@ func matches(m *mandate.Match, a *action.Action, folded bool) bool {
 		return list == nil || slices.ContainsFunc(list, func(entry string) bool { return test(value, entry) })
 	}
 	return m.Kinds.Has(a.Kind) && meets(m.Verbs, a.Verb, sameVerb) && meets(m.Counterparties, a.Counterparty, same) &&
-		meets(m.TargetPrefixes, a.Target, under) &&
+		meets(m.TargetPrefixes, "", func(_, prefix string) bool { return under(a, prefix) }) &&
 		(m.MaxAmount == nil || a.Amount != nil && same(a.Amount.Currency, m.MaxAmount.Currency) &&
 			rational(a.Amount.Value).Cmp(rational(m.MaxAmount.Value)) <= 0)
 }

@@ -44,6 +44,17 @@ func globMatches(pattern, text string) bool {
 	return form.(*regexp.Regexp).MatchString(text)
 }
 
+// foldedGlobMatches also tries a pattern without each segment that is only *.
+func foldedGlobMatches(pattern, text string) bool {
+	segments := strings.SplitAfter(pattern, "/")
+	for i, segment := range segments {
+		if segment == "*/" && foldedGlobMatches(strings.Join(slices.Concat(segments[:i], segments[i+1:]), ""), text) {
+			return true
+		}
+	}
+	return globMatches(pattern, text)
+}
+
 // piece is an action, or one part of a command line.
 type piece struct {
 	action.Action
@@ -67,17 +78,21 @@ func (p *piece) meets(c *mandate.Clause, folded bool) bool {
 			}
 		}
 	}
-	compare := func(test func(entry, text string) bool) func(string) bool {
+	same := func(entry, text string) bool { return entry == text }
+	compare := func(test, foldedTest func(entry, text string) bool) func(string) bool {
 		return func(entry string) bool {
-			t := fold(p.Target)
-			return test(norm.NFC.String(entry), norm.NFC.String(p.Target)) ||
-				folded && (test(fold(entry).text, t.text) || t.home != "" && test(fold(entry).text, t.home))
+			if literally := test(norm.NFC.String(entry), norm.NFC.String(p.Target)); literally || !folded {
+				return literally
+			}
+			names, homes := foldedNames(&p.Action)
+			return slices.ContainsFunc(append(names, homes...), func(name string) bool { return foldedTest(fold(entry).text, name) }) ||
+				foldedTest(asHost(fold(entry).text), asHost(names[0]))
 		}
 	}
 	return some(m.Agents, func(name string) bool {
 		return name == p.Agent || folded && strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(p.Agent))
-	}) && some(m.Targets, compare(func(entry, text string) bool { return entry == text })) &&
-		some(m.TargetGlobs, compare(globMatches)) &&
+	}) && some(m.Targets, compare(same, same)) &&
+		some(m.TargetGlobs, compare(globMatches, foldedGlobMatches)) &&
 		some(m.Commands, func(text string) bool {
 			index := shell.NewIndex([][]string{strings.Fields(text)})
 			return len(index.AppendLiteral(nil, p.command)) > 0 || folded && len(index.AppendLoose(nil, p.command)) > 0

@@ -92,9 +92,9 @@ func (a *analysis) examineAliasesOf(s *comparison, later *clause) {
 			}
 		}
 	}
-	if unsettled != nil && !slices.ContainsFunc(a.problems, func(p mandate.Problem) bool {
-		return p.Code == CodeUndecided && p.Pos == later.Pos
-	}) {
+	path := problemAt(later, "", "").Path
+	warned := func(p mandate.Problem) bool { return p.Code == CodeUndecided && p.Path == path }
+	if unsettled != nil && !slices.ContainsFunc(a.problems, warned) {
 		a.warn(later, CodeUndecided, isUndecided, unsettled)
 	}
 }
@@ -113,15 +113,16 @@ func (s *comparison) defeat(earlier, later *clause) (witness *action.Action, dou
 	s.confirm = func(trial *action.Action) bool {
 		s.spend(replayCost + 4*compareCost*len(trial.Target))
 		read := action.Read(s.writer.document(trial))
-		if read.Fault != nil || s.new.engine.Match(read).Clause != earlier.Clause || !s.new.engine.Restricts(later.number, read) {
+		engine := s.new.engine
+		if read.Fault != nil || engine.Match(read).Clause != earlier.Clause || !engine.Restricts(later.number, read) {
 			return false
 		}
 		witness = read
 		return true
 	}
 	s.settle(&goal{
-		old: s.old.clauses[0], new: earlier, needs: []need{{earlier, true, false}, {later, false, false}},
-		foldedNew: func(*clause) bool { return true },
+		old: earlier, new: earlier, needs: []need{{earlier, true, false}, {later, false, false}},
+		foldedNew: func(c *clause) bool { return c.Effect <= later.Effect },
 	})
 	return witness, s.doubts != nil
 }
@@ -130,10 +131,12 @@ func (a *analysis) reportAlias(earlier, later *clause, witness *action.Action) {
 	shown := fmt.Sprintf("%q", witness.Target)
 	if witness.Checkout != "" {
 		shown += fmt.Sprintf(" in the checkout %q", witness.Checkout)
-	} else if witness.Home != "" {
+	}
+	if witness.Home != "" && witness.Home != elsewhere {
 		shown += fmt.Sprintf(" with the home %q", witness.Home)
 	}
-	problem := problemAt(later, CodeShadowed, fmt.Sprintf(isBypassed, later.ID, later.Effect, earlier.ID, earlier.Effect, shown))
+	message := fmt.Sprintf(isBypassed, later.ID, later.Effect, earlier.ID, earlier.Effect, shown)
+	problem := problemAt(later, CodeShadowed, message)
 	problem.Witness = string(canonjson.Append(nil, witness.Document))
 	// It is an error only if the looser clause needed the workspace to decide.
 	bare := *witness

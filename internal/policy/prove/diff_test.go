@@ -55,6 +55,7 @@ func TestEdits(t *testing.T) {
 		odd    = `escalate kind: [device], verb: [a], when: "size(parameters.x) > 3"`
 		rich   = env + " ; " + odd + " ; " + push + " ; " + git + " ; " + small + " ; "
 		src    = "permit kind: [file], target_prefix: [./src/]"
+		docs   = `permit kind: [file], target_glob: ["**/*.md"]`
 		query  = `permit kind: [network], target: ["https://h.example/a?x=1"]`
 		tool   = "permit kind: [device], target: [mcp/a_b/c]"
 		expand = "expand_permits: true ; "
@@ -83,6 +84,7 @@ func TestEdits(t *testing.T) {
 			"deny kind: [file], target_prefix: [/home/ana/.ssh/] ; permit kind: [file], target_prefix: [/home/]", "outcome deny permit", "/.ssh/"},
 		{"permits that expand", src, expand + src, "outcome deny permit", `"workspace":{"checkout":`},
 		{"permits that stop expanding", expand + env + " ; " + src, env + " ; " + src, prove.NotLooser, ""},
+		{"a glob that expands on Windows", docs, expand + docs, "outcome deny permit", `"checkout":"C:`},
 		{"nothing to expand", env + " ; " + work, expand + env + " ; " + work, prove.NotLooser, ""},
 		{"a removed relative denial", `deny kind: [file], target_glob: ["secrets/**"] ; ` + work, work, "outcome deny permit", `"checkout":"/w`},
 		{"a removed home denial", "deny kind: [file], target_prefix: [~/.kube/] ; " + work, work, "outcome deny permit", `"home":"/w`},

@@ -43,6 +43,10 @@ func (s *comparison) sites(at *place, blockers []blocker) (sites []site) {
 	}
 	if aliases[0].route.needsWorkspace() {
 		sites = s.inWorkspaces(at, texts, aliases)
+		// A permit for **/*.md meets C:\w\a.md only once it expands.
+		for _, where := range sites[:min(len(sites), 4)] {
+			sites = append(sites, site{onWindows(where.target), onWindows(where.checkout), onWindows(where.home)})
+		}
 	} else {
 		for _, text := range slices.Concat(texts, s.renamed(own, aliases, blockers)) {
 			sites = append(sites, site{target: text})
@@ -55,6 +59,13 @@ func (s *comparison) sites(at *place, blockers []blocker) (sites []site) {
 		}
 	}
 	return spelled
+}
+
+func onWindows(path string) string {
+	if !strings.HasPrefix(path, "/") {
+		return path
+	}
+	return "C:" + strings.ReplaceAll(path, "/", `\`)
 }
 
 // examples returns some texts that meet a fact's pattern as it is written.

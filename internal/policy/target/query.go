@@ -26,11 +26,13 @@ func (a *Aliases) AddURL(written string, folded []byte) error {
 	for end, cuts := 0, 0; cuts < maxCuts; end, cuts = end+1, cuts+1 {
 		next := bytes.IndexAny(folded[end:], "?#")
 		if next < 0 {
-			_ = a.addPath(folded) // A `..` that only decoding reveals is left to the written form, below.
 			break
 		}
 		end += next
-		_ = a.addPath(folded[:end])
+		a.addPath(folded[:end])
+	}
+	if bytes.IndexByte(folded, ';') >= 0 {
+		a.addPath(folded)
 	}
 	a.Parameters = appendParameters(a.Parameters, folded)
 
@@ -56,7 +58,8 @@ func (a *Aliases) addWritten(text string) (err error) {
 }
 
 // addPath adds the start of a folded URL, both with and without the ;parameters of its segments.
-func (a *Aliases) addPath(path []byte) (err error) {
+// It leaves out a name with a `..`, which may only have been in the query.
+func (a *Aliases) addPath(path []byte) {
 	for _, bare := range [...]bool{false, true} {
 		start := len(a.text)
 		if bare {
@@ -64,12 +67,11 @@ func (a *Aliases) addPath(path []byte) (err error) {
 		} else {
 			a.text = append(a.text, path...)
 		}
-		if a.text, err = cleanSegments(a.text, start); err != nil {
-			return err
+		var err error
+		if a.text, err = cleanSegments(a.text, start); err == nil {
+			a.add(a.text[start:])
 		}
-		a.add(a.text[start:])
 	}
-	return nil
 }
 
 func appendWithoutParams(dst, path []byte) []byte {
