@@ -231,7 +231,7 @@ func BenchmarkAliases(b *testing.B) {
 		`deny file,network target_glob: ["secrets/**", "https://**/*.exe"]`, "deny file target_prefix: [~/.ssh/, mcp/a-b/]",
 		"permit file target_prefix: [./, /w/]")).Mandate())
 	for name, site := range map[string]string{
-		"none": "/w/src/a.go", "workspace": "/w/src/a.go | /w | /h", "query": "https://h.example/a;v?x=1#top", "tool": "mcp/a_b/c",
+		"none": "/w/src/a.go", "workspace": "/w/src/a.go | /w | /h", "query": "https://h.example/a?x=1", "tool": "mcp/a_b/c",
 	} {
 		a := at("file", site)
 		b.Run(name, func(b *testing.B) {

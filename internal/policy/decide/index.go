@@ -19,6 +19,8 @@ type Index struct {
 	approvals *table
 	phrases   *shell.Index
 	hasAgents bool
+	// onlyPrefixes is set when no restriction has a target or a glob.
+	onlyPrefixes bool
 
 	literalRules, foldedRules []rule // by clause
 
@@ -41,6 +43,7 @@ func Compile(m *mandate.Mandate) *Index {
 	x := &Index{
 		mandate: m, literalRules: make([]rule, n), foldedRules: make([]rule, n),
 		verdicts: make([]Verdict, n), humanReasons: make([]string, n), fallback: defaultVerdict(m.Default),
+		onlyPrefixes: true,
 	}
 	var literal, permits, approvals []*rule
 	var folded [mandate.Permit][]*rule
@@ -60,6 +63,7 @@ func Compile(m *mandate.Mandate) *Index {
 			x.foldedRules[i] = foldedSpelling.rule(i, c, commands)
 			x.foldedRules[i].writtenGlobs = x.literalRules[i].globs
 			x.foldedRules[i].widen(&c.Match)
+			x.onlyPrefixes = x.onlyPrefixes && c.Match.Targets == nil && c.Match.TargetGlobs == nil
 			folded[c.Effect] = append(folded[c.Effect], &x.foldedRules[i])
 		} else if c.Match.Kinds&m.RequiresHuman != 0 {
 			x.humanReasons[i] = requiresHumanReason(c)
@@ -142,7 +146,7 @@ func (x *Index) match(a *action.Action, t *trace) Verdict {
 	}
 	// This is decidePart, for a mandate in which every rule is indexed. Going through decidePart
 	// itself makes matching about a quarter slower.
-	if err := s.enter(a, x.mandate); err != nil {
+	if err := s.enter(a, x); err != nil {
 		return unsafeTarget(err)
 	}
 	if err := s.read(a, false); err != nil {

@@ -57,7 +57,7 @@ func split(a *action.Action) ([]part, error) {
 func (x *Index) matchParts(a *action.Action, t *trace, s *scratch) Verdict {
 	s.trace = t
 	s.meter.Reset(a.Parameters)
-	if err := s.enter(a, x.mandate); err != nil {
+	if err := s.enter(a, x); err != nil {
 		return unsafeTarget(err)
 	}
 	if !x.splits(a) {

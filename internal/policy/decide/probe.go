@@ -44,7 +44,7 @@ func (x *Index) meets(clause int, a *action.Action, narrow bool) (literally, fol
 		}
 		p = parts[0]
 	}
-	if s.enter(a, x.mandate) != nil || x.readPart(a, &p, s) != nil {
+	if s.enter(a, x) != nil || x.readPart(a, &p, s) != nil {
 		return false, false, 0
 	}
 	literally = x.meetsLiterally(clause, s, &s.meter)

@@ -147,6 +147,7 @@ type scratch struct {
 	workspace       target.Workspace
 	// hasWorkspace is set when workspace is this action's, and expands when literal matches may use it too.
 	hasWorkspace, expands bool
+	onlyPrefixes          bool // as in the Index
 
 	// The rest is only for a writ-1 mandate. permitted is the literal query as a permit sees it.
 	permitted  query
@@ -157,15 +158,18 @@ type scratch struct {
 }
 
 var scratches = sync.Pool{New: func() any {
-	return &scratch{literal: query{aliases: new(target.Aliases)}, folded: query{aliases: new(target.Aliases), folded: true}}
+	s := &scratch{folded: query{folded: true}}
+	s.literal.aliases, s.folded.aliases = new(target.Aliases), new(target.Aliases)
+	return s
 }}
 
 // enter reads an action's workspace, or says why it is unsafe.
-func (s *scratch) enter(a *action.Action, m *mandate.Mandate) error {
+func (s *scratch) enter(a *action.Action, x *Index) error {
+	s.onlyPrefixes = x.onlyPrefixes
 	if s.hasWorkspace = a.Checkout != "" || a.Home != ""; !s.hasWorkspace {
 		return nil
 	}
-	s.expands = m.ExpandPermits
+	s.expands = x.mandate.ExpandPermits
 	return s.workspace.Set(a.Checkout, a.Home)
 }
 
@@ -203,7 +207,7 @@ func (s *scratch) readRest(a *action.Action, withAgent bool) error {
 		return nil
 	}
 	folded.AddTool(s.folded.target)
-	return folded.AddURL(a.Target, s.folded.target)
+	return folded.AddURL(a.Target, s.folded.target, s.onlyPrefixes)
 }
 
 func (q *query) readWords(a *action.Action, s *spelling, withAgent bool) {

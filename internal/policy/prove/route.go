@@ -133,7 +133,8 @@ func (s *comparison) agreeByAlias(alias, other *fact) bool {
 		return aliasesAgree(alias, other)
 	case other.form == command:
 		start := strings.ToLower(plainStart(other.phrase))
-		return !other.literally || start == "" || start[0] == '/' && (alias.route == byCheckout || alias.route == byHome) ||
+		return !other.literally || start == "" ||
+			start[0] == '/' && (alias.route == byCheckout || alias.route == byHome) ||
 			alias.route == byTool && strings.Contains(start, "mcp")
 	case other.home:
 		return alias.route.needsWorkspace()
@@ -224,7 +225,7 @@ func (s *comparison) agreesWithURL(alias, other *fact) bool {
 	}
 	if other.form == exact && other.literally && (alias.form != glob || target.GlobQuery(alias.written) == nil) {
 		var aliases target.Aliases
-		_ = aliases.AddURL(other.written, []byte(other.path))
+		_ = aliases.AddURL(other.written, []byte(other.path), false)
 		return slices.ContainsFunc(aliases.Names, func(name []byte) bool {
 			return string(name) == alias.path || s.meetsFolded(alias.pattern, string(name))
 		})

@@ -141,17 +141,19 @@ func (s *comparison) inWorkspaces(at *place, texts []string, aliases []fact) (si
 		}
 	}
 	seen := map[site]bool{}
+	needsCheckout := slices.ContainsFunc(aliases, func(f fact) bool { return f.route == byCheckout })
 	try := func(path string, fromHome bool) {
 		directories := append(splits(path), "")
 		for _, home := range append(directories, elsewhere) {
 			for _, checkout := range directories {
 				where := site{path, checkout, home}
-				if rest, found := strings.CutPrefix(path+"/", strings.TrimSuffix(home, "/")+"/"); fromHome && found && home != "" {
+				rest, found := strings.CutPrefix(path+"/", strings.TrimSuffix(home, "/")+"/")
+				if fromHome && found && home != "" {
 					where.target = "~/" + strings.TrimSuffix(rest, "/")
 				} else if fromHome {
 					break
 				}
-				needless := checkout != "" && !slices.ContainsFunc(aliases, func(f fact) bool { return f.route == byCheckout })
+				needless := checkout != "" && !needsCheckout
 				if !needless && !seen[where] && len(sites) < maxSites && s.spend(goalCost/4) && s.isIn(at, where) {
 					sites = append(sites, where)
 					seen[where] = true

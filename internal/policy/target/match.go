@@ -50,7 +50,8 @@ func (g *Glob) step(next, from *states, r rune) (tried int) {
 			if tried++; i == len(g.tokens) || !g.accepts(g.tokens[i], r) {
 				continue
 			}
-			if token := g.tokens[i]; token >= 0 || token == one || token == oneOfHost || token == restOfSegment && r == '/' {
+			token := g.tokens[i]
+			if token >= 0 || token == one || token == oneOfHost || token == restOfSegment && r == '/' {
 				i++
 			}
 			g.reach(next, i)

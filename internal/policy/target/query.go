@@ -18,8 +18,25 @@ func IsURL(folded []byte) bool {
 // AddURL adds the names of a URL without what a server may ignore. For https://h/a;v=1/b?x#top they are those of
 // https://h/a;v=1/b and https://h/a/b, and of the URL without its query alone or its fragment alone.
 // It fails if that reveals a `..` segment, as in /a/..;/b.
-func (a *Aliases) AddURL(written string, folded []byte) error {
-	if !IsURL(folded) || !bytes.ContainsAny(folded, "?#;") {
+//
+// With onlyPrefixes, it leaves out an ordinary URL's name without its query, which is under no further prefix.
+func (a *Aliases) AddURL(written string, folded []byte, onlyPrefixes bool) error {
+	ordinary := bytes.IndexByte(folded, ';') < 0 && strings.IndexByte(written, '%') < 0 &&
+		strings.IndexByte(written, '#') < 0
+	if ordinary && onlyPrefixes || !IsURL(folded) {
+		return nil
+	}
+	if query := bytes.IndexByte(folded, '?'); ordinary && query < 0 {
+		return nil
+	} else if ordinary && folded[query-1] == '/' {
+		a.Names, a.Parameters = append(a.Names, folded[:query]), appendParameters(a.Parameters, folded[query:])
+		return nil
+	}
+	return a.addUnusualURL(written, folded)
+}
+
+func (a *Aliases) addUnusualURL(written string, folded []byte) error {
+	if !bytes.ContainsAny(folded, "?#;") {
 		return nil
 	}
 	// Folding has decoded %3F, so any mark may be the one that starts the query.
@@ -44,7 +61,7 @@ func (a *Aliases) AddURL(written string, folded []byte) error {
 	}
 	_ = a.addWritten(path)
 	if u, isURL := splitURL(path); isURL && strings.Contains(u.rest, ";") {
-		return a.addWritten(path[:len(path)-len(u.rest)] + string(appendWithoutParams(nil, []byte(u.rest))))
+		return a.addWritten(string(appendWithoutParams([]byte(path[:len(path)-len(u.rest)]), []byte(u.rest))))
 	}
 	return nil
 }
