@@ -163,6 +163,19 @@ func TestWhatAliasesRevealOfShadowing(t *testing.T) {
 	}
 }
 
+// A trial that saw an alias could find a stored mandate shadowed, and so make it invalid.
+func TestTheTrialsThatDecideValiditySeeNoAlias(t *testing.T) {
+	index := decide.Compile(mustBeValid(t, writ1("default: deny",
+		`deny file target_glob: ["/a/*", "mcp/a-b/c", "https://h.example/a"]`, "permit file")).Mandate())
+	for _, target := range []string{"/a", "mcp/a_b/c", "https://h.example/a?x"} {
+		a := at("file", target)
+		weighed, _ := index.Weigh(a)
+		if _, met, _ := index.Meets(0, a); met || weighed.Outcome != decide.Permit || index.Match(a).Outcome != decide.Deny {
+			t.Errorf("%s: met is %v, and it is weighed as %s", target, met, summary(weighed))
+		}
+	}
+}
+
 // respell writes a path's segments in another way that folds alike.
 func respell(t *rapid.T, root string, segments []string) string {
 	text := root
