@@ -36,6 +36,7 @@ func fewer(these, than string) func(text, _ string) bool {
 
 var (
 	nothingYet = regexp.MustCompile(`(?:":|^) *()$`)
+	topField   = regexp.MustCompile(`^\w+: *$`)
 	valueStart = regexp.MustCompile(`(?:: |:$|- |^ *)()`)
 	valueEnd   = regexp.MustCompile(`()(?:[,:\]}]| #|$)`)
 	wordStart  = regexp.MustCompile(`(?:[:,-] |[\[{]|^ *)()`)
@@ -116,7 +117,7 @@ func findSlip(ctx context.Context, text string, failed int) (pos canonjson.Posit
 }
 
 // suspects lists the lines just above the failure, nearest first, and then any further up that has an open
-// quote or lacks a value.
+// quote, lacks a value or may start a long list.
 func suspects(lines []string, failed int) (found []int) {
 	const nearby = 6
 	for i := min(failed, len(lines)) - 1; i >= 0; i-- {
@@ -124,7 +125,7 @@ func suspects(lines []string, failed int) (found []int) {
 		if strings.HasPrefix(content, "#") || lines[i] == "" && i > 0 {
 			continue
 		}
-		if len(found) < nearby || i == 0 || nothingYet.MatchString(content) ||
+		if len(found) < nearby || i == 0 || nothingYet.MatchString(content) || topField.MatchString(lines[i-1]) ||
 			unpaired(`"`)("", content) || unpaired(`'`)("", content) {
 			found = append(found, i)
 		}

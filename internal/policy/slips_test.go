@@ -27,6 +27,9 @@ func damage(line string, use func(kind, damaged string)) {
 	use("indent", " "+line)
 	use("tab", "\t"+content)
 	use("trailing comma", line+",")
+	if strings.HasPrefix(content, "- ") {
+		use("dash and space", strings.Replace(line, "-", " ", 1))
+	}
 	if content != line {
 		use("indent", line[1:])
 	}

@@ -48,14 +48,19 @@ func Map(members ...Member) Value {
 // UniqueMap is Map for members that were read from a document: it refuses a repeated name.
 func UniqueMap(members []Member) (Value, error) {
 	v := Map(members...)
+	// The earliest repeat is the one to mend: where a list's item has lost its dash, all its keys repeat.
+	var first, again *Member
 	for i := 1; i < len(members); i++ {
-		if first, again := &members[i-1], &members[i]; first.Name == again.Name {
-			return Value{}, &Error{Pos: again.Pos, Message: fmt.Sprintf(
-				"%s is repeated (it is also at line %d, column %d): keep only one",
-				describeKey(again.Name), first.Pos.Line, first.Pos.Column)}
+		if members[i-1].Name == members[i].Name && (again == nil || members[i].Pos.Compare(again.Pos) < 0) {
+			first, again = &members[i-1], &members[i]
 		}
 	}
-	return v, nil
+	if again == nil {
+		return v, nil
+	}
+	return Value{}, &Error{Pos: again.Pos, Message: fmt.Sprintf(
+		"%s is repeated (it is also at line %d, column %d): keep only one",
+		describeKey(again.Name), first.Pos.Line, first.Pos.Column)}
 }
 
 // describeKey quotes only a short lower-case name, since any other might be a secret.
