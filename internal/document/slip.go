@@ -120,12 +120,17 @@ func findSlip(ctx context.Context, text string, failed int) (pos canonjson.Posit
 // quote, lacks a value or may start a long list.
 func suspects(lines []string, failed int) (found []int) {
 	const nearby = 6
+	below := -1
 	for i := min(failed, len(lines)) - 1; i >= 0; i-- {
 		content := strings.TrimSpace(lines[i])
 		if strings.HasPrefix(content, "#") || lines[i] == "" && i > 0 {
 			continue
 		}
-		if len(found) < nearby || i == 0 || nothingYet.MatchString(content) || topField.MatchString(lines[i-1]) ||
+		if below >= 0 && topField.MatchString(lines[i]) && !slices.Contains(found, below) {
+			found = append(found, below)
+		}
+		below = i
+		if len(found) < nearby || i == 0 || nothingYet.MatchString(content) ||
 			unpaired(`"`)("", content) || unpaired(`'`)("", content) {
 			found = append(found, i)
 		}
