@@ -35,7 +35,8 @@ func TestTooManyValuesWithNoKeyAreRefusedUnparsed(t *testing.T) {
 	}
 	post := func(path, contentType, body string) {
 		cheaply(path, func() {
-			resp := must(http.Post("http://"+r.addr.HTTP+path, contentType, strings.NewReader(body)))
+			resp, err := http.Post("http://"+r.addr.HTTP+path, contentType, strings.NewReader(body))
+			check(err)
 			defer resp.Body.Close()
 			if text := string(must(io.ReadAll(resp.Body))); resp.StatusCode != 429 || !strings.Contains(text, refusal) {
 				t.Errorf("%s: %d %.200s", path, resp.StatusCode, text)
