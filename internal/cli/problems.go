@@ -15,6 +15,8 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/document/credential"
+	"github.com/writ/writ/internal/policy"
+	"github.com/writ/writ/internal/policy/lint"
 	"github.com/writ/writ/internal/wire/display"
 )
 
@@ -38,7 +40,11 @@ func printProblems(w io.Writer, name string, text []byte, problems []*writv1.Pro
 		if p.GetPath() != "" {
 			path = p.GetPath() + ": "
 		}
-		line(w, "%s: %s: %s%s [%s]", place, p.GetSeverity(), path, p.GetMessage(), p.GetCode())
+		advice := ""
+		if policy.IsAdvice(p.GetCode()) {
+			advice = " (advice)"
+		}
+		line(w, "%s: %s: %s%s [%s]%s", place, p.GetSeverity(), path, p.GetMessage(), p.GetCode(), advice)
 		if shown, caret := excerpt(lineAt(source, int(p.GetLine())), int(p.GetColumn())); shown != "" {
 			number := strconv.Itoa(int(p.GetLine()))
 			fmt.Fprintf(w, "  %s | %s\n  %*s | %*s^\n", number, shown, len(number), "", caret, "")
@@ -54,7 +60,7 @@ var fieldName = regexp.MustCompile(`([\w.-]+)["']?[ \t]*[:=]`)
 // holdsSecret judges the whole file, because a key may span lines or be cut by an excerpt's edge.
 // It works on the text, because a file with a syntax error has no fields to look at.
 func holdsSecret(source string, problems []*writv1.Problem) bool {
-	if _, found := credential.InText(source); found {
+	if lint.MayHideSecret(source) {
 		return true
 	}
 	if slices.ContainsFunc(problems, func(p *writv1.Problem) bool { return p.GetCode() == "credential" }) {

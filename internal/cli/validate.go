@@ -13,8 +13,9 @@ import (
 )
 
 type validateCmd struct {
-	Files []string `arg:"" name:"file" help:"Mandates in JSON or YAML; - is standard input."`
-	JSON  bool     `name:"json" help:"Print one JSON object a file, each on a line."`
+	Files  []string `arg:"" name:"file" help:"Mandates in JSON or YAML; - is standard input."`
+	JSON   bool     `name:"json" help:"Print one JSON object a file, each on a line."`
+	Strict bool     `help:"Also exit 1 on a warning, unless it is only advice."`
 }
 
 func (c *validateCmd) Run(ctx context.Context, t *terminal) error {
@@ -30,13 +31,18 @@ func (c *validateCmd) Run(ctx context.Context, t *terminal) error {
 			// The lines of output stay in step with the files.
 			p = policy.Broken("", "unreadable", err.Error())
 		}
-		report := reply.Validation(p, time.Now())
-		if !report.GetValid() {
+		now := time.Now()
+		report := reply.Validation(p, now)
+		warned := c.Strict && report.GetValid() && p.Report(now).Warnings > 0
+		if !report.GetValid() || warned {
 			worst = max(worst, exitNo)
 		}
 		if !c.JSON {
 			printProblems(t.out, fileName(path), text, report.GetProblems())
 			line(t.out, "%s: %s", fileName(path), verdict(report))
+			if warned {
+				line(t.out, "%s: --strict refuses its warnings, other than advice", fileName(path))
+			}
 		} else if err := t.printJSON(wire.ValidationJSON(report)); err != nil {
 			return err
 		}

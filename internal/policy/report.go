@@ -7,6 +7,7 @@ import (
 
 	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/mandate"
+	"github.com/writ/writ/internal/policy/prove"
 )
 
 const expiryField = "not_valid_after"
@@ -16,8 +17,10 @@ type Report struct {
 	Valid bool
 	// Reason sums up the report, and counts the problems that are not listed.
 	Reason string
-	// Problems are the errors and then the warnings, up to mandate.MaxProblems.
+	// Problems are the errors and then the warnings and then the advice, up to mandate.MaxProblems.
 	Problems []mandate.Problem
+	// Warnings counts those that are not advice, listed or not.
+	Warnings int
 	Clauses  int
 	Expired  bool
 }
@@ -26,6 +29,19 @@ type Report struct {
 type findings struct {
 	listed           []mandate.Problem
 	errors, warnings int
+	// advice is kept apart, so that it never crowds a warning out of the list.
+	advice []mandate.Problem
+}
+
+// IsAdvice reports whether a warning's code is for something that may well be meant. Any other warning says that a
+// rule does not do, or may not do, what it seems to.
+func IsAdvice(code string) bool { return code == "no_expiry" || code == prove.CodeException }
+
+// isExplained reports whether a problem is an exception whose clause has a note, which shows that it is meant.
+func (p *Policy) isExplained(problem mandate.Problem) bool {
+	var clause int
+	_, err := fmt.Sscanf(problem.Path, "clauses[%d]", &clause)
+	return problem.Code == prove.CodeException && err == nil && p.Valid() && p.mandate.Clauses[clause].Note != ""
 }
 
 func isError(problem mandate.Problem) bool { return !problem.Warning }
@@ -37,6 +53,8 @@ func newFindings(problems []mandate.Problem) findings {
 		if isError(problem) {
 			f.errors++
 			f.listed = appendCapped(f.listed, problem)
+		} else if IsAdvice(problem.Code) {
+			f.advice = append(f.advice, problem)
 		} else {
 			f.warnings++
 			warnings = appendCapped(warnings, problem)
@@ -66,12 +84,14 @@ func (f findings) firstError() string {
 func (p *Policy) Report(now time.Time) Report {
 	f := p.findings
 	r := Report{Valid: p.Valid(), Clauses: p.clauses, Expired: p.expiry != nil && !now.Before(*p.expiry)}
-	r.Problems = slices.Clone(f.listed)
+	advice := slices.DeleteFunc(slices.Clone(f.advice), p.isExplained)
+	r.Problems = appendCapped(slices.Clone(f.listed), advice...)
 	if r.Expired {
 		f.warnings++
 		// It goes first among the warnings, since it stops every action.
 		r.Problems = appendCapped(nil, slices.Insert(r.Problems, min(f.errors, len(r.Problems)), p.expiredWarning())...)
 	}
+	r.Warnings = f.warnings
 	switch {
 	case !r.Valid:
 		r.Reason = p.refusal.Reason
@@ -82,7 +102,7 @@ func (p *Policy) Report(now time.Time) Report {
 	default:
 		r.Reason = "the mandate is valid"
 	}
-	if rest := f.errors + f.warnings - len(r.Problems); rest > 0 {
+	if rest := f.errors + f.warnings + len(advice) - len(r.Problems); rest > 0 {
 		r.Reason += fmt.Sprintf(" (%d problems are listed, and there are %d more)", len(r.Problems), rest)
 	}
 	return r

@@ -17,6 +17,9 @@ func TestEachStarterDecidesItsSample(t *testing.T) {
 		if v := p.Decide(action.Parse(s.Action), time.Now()); p.ID() != s.ID || v.Outcome.String() != s.Outcome || v.Code != "clause" {
 			t.Errorf("%s: got %v, want %s by a clause", s.ID, v, s.Outcome)
 		}
+		if problems := p.Report(time.Now()).Problems; len(problems) > 0 {
+			t.Errorf("%s: %+v", s.ID, problems)
+		}
 		seen[s.Outcome] = true
 	}
 	if !seen["permit"] || !seen["deny"] || !seen["escalate"] {

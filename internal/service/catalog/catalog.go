@@ -111,9 +111,24 @@ func (c *Catalog) load(name string, content []byte, err error, previous loaded) 
 	id := cmp.Or(p.ID(), fallbackID)
 	if report := p.Report(time.Now()); report.Valid {
 		c.log.Info("mandate loaded", "mandate", id, "file", name, "digest", p.Digest(), "clauses", report.Clauses, "expired", report.Expired)
+		if previous.policy == nil || previous.policy.Digest() != p.Digest() {
+			c.logWarnings(id, name, report)
+		}
 	} else {
 		first := report.Problems[0]
 		c.fault("mandate is invalid, and answers error", "mandate", id, "file", name, "line", first.Pos.Line, "code", first.Code, "reason", first.Message)
 	}
 	return loaded{id, p}
+}
+
+// maxLogged is how many of a mandate's warnings are logged. They come before its advice in a report.
+const maxLogged = 10
+
+func (c *Catalog) logWarnings(id, file string, report policy.Report) {
+	for _, p := range report.Problems[:min(report.Warnings, maxLogged)] {
+		c.log.Warn("mandate has a warning", "mandate", id, "file", file, "line", p.Pos.Line, "code", p.Code, "reason", p.Message)
+	}
+	if more := report.Warnings - maxLogged; more > 0 {
+		c.log.Warn("mandate has more warnings: run writ validate", "mandate", id, "file", file, "more", more)
+	}
 }

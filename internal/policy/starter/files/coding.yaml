@@ -3,8 +3,8 @@
 schema_version: writ-1
 mandate_id: coding
 purpose: Let a coding agent work in its checkout, keep it from secrets, and ask before it publishes.
-# Add an end date, so that a forgotten mandate stops working:
-# not_valid_after: 2030-01-01T00:00:00Z
+# A forgotten mandate stops working at this time. Choose an earlier one.
+not_valid_after: 2040-01-01T00:00:00Z
 default: escalate
 # This stops mistakes and the plain ways round. It is not a sandbox: see build-and-test below.
 clauses:

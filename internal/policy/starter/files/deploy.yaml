@@ -2,8 +2,8 @@
 schema_version: writ-1
 mandate_id: deploy
 purpose: Let an agent deploy to staging, and ask before it changes production.
-# Add an end date, so that a forgotten mandate stops working:
-# not_valid_after: 2030-01-01T00:00:00Z
+# A forgotten mandate stops working at this time. Choose an earlier one.
+not_valid_after: 2040-01-01T00:00:00Z
 default: deny
 # A target is ENVIRONMENT/SERVICE. Put the image's digest in the parameters, not a tag that can
 # move, so that an approval covers one build.

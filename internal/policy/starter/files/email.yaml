@@ -2,8 +2,8 @@
 schema_version: 0.2-draft
 mandate_id: email
 purpose: Let an agent write to colleagues, and ask before mail leaves the company.
-# Add an end date, so that a forgotten mandate stops working:
-# not_valid_after: 2030-01-01T00:00:00Z
+# A forgotten mandate stops working at this time. Choose an earlier one.
+not_valid_after: 2040-01-01T00:00:00Z
 default: deny
 # Have the tool check each recipient, Cc and Bcc included, and send only if all are permitted.
 # The target is mailto:ADDRESS. The counterparty is that address's domain, in lower case.
@@ -17,9 +17,9 @@ clauses:
       verb: [add_forwarding_rule]
 
   # A counterparty matches exactly, so list each subdomain that you mean.
-  # Validating warns that this clause is an exception to the next, which is what is meant.
   - id: colleagues
     effect: permit
+    note: Mail to a colleague stays in the company.
     match:
       kind: [network]
       verb: [send_email]

@@ -2,8 +2,8 @@
 schema_version: 0.2-draft
 mandate_id: payments
 purpose: Let an agent pay small invoices from known suppliers, and ask before anything larger.
-# Add an end date, so that a forgotten mandate stops working:
-# not_valid_after: 2030-01-01T00:00:00Z
+# A forgotten mandate stops working at this time. Choose an earlier one.
+not_valid_after: 2040-01-01T00:00:00Z
 default: deny
 # A ceiling holds for one payment, not for a total: set a daily limit with your bank as well.
 # Over 5000, in another currency or without an amount, a payment matches no clause and is denied.
@@ -16,9 +16,9 @@ clauses:
       target_prefix: [payees/]
 
   # The counterparty must be your own id for the payee, never a name read from the invoice.
-  # Validating warns that this clause is an exception to the next, which is what is meant.
   - id: small-invoice
     effect: permit
+    note: A small invoice from a known supplier needs nobody.
     match:
       kind: [transaction]
       verb: [pay]

@@ -2,8 +2,8 @@
 schema_version: 0.2-draft
 mandate_id: research
 purpose: Let an agent read chosen sites and papers, and change nothing.
-# Add an end date, so that a forgotten mandate stops working:
-# not_valid_after: 2030-01-01T00:00:00Z
+# A forgotten mandate stops working at this time. Choose an earlier one.
+not_valid_after: 2040-01-01T00:00:00Z
 default: deny
 clauses:
   # The default would deny these too. This clause gives the agent a reason that it can act on.

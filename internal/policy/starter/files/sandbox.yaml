@@ -2,8 +2,8 @@
 schema_version: 0.2-draft
 mandate_id: sandbox
 purpose: Keep a coding agent's file access inside its project.
-# Add an end date, so that a forgotten mandate stops working:
-# not_valid_after: 2030-01-01T00:00:00Z
+# A forgotten mandate stops working at this time. Choose an earlier one.
+not_valid_after: 2040-01-01T00:00:00Z
 default: deny
 clauses:
   - id: deny-sensitive

@@ -2,8 +2,8 @@
 schema_version: writ-1
 mandate_id: support
 purpose: Let a support agent look up customers and make small refunds, and ask before anything larger.
-# Add an end date, so that a forgotten mandate stops working:
-# not_valid_after: 2030-01-01T00:00:00Z
+# A forgotten mandate stops working at this time. Choose an earlier one.
+not_valid_after: 2040-01-01T00:00:00Z
 default: deny
 clauses:
   - id: protect-staff
