@@ -35,10 +35,13 @@ var (
 	signs = map[rune]string{'∕': "/", '⁄': "/", '⧸': "/", '∖': `\`, '∗': "*", '⁎': "*", '∼': "~", '˜': "~", '〜': "~",
 		'․': ".", '。': ".", '、': ",", '∶': ":", '꞉': ":"}
 
-	eastAsian   = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Bopomofo}
-	rightToLeft = []*unicode.RangeTable{unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana, unicode.Nko, unicode.Adlam}
+	eastAsian = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+		unicode.Bopomofo}
+	rightToLeft = []*unicode.RangeTable{unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana, unicode.Nko,
+		unicode.Adlam}
 	// unspaced scripts mark the ends of words with a zero-width space.
-	unspaced = []*unicode.RangeTable{unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan, unicode.Javanese}
+	unspaced = []*unicode.RangeTable{unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan,
+		unicode.Javanese}
 )
 
 func isLower(r rune) bool           { return 'a' <= r && r <= 'z' }
@@ -66,12 +69,14 @@ func wrapped(v value) *finding {
 	first, _ := utf8.DecodeRuneInString(body)
 	last, _ := utf8.DecodeLastRuneInString(body)
 	opens, closes := oneOf(first, quotes), oneOf(last, quotes)
-	plain := v.isCode() || !strings.ContainsFunc(inner, func(r rune) bool { return !isLower(r) && !oneOf(r, "0123456789/~*._-:@") })
+	plain := v.isCode() || !strings.ContainsFunc(inner,
+		func(r rune) bool { return !isLower(r) && !oneOf(r, "0123456789/~*._-:@") })
 	cause := "has quotation marks that are part of the text"
 	switch {
 	case v.in(words) && first == '[' && last == ']' && !strings.Contains(body, ":"):
 		inner, cause = body[1:len(body)-1], "has brackets that are part of the text"
-	case !opens && !closes, strings.ContainsAny(inner, doubleQuotes+`"`), strings.ContainsAny(inner, singleQuotes+"'") && !(opens && closes):
+	case !opens && !closes, strings.ContainsAny(inner, doubleQuotes+`"`),
+		strings.ContainsAny(inner, singleQuotes+"'") && opens != closes:
 		return nil
 	case opens && strings.IndexAny(inner, "/~") == 0:
 	case opens && closes:
@@ -197,7 +202,8 @@ func (t *typing) plain(i int) (text, what string) {
 		if t.inLatinWord(i) {
 			return twinOf[r], "a Cyrillic or Greek letter in a Latin word"
 		}
-	case 0xff01 <= r && r <= 0xff5e, 0xfe50 <= r && r <= 0xfe6b, 0xfb00 <= r && r <= 0xfb06, 0x1d400 <= r && r <= 0x1d7ff, signs[r] != "":
+	case 0xff01 <= r && r <= 0xff5e, 0xfe50 <= r && r <= 0xfe6b, 0xfb00 <= r && r <= 0xfb06, 0x1d400 <= r &&
+		r <= 0x1d7ff, signs[r] != "":
 		if text = signs[r]; text == "" {
 			text = norm.NFKC.String(string(r))
 		}
@@ -242,7 +248,8 @@ func (t *typing) shapes(i int) bool {
 		overrides := r == '\u202d' || r == '\u202e'
 		return t.rightToLeft && !overrides && (i > 0 || isWide(after) || !t.in(targets))
 	}
-	return unicode.Is(unicode.Prepended_Concatenation_Mark, r) || !unicode.In(r, unicode.Cf, unicode.Cc) && unicode.In(before, unicode.Khmer, unicode.Hangul)
+	return unicode.Is(unicode.Prepended_Concatenation_Mark, r) || !unicode.In(r, unicode.Cf, unicode.Cc) &&
+		unicode.In(before, unicode.Khmer, unicode.Hangul)
 }
 
 // dash lets Bose–Einstein, 2020–2024 and “Report – final” pass, and not –force or prod–db.
@@ -251,9 +258,11 @@ func (t *typing) dash(i int, code bool) (text, what string) {
 	r, before, after := t.runes[i], t.at(i-1), t.at(i+1)
 	long := oneOf(r, "–—―")
 	switch {
-	case isWide(before) && !unicode.In(before, unicode.Pd, unicode.Zs) || isWide(after) && !unicode.Is(unicode.Pd, after):
+	case isWide(before) && !unicode.In(before, unicode.Pd, unicode.Zs) || isWide(after) &&
+		!unicode.Is(unicode.Pd, after):
 		return "", ""
-	case (before == 0 || unicode.IsSpace(before)) && isLatin(after) && (code || isLower(after) && (before == 0 || t.in(literal) || t.covers(action.Process))):
+	case (before == 0 || unicode.IsSpace(before)) && isLatin(after) &&
+		(code || isLower(after) && (before == 0 || t.in(literal) || t.covers(action.Process))):
 		// An editor makes one dash of the two in --force, and leaves one in -rf or -f.
 		letters := 0
 		for letters < 3 && isLatin(t.at(i+1+letters)) {

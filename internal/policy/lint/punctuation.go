@@ -46,7 +46,8 @@ func padded(v value) *finding {
 	if mended != v.text && !v.foldsLike(mended) {
 		return &finding{code: codeStray, cause: "begins or ends with a space or a line break", mend: write(mended)}
 	}
-	if v.in(targets) && !v.covers(action.Process) && (strings.Contains(mended, " /") || strings.Contains(mended, "/ ")) &&
+	if v.in(targets) && !v.covers(action.Process) &&
+		(strings.Contains(mended, " /") || strings.Contains(mended, "/ ")) &&
 		!secondRoot().MatchString(mended) && !strings.ContainsAny(mended, ",;|?") {
 		if mended = spacedPath().ReplaceAllString(v.text, "$1$3/$2$4"); mended != v.text {
 			return &finding{code: codeStray, cause: "has a space beside a `/`", mend: write(mended)}
@@ -72,7 +73,8 @@ func joined(v value) *finding {
 func (v value) parts() []string {
 	text := strings.TrimSpace(v.text)
 	if v.in(verb) && strings.ContainsAny(text, " /") {
-		if parts := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || r == '/' }); all(parts, isCommonVerb) {
+		if parts := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || r == '/' }); all(parts,
+			isCommonVerb) {
 			return parts
 		}
 	}
@@ -83,7 +85,8 @@ func (v value) parts() []string {
 	var isList bool
 	switch {
 	case v.in(targets) && v.covers(action.Process):
-		isList = strings.Contains(text, ", ") && all(parts, func(part string) bool { return strings.HasSuffix(part, "*") })
+		isList = strings.Contains(text, ", ") && all(parts,
+			func(part string) bool { return strings.HasSuffix(part, "*") })
 	case len(parts) < 2:
 		if v.in(targets) && rooted().MatchString(text) && secondRoot().MatchString(text) {
 			parts = strings.Fields(text)
@@ -113,10 +116,12 @@ func listsNames(text string, parts []string) bool {
 	case slices.ContainsFunc(parts[1:], isCompanyForm) || strings.Contains(text, "="):
 		return false
 	case all(parts, identifier().MatchString):
-		return strings.ContainsFunc(text, isLower) && (!strings.Contains(text, " and ") || strings.ContainsAny(text, ",.@_"))
+		return strings.ContainsFunc(text, isLower) &&
+			(!strings.Contains(text, " and ") || strings.ContainsAny(text, ",.@_"))
 	}
 	return strings.Contains(text, "\n") || all(parts, oneWord) &&
-		(strings.ContainsAny(text, ";|") && !strings.Contains(text, " ;") || strings.Contains(text, " or ") || strings.Count(text, ",") > 1)
+		(strings.ContainsAny(text, ";|") && !strings.Contains(text, " ;") || strings.Contains(text, " or ") ||
+			strings.Count(text, ",") > 1)
 }
 
 func (v value) listsTargets(parts []string) bool {
@@ -125,13 +130,15 @@ func (v value) listsTargets(parts []string) bool {
 	switch {
 	case !spaced && strings.Contains(v.text, "://") && strings.ContainsAny(v.text, "?#"), strings.Contains(v.text, "{"):
 		return false
-	case all(parts[1:], rooted().MatchString), v.in(prefix) && all(parts, func(part string) bool { return strings.HasSuffix(part, "/") }):
+	case all(parts[1:], rooted().MatchString), v.in(prefix) &&
+		all(parts, func(part string) bool { return strings.HasSuffix(part, "/") }):
 		return true
 	}
 	// A file may be called a,b.csv or “terms and conditions”.
 	return all(parts, identifier().MatchString) && inFolder(parts[0]) == inFolder(parts[len(parts)-1]) &&
 		(strings.Contains(v.text, ", ") || strings.Contains(v.text, " or ") || strings.Contains(v.text, "; ") ||
-			!strings.Contains(v.text, "://") && (strings.Contains(v.text, "|") || !spaced && !strings.Contains(v.text, ".") && !v.covers(action.File)))
+			!strings.Contains(v.text, "://") && (strings.Contains(v.text, "|") || !spaced &&
+				!strings.Contains(v.text, ".") && !v.covers(action.File)))
 }
 
 // strayMark finds what is left of a list's or a sentence's punctuation.
@@ -139,7 +146,8 @@ func strayMark(v value) *finding {
 	if v.in(targets) && v.covers(action.Process) {
 		return nil
 	}
-	if rest, negated := strings.CutPrefix(v.text, "!"); negated && (v.in(verb|glob) || identifier().MatchString(rest) && v.in(words) || strings.HasPrefix(rest, "/")) {
+	if rest, negated := strings.CutPrefix(v.text, "!"); negated &&
+		(v.in(verb|glob) || identifier().MatchString(rest) && v.in(words) || strings.HasPrefix(rest, "/")) {
 		return &finding{code: codeSyntax, cause: "begins with `!`, which does not mean “not”",
 			mend: "give " + quote(rest) + " a clause of its own, above this one"}
 	}
@@ -161,9 +169,12 @@ func notAName(v value) *finding {
 	switch {
 	case v.in(verb|agent|counterparty) && (strings.EqualFold(v.text, "any") || strings.EqualFold(v.text, "all")):
 		return &finding{code: codeSyntax, cause: "matches only that word", mend: "leave the field out to match any"}
-	case v.in(counterparty) && strings.HasPrefix(v.text, ".") && strings.Count(v.text, ".") > 1 && identifier().MatchString(v.text[1:]):
-		return &finding{code: codeSyntax, cause: "is compared whole, and not as an ending", mend: "list each name in full"}
-	case v.in(counterparty) && len(v.clause.Match.Counterparties) > 1 && slices.Contains([]string{"Inc.", "Inc", "LLC", "Ltd.", "Ltd"}, v.text):
+	case v.in(counterparty) && strings.HasPrefix(v.text, ".") && strings.Count(v.text, ".") > 1 &&
+		identifier().MatchString(v.text[1:]):
+		return &finding{code: codeSyntax, cause: "is compared whole, and not as an ending",
+			mend: "list each name in full"}
+	case v.in(counterparty) && len(v.clause.Match.Counterparties) > 1 &&
+		slices.Contains([]string{"Inc.", "Inc", "LLC", "Ltd.", "Ltd"}, v.text):
 		return &finding{code: codeStray, cause: "is a counterparty of its own, as a comma ends an item",
 			mend: `put the whole name in quotes, as in "Acme, Inc."`}
 	}
@@ -175,7 +186,8 @@ var windowsProgram = pattern(`^(?:[A-Za-z]:|\.)\\\w`)
 // commandWords finds what reads as shell words, and yet is no command that anyone would run.
 func commandWords(v value) *finding {
 	text := strings.TrimSpace(v.text)
-	if !strings.ContainsAny(text, `,'"\$^:`) && !strings.Contains(text, " or ") && !strings.HasSuffix(text, " ...") && !strings.HasPrefix(text, "- ") {
+	if !strings.ContainsAny(text, `,'"\$^:`) && !strings.Contains(text, " or ") &&
+		!strings.HasSuffix(text, " ...") && !strings.HasPrefix(text, "- ") {
 		return nil
 	}
 	args, err := shell.Phrase(text)
@@ -186,23 +198,27 @@ func commandWords(v value) *finding {
 	switch {
 	case windowsProgram().MatchString(text):
 		path, _, _ := strings.Cut(text, " ")
-		return &finding{code: codeSpelling, cause: "loses its backslashes, as it would in a shell", mend: write("'" + path + "'" + text[len(path):])}
+		return &finding{code: codeSpelling, cause: "loses its backslashes, as it would in a shell",
+			mend: write("'" + path + "'" + text[len(path):])}
 	case !quoted && (strings.Contains(program, ",") || strings.Contains(text, ", ") || strings.Contains(text, " or ")):
 		parts := strings.FieldsFunc(strings.ReplaceAll(text, " or ", ","), func(r rune) bool { return r == ',' })
 		for i := range parts {
 			parts[i] = strings.TrimSpace(parts[i])
 		}
-		return &finding{code: codeStray, cause: "is one command and not a list", mend: "list each apart, as in " + list(parts)}
+		return &finding{code: codeStray, cause: "is one command and not a list", mend: "list each apart, as in " +
+			list(parts)}
 	case program == "$" || program == "-" || !quoted && (last == "..." || strings.HasSuffix(last, ",")):
 		return &finding{code: codeStray, cause: "has punctuation that is taken for part of the command",
 			mend: write(strings.TrimSuffix(strings.TrimRight(strings.TrimLeft(text, "$- "), ","), " ..."))}
 	case strings.HasPrefix(program, "^") || !quoted && strings.HasSuffix(last, "$"):
-		return &finding{code: codeSyntax, cause: "is read as words, and not as a regular expression", mend: write(strings.Trim(text, "^$"))}
+		return &finding{code: codeSyntax, cause: "is read as words, and not as a regular expression",
+			mend: write(strings.Trim(text, "^$"))}
 	case strings.HasSuffix(last, ":*") || strings.Contains(program, "*"):
 		return &finding{code: codeSyntax, cause: "has a `*` that is no wildcard",
 			mend: write(strings.TrimRight(strings.Join(args, " "), ":* ")) + ", which covers any further arguments"}
 	case strings.Contains(program, " ") && !strings.ContainsAny(strings.Fields(program + " .")[0], `/\`):
-		return &finding{code: codeStray, cause: "names one program with a space in its name", mend: write(strings.Join(args, " "))}
+		return &finding{code: codeStray, cause: "names one program with a space in its name",
+			mend: write(strings.Join(args, " "))}
 	}
 	return nil
 }

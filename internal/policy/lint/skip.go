@@ -64,8 +64,10 @@ const (
 
 func newSkips(m *mandate.Mandate) []*skip {
 	return []*skip{
-		{field: "counterparty", omitted: "counterparty", mandate: m, needs: func(m *mandate.Match) bool { return m.Counterparties != nil }},
-		{field: "max_amount", omitted: "amount", mandate: m, needs: func(m *mandate.Match) bool { return m.MaxAmount != nil }},
+		{field: "counterparty", omitted: "counterparty", mandate: m,
+			needs: func(m *mandate.Match) bool { return m.Counterparties != nil }},
+		{field: "max_amount", omitted: "amount", mandate: m,
+			needs: func(m *mandate.Match) bool { return m.MaxAmount != nil }},
 	}
 }
 
@@ -246,8 +248,10 @@ func (s *skip) guards(number int, one, other *mandate.Clause, oneKeys, otherKeys
 	}
 	// The keys of a glob or a whole target cover more than it does, so those must be repeated to count.
 	repeats := func(m *mandate.Match) bool {
-		return guard.Targets == nil && guard.TargetGlobs == nil && (guard.TargetPrefixes == nil || s.keys[number][byPlace] != nil) ||
-			slices.Equal(guard.Targets, m.Targets) && slices.Equal(guard.TargetGlobs, m.TargetGlobs) && slices.Equal(guard.TargetPrefixes, m.TargetPrefixes)
+		return guard.Targets == nil && guard.TargetGlobs == nil &&
+			(guard.TargetPrefixes == nil || s.keys[number][byPlace] != nil) ||
+			slices.Equal(guard.Targets, m.Targets) && slices.Equal(guard.TargetGlobs, m.TargetGlobs) &&
+				slices.Equal(guard.TargetPrefixes, m.TargetPrefixes)
 	}
 	for d, keys := range s.keys[number] {
 		within := func(inner []string) bool {

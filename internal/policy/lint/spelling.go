@@ -13,9 +13,12 @@ var (
 	hostToolName = pattern(`^(?i:mcp)(?:__(.+?)(?:__(.*?))?|_([^_/]+)_([^/]+)|[.:]([^.:/]+)[.:]([^/]+))/?$`)
 	// judgedTools are the tools that the hook turns into actions of these kinds, and never into a call.
 	judgedTools = map[string]string{
-		"claude-code/Bash": "process", "codex/Bash": "process", "codex/shell": "process", "gemini/run_shell_command": "process",
-		"claude-code/Read": "file", "claude-code/Write": "file", "claude-code/Edit": "file", "codex/apply_patch": "file",
-		"gemini/read_file": "file", "gemini/write_file": "file", "claude-code/WebFetch": "network", "gemini/web_fetch": "network",
+		"claude-code/Bash": "process", "codex/Bash": "process", "codex/shell": "process",
+		"gemini/run_shell_command": "process",
+		"claude-code/Read":         "file", "claude-code/Write": "file", "claude-code/Edit": "file",
+		"codex/apply_patch": "file",
+		"gemini/read_file":  "file", "gemini/write_file": "file", "claude-code/WebFetch": "network",
+		"gemini/web_fetch": "network",
 	}
 )
 
@@ -25,7 +28,8 @@ func mcpName(v value) *finding {
 		return nil
 	}
 	calls := v.covers(action.Administrative) && !v.covers(action.File)
-	if name := hostToolName().FindStringSubmatch(v.text); name != nil && (v.text[3:5] == "__" || calls && v.in(targets)) {
+	if name := hostToolName().FindStringSubmatch(v.text); name != nil &&
+		(v.text[3:5] == "__" || calls && v.in(targets)) {
 		server, tool := name[1]+name[3]+name[5], name[2]+name[4]+name[6]
 		mend := v.use("target", "mcp/"+server+"/"+tool)
 		if strings.ContainsAny(server, "*?") || strings.ContainsAny(tool, "*?") {
@@ -36,7 +40,8 @@ func mcpName(v value) *finding {
 		if !v.covers(action.Administrative) {
 			mend += ", for the kind administrative"
 		}
-		return &finding{code: codeSpelling, cause: "is a host's own name for a tool that Writ calls mcp/SERVER/TOOL", mend: mend}
+		return &finding{code: codeSpelling, cause: "is a host's own name for a tool that Writ calls mcp/SERVER/TOOL",
+			mend: mend}
 	}
 	rest, isTool := strings.CutPrefix(v.text, "mcp/")
 	if !isTool || !calls || !v.in(targets) {
@@ -45,7 +50,8 @@ func mcpName(v value) *finding {
 	name := strings.TrimSuffix(rest, "/")
 	switch slashes := strings.Count(name, "/"); {
 	case judgedTools[name] != "":
-		return &finding{code: codeSpelling, cause: "is a tool that the hook judges by what it does", mend: "match the kind " + judgedTools[name]}
+		return &finding{code: codeSpelling, cause: "is a tool that the hook judges by what it does",
+			mend: "match the kind " + judgedTools[name]}
 	case slashes == 0 && name != "" && !v.in(prefix) && !strings.Contains(name, "**"):
 		mend := v.use("target_prefix", "mcp/"+name+"/")
 		if strings.ContainsAny(name, "*?") {
@@ -53,7 +59,8 @@ func mcpName(v value) *finding {
 		}
 		return &finding{code: codeSpelling, cause: "names a server, and a call's target is mcp/SERVER/TOOL", mend: mend}
 	case slashes == 1 && v.in(prefix) && v.permits():
-		return &finding{code: codeSpelling, cause: "ends in `/`, and a call's target does not", mend: v.use("target", "mcp/"+name)}
+		return &finding{code: codeSpelling, cause: "ends in `/`, and a call's target does not",
+			mend: v.use("target", "mcp/"+name)}
 	}
 	return nil
 }
@@ -68,11 +75,13 @@ var (
 
 // missingScheme finds a host where a network action has a URL.
 func missingScheme(v value) *finding {
-	if !v.covers(action.Network) || v.covers(action.Package) || strings.HasPrefix(v.text, "**") || strings.HasPrefix(v.text, "https://") {
+	if !v.covers(action.Network) || v.covers(action.Package) || strings.HasPrefix(v.text, "**") ||
+		strings.HasPrefix(v.text, "https://") {
 		return nil
 	}
 	if typo := brokenScheme().FindString(v.text); typo != "" {
-		return &finding{code: codeSpelling, cause: "has a misspelled scheme", mend: write("https://" + v.text[len(typo):])}
+		return &finding{code: codeSpelling, cause: "has a misspelled scheme",
+			mend: write("https://" + v.text[len(typo):])}
 	}
 	host := bareHost().FindStringSubmatch(v.text)
 	if host == nil {
@@ -80,7 +89,8 @@ func missingScheme(v value) *finding {
 	}
 	ending, port, hasPath := strings.ToLower(host[2]), host[3], host[4] == "/"
 	verbs := v.clause.Match.Verbs
-	fetches := slices.ContainsFunc(verbs[:min(len(verbs), 20)], func(verb string) bool { return slices.Contains(webVerbs, strings.ToLower(verb)) })
+	fetches := slices.ContainsFunc(verbs[:min(len(verbs), 20)],
+		func(verb string) bool { return slices.Contains(webVerbs, strings.ToLower(verb)) })
 	if v.covers(action.File) && ending != "" && !slices.Contains(webEndings, ending) || // It may be notes.txt.
 		!hasPath && !fetches && (verbs != nil || port != "") { // A tool that connects or resolves may name a host alone.
 		return nil
@@ -102,7 +112,8 @@ func missingScheme(v value) *finding {
 	if !v.permits() {
 		urls = append(urls, "http://"+rest)
 	}
-	return &finding{code: codeSpelling, cause: "has no scheme, and a URL is compared from its start", mend: v.use(name, urls...)}
+	return &finding{code: codeSpelling, cause: "has no scheme, and a URL is compared from its start",
+		mend: v.use(name, urls...)}
 }
 
 // permittedPath finds the spellings of a path that a restriction would fold, and a permit takes as they are.
@@ -111,7 +122,8 @@ func permittedPath(v value) *finding {
 		return nil
 	}
 	text := v.text
-	drive := len(text) > 2 && isLatin(rune(text[0])) && text[1] == ':' && (text[2] == '/' || text[2] == '\\') && !strings.HasPrefix(text[1:], "://")
+	drive := len(text) > 2 && isLatin(rune(text[0])) && text[1] == ':' && (text[2] == '/' || text[2] == '\\') &&
+		!strings.HasPrefix(text[1:], "://")
 	if !drive && !strings.HasPrefix(text, `\\`) {
 		if len(text) < 2 || text[0] != '/' || !strings.Contains(text[1:], "//") && !strings.Contains(text, "/./") {
 			return nil
@@ -172,7 +184,8 @@ func stems(texts []string, f field) []string {
 // disjoint finds two conditions on the target that were meant as alternatives, and that no target meets together.
 func disjoint(c *mandate.Clause) (name, message string) {
 	m := &c.Match
-	if m.Kinds.Has(action.Process) || min(len(m.Targets), 1)+min(len(m.TargetPrefixes), 1)+min(len(m.TargetGlobs), 1) < 2 {
+	if m.Kinds.Has(action.Process) || min(len(m.Targets), 1)+min(len(m.TargetPrefixes), 1)+min(len(m.TargetGlobs),
+		1) < 2 {
 		return "", ""
 	}
 	names := [...]string{"target", "target_prefix", "target_glob"}
@@ -180,7 +193,8 @@ func disjoint(c *mandate.Clause) (name, message string) {
 	for later := range lists {
 		for earlier := range later {
 			if apart(lists[earlier], lists[later], m.Kinds.Has(action.File)) {
-				return names[later], "no target meets both `" + names[earlier] + "` and `" + names[later] + "`, and a clause needs all of its " +
+				return names[later], "no target meets both `" + names[earlier] + "` and `" + names[later] +
+					"`, and a clause needs all of its " +
 					"conditions, so the " + effectNouns[c.Effect] + " never matches: give each a clause of its own"
 			}
 		}

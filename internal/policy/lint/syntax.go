@@ -20,7 +20,8 @@ func (v value) use(name string, values ...string) string {
 
 // beforeQuery returns a value without a URL's query, in which any character is at home.
 func (v value) beforeQuery() string {
-	if end := strings.IndexAny(v.text, "?#"); end >= 0 && (strings.Contains(v.text[:end], "://") || strings.Contains(v.text[end:], "=")) {
+	if end := strings.IndexAny(v.text, "?#"); end >= 0 &&
+		(strings.Contains(v.text[:end], "://") || strings.Contains(v.text[end:], "=")) {
 		return v.text[:end]
 	}
 	return v.text
@@ -67,13 +68,15 @@ func variable(v value) *finding {
 	found := strings.TrimRight(variableSyntax().FindString(text), `/\`)
 	if found == "" && strings.ContainsAny(text, "<{") && !v.covers(action.Process) {
 		// A project's template may have a folder called {name}.
-		if found = placeholder().FindString(text); v.covers(action.File) && v.in(targets) && !strings.HasPrefix(found, "<") {
+		if found = placeholder().FindString(text); v.covers(action.File) && v.in(targets) &&
+			!strings.HasPrefix(found, "<") {
 			found = ""
 		}
 	}
 	name := strings.TrimPrefix(strings.ToLower(strings.Trim(found, "$%{}() ")), "env:")
 	if found == "" || slices.Contains(realDollarNames, name) && strings.EqualFold(found, "$"+name) ||
-		v.in(words) && strings.HasPrefix(found, "$") && !strings.ContainsAny(found, "{(") && found != strings.ToUpper(found) {
+		v.in(words) && strings.HasPrefix(found, "$") && !strings.ContainsAny(found, "{(") &&
+			found != strings.ToUpper(found) {
 		return nil
 	}
 	mend := "write out what it stands for"
@@ -104,7 +107,8 @@ func regularExpression(v value) *finding {
 		return nil // The pattern may be an argument of grep.
 	}
 	// Only a Windows path has a use for `\.`, as in C:\Users\ana\.ssh.
-	escapedDot := v.in(targets) && strings.Contains(text, `\.`) && strings.Count(text, `\`) == strings.Count(text, `\.`) &&
+	escapedDot := v.in(targets) && strings.Contains(text, `\.`) &&
+		strings.Count(text, `\`) == strings.Count(text, `\.`) &&
 		(strings.Contains(text, `/\.`) || strings.Contains(text, "://") || strings.HasPrefix(text, `\.`))
 	anchored := v.in(glob) && strings.HasSuffix(text, "$") && strings.Contains(text, ".") && !v.covers(action.Process)
 	inWord := v.in(words) && wordRegex().MatchString(text) && (v.in(verb) || !strings.HasSuffix(text, "$"))
@@ -143,7 +147,8 @@ func wildcard(v value) *finding {
 		for i := range choices {
 			choices[i] = strings.Replace(v.text, choice[0], strings.TrimSpace(choices[i]), 1)
 		}
-		return &finding{code: codeSyntax, cause: "has braces, which Writ does not expand", mend: "list each value, as in " + list(choices)}
+		return &finding{code: codeSyntax, cause: "has braces, which Writ does not expand",
+			mend: "list each value, as in " + list(choices)}
 	}
 	starred := strings.Contains(text, "*")
 	switch {

@@ -11,7 +11,8 @@ var celString = pattern(`(?s)//[^\n]*|[rR](?:""".*?"""|'''.*?'''|"[^"]*"|'[^']*'
 
 // condition checks the strings in a `when` as they are written, so an escape such as \u00a0 passes as meant.
 func condition(v value) *finding {
-	if !strings.ContainsAny(v.text, `'"`) || !strings.ContainsAny(v.text, ",;|*^") && !strings.ContainsFunc(v.text, isWide) &&
+	if !strings.ContainsAny(v.text, `'"`) || !strings.ContainsAny(v.text, ",;|*^") &&
+		!strings.ContainsFunc(v.text, isWide) &&
 		!strings.Contains(v.text, " or ") && !mayBePadded(v.text) {
 		return nil
 	}
@@ -66,7 +67,8 @@ func (v value) checkString(before, after string) *finding {
 	case (listed || compared) && trimmed != v.text && !strings.HasPrefix(after, "+"):
 		return &finding{code: codeStray, cause: "begins or ends with a space", mend: write(trimmed)}
 	case starts && (strings.HasSuffix(v.text, "*") || v.text[0] == '^'), ends && v.text[0] == '*':
-		return &finding{code: codeSyntax, cause: "is read as text, and not as a pattern", mend: write(strings.Trim(v.text, "*^"))}
+		return &finding{code: codeSyntax, cause: "is read as text, and not as a pattern",
+			mend: write(strings.Trim(v.text, "*^"))}
 	case strings.HasSuffix(strings.TrimSpace(strings.TrimSuffix(before, "[")), " in") && strings.HasPrefix(after, "]"):
 		return joined(v)
 	}
