@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [shells]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, nilerr, rowserrcheck, unconvert, unparam, usetesting]

@@ -49,6 +49,7 @@ func Covering(begin, restriction []string) []string {
 			continue
 		}
 		c := &line.Commands[0]
+		c.hidden = nil // These lines decide which mandates are valid, and that never changes.
 		if (len(begin) == 0 || slices.Contains(x.AppendLiteral(nil, c), 0)) && slices.Contains(x.AppendLoose(nil, c), 1) {
 			lines = append(lines, text)
 			if i == 0 && Complete(begin, restriction) {

@@ -21,7 +21,8 @@ func (s *script) wordParts(parts []syntax.WordPart, quoted bool) {
 	if !s.enter() {
 		return
 	}
-	for _, part := range parts {
+	for i, part := range parts {
+		s.checkExpansion(parts, i, quoted)
 		switch node := part.(type) {
 		case *syntax.Lit:
 			s.checkLiteral(node.Value, quoted)

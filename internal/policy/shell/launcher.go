@@ -91,7 +91,7 @@ func (u *unwrapper) launch(program string, l launcher, args []argument, at place
 			case "exec -c":
 				at.elsewhere = true
 			case "sudo -i", "sudo -s", "sudo --login", "sudo --shell", "doas -s":
-				throughShell = true
+				throughShell, u.startsShell = true, true
 			case "xargs -I":
 				placeholders = []string{o.value}
 			}
@@ -100,6 +100,8 @@ func (u *unwrapper) launch(program string, l launcher, args []argument, at place
 	for skip := l.operands; len(args) > 0 && !args[0].Unknown && (skip > 0 || l.environment && strings.Contains(args[0].Text, "=")); skip-- {
 		if name, _, _ := strings.Cut(args[0].Text, "="); slices.Contains(codeVariables, name) || strings.HasPrefix(name, "BASH_FUNC_") {
 			u.anything()
+		} else if u.sets(args[0].Text) {
+			u.hideAnything()
 		}
 		args = args[1:]
 	}

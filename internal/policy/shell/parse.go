@@ -1,5 +1,6 @@
 // Package shell splits a bash command line into the commands that it runs and the files that it
-// redirects, and matches those commands against a mandate's phrases.
+// redirects, and matches those commands against a mandate's phrases. What dash or zsh would run or write
+// instead is among them, or else the line is refused.
 //
 // The syntax tree is walked by an allow-list. Whatever is not understood is an error or an unknown word.
 package shell
@@ -47,6 +48,9 @@ type Command struct {
 
 	exact   int      // how many of the first words a permit may compare
 	wrapped [][]Word // what it runs behind wrappers
+	hidden  [][]Word // what else it may run: see hidden.go
+
+	startsShell bool
 }
 
 // File is a file that a line redirects from or to.
@@ -68,6 +72,7 @@ func Parse(line, cwd string) (Line, error) {
 	}
 	s := script{findings: &findings{}, src: line}
 	s.fail(s.read(syntax.LangBash))
+	s.finish()
 	if s.err != nil {
 		return Line{}, s.err
 	}
@@ -85,6 +90,12 @@ type findings struct {
 	parts, bytesRead int
 	movesDirectory   bool // the line may change its directory
 	movesHome        bool // the line may change $HOME
+	movesStartup     bool // the line may change which files a shell reads as it starts
+	setsValues       bool // the line may put text in a variable
+
+	ambiguity error  // the first syntax that shells read differently
+	code      string // the first syntax given to mayRunCode
+	evaluated string // a command whose variables zsh evaluates as arithmetic
 }
 
 // script walks one source text: the line, or an argument of sh -c or eval.
@@ -96,12 +107,16 @@ type script struct {
 	depth    int
 	end      int         // where the innermost substitution ends, or 0
 	bodies   map[int]int // by the end of a line, where its next here-document starts
+
+	mayBeSkipped bool // after || or !, where a list goes on although its first command would fail
 }
 
 // place is where behind wrappers a command runs.
 type place struct {
 	wrappers  int
 	elsewhere bool // a wrapper may have changed the directory or $HOME
+	bashOnly  bool // within bash -c
+	alsoPOSIX bool // directly within sh -c, whose script is read a second time, as POSIX
 }
 
 func (f *findings) fail(err error) {

@@ -30,8 +30,12 @@ func (s *script) statement(stmt *syntax.Stmt) {
 	if !s.enter() || stmt == nil {
 		return
 	}
+	outer := s.mayBeSkipped
+	s.mayBeSkipped = outer || stmt.Negated
 	s.command(stmt.Cmd)
+	s.mayBeSkipped = outer
 	for _, r := range stmt.Redirs {
+		s.checkRedirection(stmt, r)
 		s.redirect(r)
 	}
 }
@@ -44,6 +48,7 @@ func (s *script) command(command syntax.Command) {
 	case *syntax.BinaryCmd:
 		s.leave() // a long list is a deep tree, but no nesting
 		s.statement(node.X)
+		s.mayBeSkipped = s.mayBeSkipped || node.Op == syntax.OrStmt
 		s.statement(node.Y)
 		s.enter()
 	case *syntax.Subshell:
@@ -80,8 +85,11 @@ func (s *script) command(command syntax.Command) {
 		s.coprocess(node)
 	case *syntax.ArithmCmd:
 		s.arithmetic(node, node.X)
+		// Its commands are numbers, or else the arithmetic already counts as any command.
+		s.readAsDash(strings.TrimSuffix(strings.TrimPrefix(s.source(node), "(("), "))"))
 	case *syntax.TestClause:
 		s.test(node.X)
+		s.commands = append(s.commands, s.readAsDash(`\`+strings.TrimSuffix(s.source(node), "]]")+`\]]`)...)
 	case *syntax.DeclClause:
 		s.declaration(node)
 	case *syntax.LetClause:
@@ -117,6 +125,9 @@ func (s *script) coprocess(node *syntax.CoprocClause) {
 		}
 	}
 	if node.Name != nil {
+		if strings.Contains(s.source(node), "\n") { // on one line, zsh stops at the closing brace
+			s.differs(errCoprocName)
+		}
 		s.assigns(node.Name.Lit())
 		s.expansions(node.Name)
 	}
@@ -137,6 +148,9 @@ func (s *script) call(node *syntax.CallExpr) {
 		}
 		if strings.HasPrefix(first, "=") { // zsh looks =name up in $PATH
 			args[0].Unknown = true
+		} else if zshSyntax(args[0]) {
+			s.movesDirectory, s.movesHome = true, true
+			s.zshRunsText(s.source(node))
 		}
 	}
 	s.add(args, len(node.Assigns) > 0)
@@ -150,6 +164,9 @@ func (s *script) call(node *syntax.CallExpr) {
 func (s *script) assignment(node *syntax.Assign) {
 	if node.Name != nil && slices.Contains(codeVariables, node.Name.Value) {
 		s.runsText(s.source(node))
+	}
+	if node.Name != nil && s.sets(s.source(node)) {
+		s.mayRunCode(s.source(node))
 	}
 	s.arithmetic(node, node.Index)
 	s.expansions(node.Value)
@@ -219,12 +236,12 @@ func (s *script) add(args []argument, assigns bool) {
 	}
 	u := unwrapper{script: s}
 	u.inspect(args, s.place)
-	s.commands[at].wrapped = u.found
+	s.commands[at].wrapped, s.commands[at].hidden, s.commands[at].startsShell = u.found, u.hidden, u.startsShell
 	if assigns || slices.Contains(strings.Split(args[0].Text, "/"), "..") {
 		return
 	}
 	for _, arg := range args {
-		if arg.Unknown || arg.falseHome() {
+		if arg.Unknown || arg.falseHome() || arg.dollarQuoted && isPrintable(arg.Text) { // dash keeps the $ of $'a'
 			break
 		}
 		s.commands[at].exact++
@@ -234,6 +251,9 @@ func (s *script) add(args []argument, assigns bool) {
 // assigns records syntax that sets a variable, or defines a function, for later commands.
 func (s *script) assigns(name string) {
 	s.add(nil, true)
+	if s.sets(name) {
+		s.mayRunCode("$" + name)
+	}
 	if slices.Contains(codeVariables, name) {
 		s.runsText("$" + name)
 	}

@@ -13,6 +13,8 @@ type argument struct {
 	shape  string // the text with quotedMark in place of whatever is quoted or expanded
 	splits bool   // it may become no word or many
 	named  bool   // it begins with a plain NAME=, in a declaration
+
+	dollarQuoted bool // it has $'…' or $"…", which not every shell knows
 }
 
 const quotedMark = '\x00'
@@ -46,7 +48,7 @@ func (s *script) argument(word *syntax.Word) argument { return s.unquote(word.Pa
 // unquote removes a word's quotes, or finds that it is unknown.
 func (s *script) unquote(parts []syntax.WordPart, source string) argument {
 	var text, shape []byte
-	var expands, splits bool
+	var expands, splits, dollarQuoted bool
 	for i, part := range parts {
 		switch node := part.(type) {
 		case *syntax.Lit:
@@ -65,6 +67,7 @@ func (s *script) unquote(parts []syntax.WordPart, source string) argument {
 		case *syntax.SglQuoted:
 			value, ok := node.Value, true
 			if node.Dollar {
+				dollarQuoted = true
 				value, ok = decodeEscapes(value)
 			}
 			if strings.Contains(value, "\x00") {
@@ -72,6 +75,7 @@ func (s *script) unquote(parts []syntax.WordPart, source string) argument {
 			}
 			text, expands = append(text, value...), expands || !ok
 		case *syntax.DblQuoted:
+			dollarQuoted = dollarQuoted || node.Dollar
 			for _, inner := range node.Parts {
 				if lit, ok := inner.(*syntax.Lit); ok {
 					text = append(text, doubleQuoted.Replace(lit.Value)...)
@@ -85,7 +89,7 @@ func (s *script) unquote(parts []syntax.WordPart, source string) argument {
 		}
 		shape = append(shape, quotedMark)
 	}
-	arg := argument{Word: Word{Text: string(text)}, shape: string(shape)}
+	arg := argument{Word: Word{Text: string(text)}, shape: string(shape), dollarQuoted: dollarQuoted}
 	arg.splits = splits || isPattern(arg.shape)
 	if expands || arg.splits || hasUnknownTilde(arg.shape) {
 		arg.Word = Word{Text: source, Unknown: true}

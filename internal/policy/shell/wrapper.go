@@ -10,7 +10,8 @@ import (
 // unwrapper finds what one command runs behind wrappers. That counts for restrictions only.
 type unwrapper struct {
 	*script
-	found [][]Word
+	found, hidden [][]Word
+	startsShell   bool
 }
 
 var shells = strings.Fields("sh bash zsh dash ash ksh")
@@ -30,7 +31,9 @@ func (u *unwrapper) inspect(args []argument, at place) {
 	}
 	program, rest := programName(args[0].Text), args[1:]
 	at.wrappers++
+	at.alsoPOSIX = false
 	u.builtin(program, args)
+	u.inspectHidden(program, args, at)
 	if l, ok := launchers[program]; ok {
 		u.launch(program, l, rest, at)
 		return
@@ -73,6 +76,9 @@ func (u *unwrapper) source(args []argument, at place, language syntax.LangVarian
 			u.anything()
 			return
 		}
+		if arg.dollarQuoted && !u.bashOnly { // dash passes on another text
+			u.hideAnything()
+		}
 		texts[i] = arg.Text
 	}
 	inner := script{findings: u.findings, place: at, src: strings.Join(texts, " "), depth: u.depth}
@@ -88,6 +94,7 @@ func (u *unwrapper) source(args []argument, at place, language syntax.LangVarian
 	}
 	u.fail(err)
 	for _, c := range inner.commands {
+		u.hidden, u.startsShell = append(u.hidden, c.hidden...), u.startsShell || c.startsShell
 		if len(c.Words) > 0 {
 			u.found = append(append(u.found, c.Words), c.wrapped...)
 		}
@@ -117,11 +124,17 @@ func (u *unwrapper) shell(program string, args []argument, at place) {
 			return
 		}
 	}
+	// An interactive shell runs $ENV or its rc file and expands aliases, and dash -sc goes on to its input.
+	if strings.ContainsAny(letters, "is") {
+		u.hideAnything()
+	}
+	at.bashOnly = program == "bash"
 	switch {
 	case strings.Contains(letters, "c") && len(args) > 0:
 		at.elsewhere = at.elsewhere || strings.ContainsAny(letters, "il") // a profile may change directory
+		at.alsoPOSIX = program != "bash" && program != "zsh"
 		u.source(args[:1], at, syntax.LangBash)
-		if program != "bash" && program != "zsh" {
+		if at.alsoPOSIX {
 			u.source(args[:1], at, syntax.LangPOSIX)
 		}
 	case len(args) == 0 || args[0].Unknown || strings.Contains(letters, "s") || isStream(args[0].Text):
@@ -137,18 +150,36 @@ func isStream(path string) bool {
 	return strings.Contains(path, "dev/") || strings.Contains(path, "proc/")
 }
 
-// find records the commands of -exec and its kin.
+// find records the commands of -exec and its kin. Each find has its own primaries that take a value, as in
+// -name -exec -o -exec rm, so every -exec is taken to begin a command, even within another's.
 func (u *unwrapper) find(args []argument, at place) {
 	at.elsewhere = true
-	for i := 0; i < len(args); i++ {
-		if !slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, args[i].Text) {
+	outerEnd := 0
+	for i := 0; i < len(args) && u.err == nil; i++ {
+		begins := slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, args[i].Text)
+		if args[i].Unknown && args[i].splits && (strings.Contains(args[i].Text, "-exec") || strings.Contains(args[i].Text, "-ok")) {
+			u.hideAnything()
+		}
+		mayBegin := args[i].Unknown && i+1 < len(args) && !args[i+1].Unknown && !isOption(args[i+1].Text)
+		if !begins && !mayBegin {
 			continue
 		}
-		start := i + 1
-		for i = start; i < len(args) && args[i].Text != ";" && (args[i].Text != "+" || args[i-1].Text != "{}"); {
-			i++
+		end := i + 1
+		for end < len(args) && args[end].Text != ";" && (args[end].Text != "+" || args[end-1].Text != "{}") {
+			end++
 		}
-		u.run(replaced(args[start:i], "{}"), at)
+		switch {
+		case begins && i >= outerEnd:
+			outerEnd = end
+			u.run(replaced(args[i+1:end], "{}"), at)
+		case end == len(args) && !args[end-1].Unknown: // find refuses a command with no end
+			if u.bytesRead += end - i; u.bytesRead > maxRead {
+				u.fail(errDeep)
+			}
+		case !begins && args[i+1].Text == "{}":
+		default:
+			u.hide(func() { u.run(replaced(args[i+1:end], "{}"), at) })
+		}
 	}
 }
 
