@@ -26,6 +26,7 @@ var (
 		"echo x >! ~/.zshrc", "echo x >>!a", "echo x &>! a", "echo hi &>/dev/null m2 a", "echo &>>a m2", "echo >=m1",
 		"timeout 10>/dev/null m2 m1", "{x}>a m1", "m1 <1-9> a", `echo $'\'; m2 #'`, "echo >$'a'", `echo >$"a"`, "echo $[1>2]",
 		"echo >''~/a", "cat =(m2)", "echo *(e:m2:)", "echo ${(e)x}", "coproc m2 {\nm1\n}", "zsh -c 'echo >! a'", "[[ a > $b ]]",
+		"((a > b))",
 	}
 	everyday = []string{
 		"m1 &>/dev/null", "m1 &> out.log", "m1 &>>out.log && m1", "[[ -f x ]] && m1", "[[ -f x || -d y ]] && m1",
@@ -58,7 +59,7 @@ func TestOtherShellsReadings(t *testing.T) {
 			t.Errorf("%q counts as any command", text)
 		}
 	}
-	for _, text := range []string{"[[ a > b ]]", "((a > b))"} {
+	for _, text := range []string{"[[ a > b ]]", "[[ a || c > b ]]"} {
 		if files := mustParse(t, text).Files; !slices.Contains(files, File{"/w/b", true}) {
 			t.Errorf("%q has the files %v", text, files)
 		}
