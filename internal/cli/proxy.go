@@ -10,6 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/enforce"
 	"github.com/writ/writ/internal/enforce/proxy"
 	"github.com/writ/writ/internal/platform/loopback"
@@ -103,6 +104,9 @@ func (c *proxyCmd) readMap(ctx context.Context, t *terminal) (m proxy.Map, err e
 		}
 	}
 	if m, err = proxy.ParseMap(text); err != nil {
+		if cause, ok := errors.AsType[*canonjson.Error](err); ok && cause.Pos.Line > 0 {
+			return m, fmt.Errorf("%s:%d:%d: %w", c.Map, cause.Pos.Line, cause.Pos.Column, err)
+		}
 		return m, fmt.Errorf("%s: %w", c.Map, err)
 	}
 	return m, nil

@@ -173,7 +173,7 @@ func (r *testRun) run(path string, m testedMandate, c suite.Case) {
 	line(r.out, "%s:%d: FAIL: %s", path, c.Line, c.Name)
 	line(r.out, "  expected: %s", c.Want)
 	line(r.out, "  got:      %s%s", result.Got, place)
-	line(r.out, "  reason:   %s", result.Got.Reason)
+	printProse(r.out, "  reason:   ", result.Got.Reason)
 }
 
 func (r *testRun) problem(path string, p *suite.Problem) {

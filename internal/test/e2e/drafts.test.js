@@ -119,7 +119,7 @@ test("Copy and Download give the text, and the commands beside them work", async
   assert.match(commands, /writ validate --strict sandbox.yaml\n[^]*writ serve --mandates mandates\/$/);
   symlinkSync(binary, join(dir, "writ"));
   const env = { ...cleanEnv, PATH: `${dir}:${process.env.PATH}` };
-  assert.match(execSync(`set -e\n${commands.replace(/writ serve.*| --strict/g, "")}`, { cwd: dir, env, encoding: "utf8" }), / 0 failed/);
+  assert.match(execSync(`set -e\n${commands.replace(/writ serve.*/g, "")}`, { cwd: dir, env, encoding: "utf8" }), / 0 failed/);
   assert.equal(readFileSync(join(dir, "mandates/sandbox.yaml"), "utf8"), text);
 });
 

@@ -68,7 +68,7 @@ test("an unreadable action is an error at its line, with no receipt", async (t) 
 test("an expired mandate is not called valid", async (t) => {
   const { validate, mandate } = await open(t);
   assert.equal(await validate(), "Valid mandate");
-  await mandate.fill(`${await mandate.inputValue()}not_valid_after: 2001-01-01T00:00:00Z\n`);
+  await mandate.fill((await mandate.inputValue()).replace("2040-", "2001-"));
   assert.equal(await validate(), "Expired mandate");
 });
 
