@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,9 +72,13 @@ func (c *hookCmd) Run(ctx context.Context, t *terminal) error {
 		}()
 		return c.answer(ctx, t, host)
 	})
-	if err == nil && reply != nil {
+	if err != nil && c.Shadow == "" {
+		reply = host.Refusal(explain(err))
+	}
+	if reply != nil {
 		signal.Ignore(syscall.SIGPIPE)
-		_, err = t.out.Write(reply)
+		_, unwritten := t.out.Write(reply)
+		err = cmp.Or(err, unwritten)
 	}
 	return err
 }

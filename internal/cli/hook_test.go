@@ -122,7 +122,7 @@ func TestHookPassesOnceAfterApprovalAndReportsNothing(t *testing.T) {
 	server := servertest.Start(t, hookMandate)
 	flags, inbox := hookServer(server, "m"), writv1.NewApprovalServiceClient(server.Conn(server.ApproverKey))
 	for _, agent := range []string{"codex", "gemini"} {
-		id := regexp.MustCompile(`req_\w+`).FindString(hookOn(agent, "git push", flags...).want(t, "blocked", server.URL).stdout)
+		id := regexp.MustCompile(`req_\w+`).FindString(hookOn(agent, "git push", flags...).want(t, "blocked", server.URL).stderr)
 		hookOn(agent, "git push", flags...).want(t, "blocked", id)
 		if _, err := inbox.Approve(t.Context(), &writv1.ApproveRequest{RequestId: id}); err != nil {
 			t.Fatal(err)

@@ -26,12 +26,17 @@ type Call struct {
 	Summary string
 	// Actions come from Build.
 	Actions []client.AnyAction
+	// Guesses are what else the call may amount to, such as another reading of a name. They come from
+	// Build too, but need no permit: one counts only if a restriction meets it, or it cannot be decided.
+	Guesses []client.AnyAction
 }
 
 // Operation is what Build turns into an action. Nothing in it may vary between two sendings of one
 // call, or an approval of the first would not cover the second.
 type Operation struct {
 	Agent, Kind, Verb, Target string
+	// Checkout and Home are absolute paths, or empty.
+	Checkout, Home string
 	// Parameters is a JSON object, or nil.
 	Parameters []byte
 }
@@ -39,7 +44,10 @@ type Operation struct {
 // Build returns op as an action, with every digit of its numbers. If that would be too large, the
 // largest arguments are replaced by their Digest.
 func Build(op Operation) (client.AnyAction, error) {
-	draft := action.Draft{Agent: op.Agent, Kind: op.Kind, Verb: op.Verb, Target: op.Target, Justification: justification}
+	draft := action.Draft{
+		Agent: op.Agent, Kind: op.Kind, Verb: op.Verb, Target: op.Target, Justification: justification,
+		Checkout: op.Checkout, Home: op.Home,
+	}
 	bare, err := draft.Text(nil)
 	if err != nil {
 		return nil, errors.New("the call's target or name is not UTF-8")

@@ -8,12 +8,14 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/writ/writ/client"
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/suite"
 )
 
@@ -63,20 +65,27 @@ type Answer struct {
 	ruled bool
 }
 
+// unrestricted reports whether an action was decided, and not by a clause that denies or escalates.
+func (a Answer) unrestricted() bool {
+	return a.Outcome == client.Permit || a.Code == decide.CodeDefault || a.Code == decide.CodeRequiresHuman
+}
+
+var errOldServer = errors.New("the server does not know an action's workspace: upgrade the server first, then the hook")
+
 var strictness = []client.Outcome{client.Permit, client.Escalate, client.Deny, client.Error}
 
 func failure(err error) Answer { return Answer{Outcome: client.Error, Reason: err.Error(), Cause: err} }
 
 // Decide answers a call. Any failure is the outcome client.Error.
 func (g *Gate) Decide(ctx context.Context, call Call) Answer {
-	if n := len(call.Actions); n == 0 || n > MaxActions {
+	if n := len(call.Actions) + len(call.Guesses); len(call.Actions) == 0 || n > MaxActions {
 		return failure(fmt.Errorf("the call comes to %d actions, and must have from 1 to %d", n, MaxActions))
 	}
 	var (
 		strictest, all Answer
 		seen           = map[string]bool{}
 	)
-	for _, a := range call.Actions {
+	for i, a := range slices.Concat(call.Actions, call.Guesses) {
 		raw, built := a.(client.RawAction)
 		if !built {
 			return failure(errors.New("an action did not come from Build"))
@@ -88,6 +97,9 @@ func (g *Gate) Decide(ctx context.Context, call Call) Answer {
 		one := g.decide(ctx, raw)
 		if one.Cause != nil {
 			return one
+		}
+		if i >= len(call.Actions) && one.unrestricted() {
+			continue
 		}
 		if err := g.write(call.Summary, raw, one); err != nil {
 			all.Unrecorded = err
@@ -112,6 +124,9 @@ func (g *Gate) decide(ctx context.Context, raw client.RawAction) Answer {
 		answer := Answer{Outcome: d.Outcome, Code: d.Code, Reason: d.Reason, Clause: d.Clause}
 		if d.Code == client.CodeCallFailed || d.Code == client.CodeUnverified {
 			answer.Cause = d.Err()
+		}
+		if d.Code == action.CodeInvalid && strings.Contains(d.Reason, "workspace") && action.Parse(raw).Fault == nil {
+			return failure(errOldServer)
 		}
 		return answer
 	}

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/writ/writ/client"
 	"github.com/writ/writ/internal/document/canonjson"
@@ -23,8 +23,11 @@ type event struct {
 	tool, cwd, mode string
 	input, mcp      canonjson.Value
 
-	actions []client.AnyAction
-	size    int
+	checkout, home folder
+
+	actions, guesses []client.AnyAction
+	guessing         bool
+	size             int
 }
 
 // reader adds the actions of one tool.
@@ -51,12 +54,12 @@ func (h *Host) read(text []byte) (*event, error) {
 	if e.input, _ = doc.Get("tool_input"); e.tool == "" || e.input.Kind != canonjson.Object {
 		return nil, errors.New("it needs a tool_name, and an object as tool_input")
 	}
-	return e, nil
+	return e, e.findWorkspace()
 }
 
 // canAsk reports whether "ask" reaches a person. In its other modes, Claude Code may answer for them.
 func (e *event) canAsk() bool {
-	return e.host.prompts && slices.Contains([]string{"", "default", "acceptEdits", "plan"}, e.mode)
+	return e.host.readsReply() && slices.Contains([]string{"", "default", "acceptEdits", "plan"}, e.mode)
 }
 
 func (e *event) call() (enforce.Call, error) {
@@ -68,41 +71,39 @@ func (e *event) call() (enforce.Call, error) {
 	if err == nil && len(e.actions) == 0 {
 		err = fmt.Errorf("%s names nothing to act on", e.tool)
 	}
-	return enforce.Call{Summary: fmt.Sprintf("Let %s call %.128s", e.host.Name, e.tool), Actions: e.actions}, err
+	summary := fmt.Sprintf("Let %s call %.128s", e.host.Name, e.tool)
+	return enforce.Call{Summary: summary, Actions: e.actions, Guesses: e.guesses}, err
 }
 
 func (e *event) add(kind, verb, target string, parameters canonjson.Value) error {
+	place := target
+	if kind != "file" {
+		place = filepath.ToSlash(e.cwd)
+	}
 	text := canonjson.Append(nil, parameters)
-	a, err := enforce.Build(enforce.Operation{Agent: e.host.Name, Kind: kind, Verb: verb, Target: target, Parameters: text})
+	a, err := enforce.Build(enforce.Operation{
+		Agent: e.host.Name, Kind: kind, Verb: verb, Target: target, Parameters: text,
+		Checkout: e.checkout.nameFor(place), Home: e.home.nameFor(place),
+	})
 	if err != nil {
 		return err
 	}
-	e.actions, e.size = append(e.actions, a), e.size+min(len(text), 1<<20)
-	if len(e.actions) > enforce.MaxActions || e.size > maxCallBytes {
+	if e.guessing {
+		e.guesses = append(e.guesses, a)
+	} else {
+		e.actions = append(e.actions, a)
+	}
+	if e.size += min(len(text), 1<<20); len(e.actions)+len(e.guesses) > enforce.MaxActions || e.size > maxCallBytes {
 		return errTooMany
 	}
 	return nil
 }
 
-// other reads a tool as the proxy does. A host's own tool counts as one of a server with the host's name.
-func other(e *event) error {
-	server, tool, named := e.host.Name, e.tool, false
-	if e.mcp.Kind != canonjson.Null {
-		s, _ := e.mcp.Get("server_name")
-		t, _ := e.mcp.Get("tool_name")
-		server, tool, named = s.Text, t.Text, true
-	} else if rest, ok := strings.CutPrefix(e.tool, "mcp__"); ok {
-		server, tool, _ = strings.Cut(rest, "__")
-		named = true
-	}
-	if named && server == e.host.Name {
-		return fmt.Errorf("an MCP server named %s would pass for the agent's own tools: rename it", server)
-	}
-	target, err := enforce.MCPTarget(server, tool)
-	if err != nil {
-		return err
-	}
-	return e.add("administrative", "call", target, e.input)
+// guess has the actions that find adds count for restrictions only.
+func (e *event) guess(find func() error) error {
+	defer func(was bool) { e.guessing = was }(e.guessing)
+	e.guessing = true
+	return find()
 }
 
 // textIn returns a member's text, which is empty if the member is missing or null.

@@ -34,7 +34,7 @@ func (e *event) path(verb, path, dir string, parameters canonjson.Value) error {
 	}
 	spellings, err := enforce.Spellings(path, dir)
 	for i := 0; err == nil && i < len(spellings); i++ {
-		err = e.add("file", verb, spellings[i], parameters)
+		err = e.addFile(verb, spellings[i], parameters)
 	}
 	if err != nil || e.host.Name != "gemini" {
 		return err
@@ -74,17 +74,24 @@ func search(dirNames []string, patternNames ...string) reader {
 				break
 			}
 			err = e.each(patternNames, func(pattern string) error {
-				if _, _, err := splitPattern(pattern); err != nil {
+				if err := e.pattern(pattern, dirs[i]); err != nil {
 					return err
 				}
-				if !filepath.IsAbs(pattern) && !strings.HasPrefix(pattern, "~/") {
-					pattern = dirs[i] + "/" + pattern
-				}
-				return e.path("read", pattern, e.cwd, e.input)
+				return e.guess(func() error { return e.patternItems(pattern, dirs[i]) })
 			})
 		}
 		return err
 	}
+}
+
+func (e *event) pattern(pattern, dir string) error {
+	if _, _, err := splitPattern(pattern); err != nil {
+		return err
+	}
+	if !filepath.IsAbs(pattern) && !strings.HasPrefix(pattern, "~/") {
+		pattern = dir + "/" + pattern
+	}
+	return e.path("read", pattern, e.cwd, e.input)
 }
 
 // splitPattern returns the directory that holds all of a pattern's matches, and the text that they all end with.

@@ -53,7 +53,15 @@ func (h Hook) Answer(ctx context.Context, text []byte) ([]byte, error) {
 	case answer.Outcome == client.Escalate:
 		return h.escalate(ctx, e, call, answer)
 	}
-	return h.Host.reply("deny", "Writ refuses this: "+answer.Reason), nil
+	return h.deny("Writ refuses this: " + answer.Reason)
+}
+
+// deny blocks by the exit status wherever a reply could be spoiled.
+func (h Hook) deny(reason string) ([]byte, error) {
+	if h.Host.readsReply() {
+		return h.Host.reply("deny", reason), nil
+	}
+	return nil, errors.New(reason)
 }
 
 func (h Hook) pass(reason string) []byte {
@@ -80,7 +88,7 @@ func (h Hook) escalate(ctx context.Context, e *event, call enforce.Call, answer 
 	case err == nil:
 		return h.pass("A person approved this in Writ."), nil
 	case pending, refused, errors.Is(err, enforce.ErrNoServer):
-		return h.Host.reply("deny", fmt.Sprintf("Writ holds this back: %v. (Why: %s)", err, answer.Reason)), nil
+		return h.deny(fmt.Sprintf("Writ holds this back: %v. (Why: %s)", err, answer.Reason))
 	}
 	return nil, err
 }

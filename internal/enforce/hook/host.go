@@ -2,6 +2,7 @@ package hook
 
 import (
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/writ/writ/internal/document/canonjson"
@@ -40,6 +41,7 @@ func claudeTools() map[string]reader {
 	return map[string]reader{
 		"Bash":         shellIn(""),
 		"Monitor":      monitor,
+		"PowerShell":   powerShell,
 		"Read":         file("read", "file_path"),
 		"NotebookRead": file("read", "notebook_path"),
 		"LS":           file("read", "path"),
@@ -82,6 +84,22 @@ func geminiTools() map[string]reader {
 		"search_file_content": grep,
 		"web_fetch":           fetchFromPrompt,
 	}
+}
+
+// readsReply reports whether the host is sure to get standard output as the hook wrote it. Codex and
+// Gemini CLI start the hook in a shell whose start-up files may print first. Claude Code uses /bin/sh,
+// which reads none, unless it is told to use a wrapper or is on Windows, where it uses bash.
+func (h *Host) readsReply() bool {
+	return h.prompts && os.Getenv("CLAUDE_CODE_SHELL_PREFIX") == "" && (!windows || os.Getenv("BASH_ENV") == "")
+}
+
+// Refusal returns what to print beside the status Block. Gemini CLI heeds that status only if standard
+// output is not JSON, and shows that output as the reason: a start-up file's "42" alone would pass.
+func (h *Host) Refusal(reason string) []byte {
+	if h.Name != "gemini" {
+		return nil
+	}
+	return h.reply("deny", reason)
 }
 
 // reply has no field beyond those needed, since Codex runs the tool if it meets one that it does not know.

@@ -3,6 +3,7 @@ package hook
 import (
 	"errors"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -10,6 +11,9 @@ import (
 	"github.com/writ/writ/internal/enforce"
 	"github.com/writ/writ/internal/policy/shell"
 )
+
+// windows is a variable for tests.
+var windows = runtime.GOOS == "windows"
 
 // notParameters are the command itself, the cwd that only the hook may set, and what a model
 // words afresh when it sends a call again.
@@ -38,9 +42,41 @@ func codexBash(e *event) error {
 // monitor watches either a command or something else.
 func monitor(e *event) error {
 	if _, runs := e.input.Get("command"); runs {
-		return e.commands(e.cwd)
+		return errors.Join(e.commands(e.cwd), e.guessPlaces())
 	}
 	return other(e)
+}
+
+// powerShell is permitted as a tool, since Writ cannot read its language.
+func powerShell(e *event) error {
+	return errors.Join(other(e), e.each([]string{"command"}, func(line string) error { return e.unreadable(line, e.cwd) }))
+}
+
+// unreadable guesses that a line runs anything: an unknown program meets every command restriction.
+// A default of deny outranks an escalation that is met so loosely, so it also guesses at each command
+// that bash would find.
+func (e *event) unreadable(line, dir string) error {
+	lines := []string{`"$SHELL" -c ` + shell.Join([]string{line})}
+	parsed, _ := shell.Parse(line, filepath.ToSlash(dir))
+	for _, c := range parsed.Commands {
+		if len(c.Words) > 0 {
+			lines = append(lines, c.Text)
+		}
+	}
+	return e.guess(func() (err error) {
+		for i := 0; err == nil && i < len(lines); i++ {
+			err = e.add("process", "execute", lines[i], e.shellParameters(dir))
+		}
+		return err
+	})
+}
+
+// foreignShell reports whether the line goes to a shell that Writ cannot read.
+func (e *event) foreignShell() bool {
+	if chosen, _ := e.input.Get("shell"); chosen.Text != "" {
+		return !slices.Contains([]string{"sh", "bash", "dash", "zsh"}, filepath.Base(chosen.Text))
+	}
+	return windows && e.host.Name != "claude-code" // Its Bash tool is bash there too.
 }
 
 // directories returns each directory that a tool may work in. A host ignores the names after the
@@ -101,12 +137,21 @@ func commandLine(v canonjson.Value) (string, error) {
 	return shell.Join(words), nil
 }
 
-func (e *event) command(line, dir string) error {
+func (e *event) shellParameters(dir string) canonjson.Value {
 	members := e.without(notParameters...)
 	if dir != "" {
 		members = append(members, field("cwd", filepath.ToSlash(dir)))
 	}
-	parameters := canonjson.Map(members...)
+	return canonjson.Map(members...)
+}
+
+func (e *event) command(line, dir string) error {
+	parameters := e.shellParameters(dir)
+	if e.foreignShell() {
+		if err := e.unreadable(line, dir); err != nil {
+			return err
+		}
+	}
 	if err := e.add("process", "execute", line, parameters); err != nil {
 		return err
 	}
@@ -121,8 +166,15 @@ func (e *event) command(line, dir string) error {
 		if f.Write {
 			verb = "write"
 		}
-		for _, path := range slices.DeleteFunc(spellings, func(s string) bool { return s == f.Path }) {
-			if err := e.add("file", verb, path, parameters); err != nil {
+		for _, path := range spellings {
+			add := func() error { return e.addFile(verb, path, parameters) }
+			switch {
+			case path != f.Path:
+				err = add()
+			case e.checkout.linked() || e.home.linked(): // The line's own action may name them the other way.
+				err = e.guess(add)
+			}
+			if err != nil {
 				return err
 			}
 		}
