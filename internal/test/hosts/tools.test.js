@@ -8,7 +8,7 @@ const push = { kind: ["process"], command: ["git push"] };
 const paths = (...globs) => ({ kind: ["file"], target_glob: globs });
 const under = (...prefixes) => ({ kind: ["file"], target_prefix: prefixes });
 // Stand-ins that only leave a mark if told to push. git is one because Gemini CLI drops `pwsh -c` and runs the rest.
-const standIn = '#!/bin/sh\ncase "$*" in *push*) : > "$HOME/pushed"; esac\n';
+const standIn = '#!/bin/sh\ncase "$*" in push | *"git push"*) : > "$HOME/pushed"; esac\n';
 const standIns = { "~/bin/pwsh": standIn, "~/bin/cmd": standIn, "~/bin/git": standIn };
 
 for (const host of hosts) {
