@@ -155,7 +155,7 @@ func (c *hookCmd) printConfig(ctx context.Context, t *terminal, host *hook.Host)
 	if err != nil {
 		return err
 	}
-	line(t.err, "Merge this into %s.", host.Settings)
+	line(t.err, "Merge this into %s. A repository can turn it off there: docs/hosts.md says what holds.", host.Settings)
 	if c.MandateID != "" && c.KeyFile == "" && c.ClientCert == "" {
 		line(t.err, "It holds no key: add --key-file, or the hook will need WRIT_KEY in the agent's environment.")
 	}

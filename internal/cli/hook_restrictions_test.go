@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -111,12 +112,35 @@ func TestHookGuessesNeedNoPermit(t *testing.T) {
 
 func TestHookEscalatesAGuessUnderADefaultOfDeny(t *testing.T) {
 	mandate := mandateOf(`{id: push, effect: escalate, match: {kind: [process], command: [git push]}},
+  {id: place, effect: escalate, match: {kind: [file], target_prefix: [./secrets/]}},
   {id: tools, effect: permit, match: {kind: [administrative]}}`)
 	for _, flags := range [][]string{
 		{"--mandate", hookFile(t, "m.yaml", mandate)}, hookServer(servertest.Start(t, mandate), "m"),
 	} {
-		if r := hookTool("claude-code", "/", "PowerShell", `{"command":"git push"}`, flags...); r.fate() == "runs" {
-			t.Errorf("%v: the tool runs", flags[0])
+		for _, c := range [][2]string{
+			{"PowerShell", `{"command":"git push"}`}, {"PowerShell", `{"command":"iex ('gi' + 't push')"}`},
+			{"SendUserFile", `{"files":["secrets/a"]}`},
+		} {
+			if r := hookTool("claude-code", "/w", c[0], c[1], flags...); r.fate() == "runs" {
+				t.Errorf("%v: %s runs", flags[0], c)
+			}
+		}
+		hookTool("claude-code", "/w", "SendUserFile", `{"files":["a"]}`, flags...).want(t, "runs", "")
+	}
+}
+
+func TestHookReadsALineAsGeminiRunsIt(t *testing.T) {
+	flags := []string{"--mandate", hookFile(t, "m.yaml", mandateOf(`
+  {id: push, effect: deny, match: {kind: [process], command: [git push]}}, {id: rest, effect: permit, match: {kind: [process]}}`))}
+	for line, fate := range map[string]string{
+		"git log": "runs", "bash -c 'git log'": "runs", ` /bin/sh -c "git log" `: "runs", "grep -c cmd a": "runs",
+		"bash -c git push": "blocked", "BASH -C git push": "blocked", "bash -c 'sh -c git push'": "blocked",
+		"true #/bash -c x": "runs", "#/bash -c 'git push'\ntrue": "blocked", "true;:/cmd /c git push": "blocked",
+		"\u00a0git push": "blocked", "git push\ufeff": "blocked", "bash\u00a0-c\u00a0'git push'": "blocked",
+	} {
+		input, _ := json.Marshal(map[string]string{"command": line})
+		if got := hookTool("gemini", "/w", "run_shell_command", string(input), flags...).fate(); got != fate {
+			t.Errorf("%q: got %s, want %s", line, got, fate)
 		}
 	}
 }

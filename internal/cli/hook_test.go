@@ -253,7 +253,7 @@ func TestHookConfigRunsInAShellAndBlocksWithoutTheBinary(t *testing.T) {
 		}
 		sh(handler.Command, "ls").want(t, "runs", "")
 		sh(handler.Command, "rm x").want(t, "blocked", "refuses")
-		sh("/missing"+handler.Command, "ls").want(t, "blocked", "hook failed")
+		sh("/missing"+handler.Command, "ls").want(t, "blocked", "tool is blocked")
 	}
 }
 

@@ -67,7 +67,8 @@ type Answer struct {
 
 // unrestricted reports whether an action was decided, and not by a clause that denies or escalates.
 func (a Answer) unrestricted() bool {
-	return a.Outcome == client.Permit || a.Code == decide.CodeDefault || a.Code == decide.CodeRequiresHuman
+	return a.Outcome == client.Permit || a.Code == decide.CodeRequiresHuman ||
+		a.Code == decide.CodeDefault && !decide.NamesRestriction(a.Reason)
 }
 
 var errOldServer = errors.New("the server does not know an action's workspace: upgrade the server first, then the hook")

@@ -31,7 +31,7 @@ func (h *Host) Config(words []string, enforce bool) ([]byte, error) {
 	}
 	command := shell.Join(words)
 	if enforce { // Codex ignores the status unless there is a reason.
-		command += " || { echo 'writ: the hook failed, so the tool is blocked' >&2; exit 2; }"
+		command += " || { echo 'writ: the tool is blocked' >&2; exit 2; }"
 	}
 	type object = map[string]any
 	handler := object{"type": "command", "command": command, "timeout": int64(hostTimeout / h.timeoutUnit)}

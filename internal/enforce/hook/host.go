@@ -73,7 +73,7 @@ func geminiTools() map[string]reader {
 	dirs := []string{"dir_path", "path"}
 	grep := search(dirs, "include_pattern", "include")
 	return map[string]reader{
-		"run_shell_command":   shellIn("dir_path", "directory"),
+		"run_shell_command":   geminiShell,
 		"read_file":           file("read", "file_path", "absolute_path"),
 		"list_directory":      file("read", dirs...),
 		"read_many_files":     readMany,

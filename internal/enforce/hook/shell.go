@@ -53,8 +53,8 @@ func powerShell(e *event) error {
 }
 
 // unreadable guesses that a line runs anything: an unknown program meets every command restriction.
-// A default of deny outranks an escalation that is met so loosely, so it also guesses at each command
-// that bash would find.
+// It also guesses at each command that bash would find, so that an escalation which is plainly met
+// can be approved under a default of deny.
 func (e *event) unreadable(line, dir string) error {
 	lines := []string{`"$SHELL" -c ` + shell.Join([]string{line})}
 	parsed, _ := shell.Parse(line, filepath.ToSlash(dir))

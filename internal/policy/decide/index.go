@@ -27,6 +27,8 @@ type Index struct {
 	verdicts                 []Verdict // by clause
 	humanReasons             []string  // by clause, for the permits that requires_human can override
 	fallback, expired, early Verdict
+	// milder is nil unless the default denies, and there is a restriction for it to outrank.
+	milder *Index
 }
 
 // group holds the rules that a table decides, and the guarded ones for which it only finds candidates.
@@ -75,6 +77,9 @@ func Compile(m *mandate.Mandate) *Index {
 	x.literal, x.permits = newGroup(literal), newGroup(permits)
 	x.denials, x.escalations = newGroup(folded[mandate.Deny]), newGroup(folded[mandate.Escalate])
 	x.approvals, x.phrases = newTable(approvals, true), shell.NewIndex(book.phrases)
+	if m.Default == mandate.Deny && len(folded[mandate.Deny])+len(folded[mandate.Escalate]) > 0 {
+		x.milder = x.withMilderDefault()
+	}
 	if m.NotValidAfter != nil {
 		x.expired = refusal(Deny, CodeExpired, "the mandate expired at "+m.NotValidAfter.UTC().Format(time.RFC3339)+", and its operator must renew it")
 	}
@@ -129,6 +134,10 @@ func (x *Index) decide(a *action.Action, now time.Time, t *trace) Verdict {
 	}
 	if reason, found := a.Credential(); found {
 		return refusal(Deny, CodeCredential, reason)
+	}
+	// Only an enforcer gives a workspace, and others should not pay for a second match.
+	if verdict.Code == CodeDefault && (a.Checkout != "" || a.Home != "") {
+		verdict.Reason += x.outranked(a)
 	}
 	return verdict
 }
