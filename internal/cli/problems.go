@@ -28,7 +28,7 @@ func printProblems(w io.Writer, name string, text []byte, problems []*writv1.Pro
 	if len(problems) == 0 {
 		return
 	}
-	source := string(text)
+	source := withLineFeeds(string(text))
 	if holdsSecret(source, problems) {
 		source = ""
 	}
@@ -79,10 +79,19 @@ func holdsSecret(source string, problems []*writv1.Problem) bool {
 	}
 }
 
+// withLineFeeds ends lines with LF where their reader does: a lone CR ends one in YAML, and not in JSON.
+func withLineFeeds(source string) string {
+	source = strings.ReplaceAll(source, "\r\n", "\n")
+	if strings.IndexAny(strings.TrimLeft(source, " \t\r\n"), "{[") == 0 {
+		return strings.ReplaceAll(source, "\r", " ")
+	}
+	return strings.ReplaceAll(source, "\r", "\n")
+}
+
 func lineAt(source string, number int) string {
 	for text := range strings.Lines(source) {
 		if number--; number == 0 {
-			return strings.TrimRight(text, "\r\n")
+			return strings.TrimSuffix(text, "\n")
 		}
 	}
 	return ""

@@ -35,13 +35,8 @@ type findings struct {
 
 // IsAdvice reports whether a warning's code is for something that may well be meant. Any other warning says that a
 // rule does not do, or may not do, what it seems to.
-func IsAdvice(code string) bool { return code == "no_expiry" || code == prove.CodeException }
-
-// isExplained reports whether a problem is an exception whose clause has a note, which shows that it is meant.
-func (p *Policy) isExplained(problem mandate.Problem) bool {
-	var clause int
-	_, err := fmt.Sscanf(problem.Path, "clauses[%d]", &clause)
-	return problem.Code == prove.CodeException && err == nil && p.Valid() && p.mandate.Clauses[clause].Note != ""
+func IsAdvice(code string) bool {
+	return code == "no_expiry" || code == "ambiguous_home" || code == prove.CodeException
 }
 
 func isError(problem mandate.Problem) bool { return !problem.Warning }
@@ -84,8 +79,7 @@ func (f findings) firstError() string {
 func (p *Policy) Report(now time.Time) Report {
 	f := p.findings
 	r := Report{Valid: p.Valid(), Clauses: p.clauses, Expired: p.expiry != nil && !now.Before(*p.expiry)}
-	advice := slices.DeleteFunc(slices.Clone(f.advice), p.isExplained)
-	r.Problems = appendCapped(slices.Clone(f.listed), advice...)
+	r.Problems = appendCapped(slices.Clone(f.listed), f.advice...)
 	if r.Expired {
 		f.warnings++
 		// It goes first among the warnings, since it stops every action.
@@ -98,11 +92,12 @@ func (p *Policy) Report(now time.Time) Report {
 	case r.Expired:
 		r.Reason = "the mandate is valid, but it has expired and denies every action"
 	case p.mandate.NotValidBefore != nil && now.Before(*p.mandate.NotValidBefore):
-		r.Reason = "the mandate is valid, but it denies every action until " + p.mandate.NotValidBefore.UTC().Format(time.RFC3339)
+		r.Reason = "the mandate is valid, but it denies every action until " +
+			p.mandate.NotValidBefore.UTC().Format(time.RFC3339)
 	default:
 		r.Reason = "the mandate is valid"
 	}
-	if rest := f.errors + f.warnings + len(advice) - len(r.Problems); rest > 0 {
+	if rest := f.errors + f.warnings + len(f.advice) - len(r.Problems); rest > 0 {
 		r.Reason += fmt.Sprintf(" (%d problems are listed, and there are %d more)", len(r.Problems), rest)
 	}
 	return r
@@ -111,6 +106,7 @@ func (p *Policy) Report(now time.Time) Report {
 func (p *Policy) expiredWarning() mandate.Problem {
 	return mandate.Problem{
 		Warning: true, Code: decide.CodeExpired, Path: expiryField, Pos: p.expiryPos,
-		Message: "the mandate expired at " + p.expiry.UTC().Format(time.RFC3339) + " and denies every action: set a later time to renew it",
+		Message: "the mandate expired at " + p.expiry.UTC().Format(time.RFC3339) +
+			" and denies every action: set a later time to renew it",
 	}
 }

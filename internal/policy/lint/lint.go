@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+	"unicode"
 
 	"github.com/writ/writ/internal/document"
 	"github.com/writ/writ/internal/document/canonjson"
@@ -71,15 +71,18 @@ type value struct {
 }
 
 func (v value) in(set field) bool             { return v.field&set != 0 }
-func (v value) permits() bool                 { return v.clause.Effect == mandate.Permit }
 func (v value) covers(k action.Kind) bool     { return v.clause.Match.Kinds.Has(k) }
 func (v value) coversOnly(k action.Kind) bool { return v.clause.Match.Kinds == action.Kinds(0).With(k) }
+
+// permits reports whether a value counts only as it is spelled. An escalation with nothing looser below it does too,
+// since any other spelling is denied.
+func (v value) permits() bool {
+	return v.clause.Effect == mandate.Permit || v.clause.Effect == mandate.Escalate && v.restIsDenied
+}
 
 // finding is what is wrong with a value. Its cause follows the quoted value in a sentence.
 type finding struct {
 	code, cause, mend string
-	// matches is set for a slip that the engine forgives.
-	matches bool
 }
 
 // checks are tried in order, and a value gets only the first finding, since the later ones may follow from it.
@@ -91,13 +94,14 @@ var checks = []struct {
 }{
 	{words | targets | command, charsOf("'\"`[é"), wrapped},
 	{words | targets | command, charsOf("é\t"), pasted},
-	{words | targets, charsOf(" \t"), padded},
+	{words | targets, charsOf("<(["), enclosed},
+	{words | targets, charsOf(" \té"), padded},
 	{verb | targets | command, charsOf("("), hostRule},
 	{words | targets, charsOf("$%{<~"), variable},
 	{words | targets, charsOf(`^$\*+|[/`), regularExpression},
-	{words | targets, charsOf(",;|/ \té"), joined},
-	{words | targets, charsOf("-!,;.é"), strayMark},
-	{words | exact | prefix, charsOf("*?{"), wildcard},
+	{words | targets, charsOf(",;:|/ \té"), joined},
+	{words | targets, charsOf("-!,;:.é"), strayMark},
+	{words | targets, charsOf("*?{"), wildcard},
 	{verb | names, charset{}, notAName},
 	{verb | targets, charset{}, mcpName},
 	{targets, charsOf(".:/"), missingScheme},
@@ -123,6 +127,8 @@ func charsOf(text string) (set charset) {
 type linter struct {
 	mandate  *mandate.Mandate
 	problems []mandate.Problem
+	// restIsDenied is set while no permit follows the clause in hand, and the default is to deny.
+	restIsDenied bool
 	// conditions holds the finding for each `when`, since clauses often share one.
 	conditions map[string]*finding
 	// backslashed are the permitted targets and globs that are written with backslashes. It is nil until needed.
@@ -133,9 +139,13 @@ type linter struct {
 func Problems(doc canonjson.Value, m *mandate.Mandate) []mandate.Problem {
 	l := &linter{mandate: m, conditions: map[string]*finding{}}
 	clauses := document.At(&doc, "").Fields().Get("clauses")
-	skips := newSkips(m)
+	skips, lastPermit := newSkips(m), len(m.Clauses)-1
+	for lastPermit >= 0 && m.Clauses[lastPermit].Effect != mandate.Permit {
+		lastPermit--
+	}
 	for i := 0; i < len(m.Clauses) && len(l.problems) < maxFindings; i++ {
 		c, found := &m.Clauses[i], len(l.problems)
+		l.restIsDenied = i > lastPermit && m.Default == mandate.Deny
 		l.walk(&clauses.Items[i], c, 0, &place{name: "clauses", item: i})
 		warn := func(name, code, message string) {
 			if message != "" {
@@ -207,15 +217,14 @@ var effectNouns = [...]string{mandate.Deny: "denial", mandate.Escalate: "escalat
 func (v value) message(f *finding) string {
 	result := ", so the " + effectNouns[v.clause.Effect] + " misses what it seems to name"
 	switch {
-	case f.matches:
-		result = ""
 	case v.in(group):
 		result = ", so it is not the group that it seems to name"
 	case v.in(literal):
 		result = ", so the condition does not test what it seems to"
 	}
 	if MayHideSecret(v.text) || MayHideSecret(f.mend) {
-		return "this value is not compared as it seems, and is not shown since it may hold a secret: take it out of the mandate"
+		return "this value is not compared as it seems, and is not shown since it may hold a secret: " +
+			"take it out of the mandate"
 	}
 	subject := quote(v.text) + " "
 	if v.in(literal) {
@@ -226,14 +235,28 @@ func (v value) message(f *finding) string {
 
 // MayHideSecret reports whether text holds a secret, also one that a stray character has kept from being recognised.
 func MayHideSecret(text string) bool {
-	_, plain := credential.InText(text)
-	_, broken := credential.InText(strings.Map(func(r rune) rune {
-		if r >= utf8.RuneSelf {
-			return -1
+	if _, found := credential.InText(text); found || !strings.ContainsFunc(text, isWide) {
+		return found
+	}
+	// A stray character may have been added, or may stand for a plain one. A space is one after Bearer only.
+	var dropped, retyped strings.Builder
+	for _, r := range text {
+		switch {
+		case !isWide(r):
+			dropped.WriteRune(r)
+			retyped.WriteRune(r)
+		case unicode.Is(unicode.Pd, r):
+			retyped.WriteByte('-')
+		case unicode.Is(unicode.Zs, r) && strings.HasSuffix(dropped.String(), "Bearer"),
+			unicode.Is(unicode.Zs, r) && strings.HasSuffix(dropped.String(), "Basic"):
+			dropped.WriteByte(' ')
+			retyped.WriteByte(' ')
+		default:
+			retyped.WriteString(twinOf[r])
 		}
-		return r
-	}, text))
-	return plain || broken
+	}
+	_, found := credential.InText(dropped.String() + "\n" + retyped.String())
+	return found
 }
 
 // quote writes text as JSON and YAML would read it, with an escape for each character that cannot be seen.

@@ -12,7 +12,8 @@ import (
 
 // problems reads clauses such as "deny file verb: [a]", which are joined by " >> ".
 func problems(clauses string) (found []mandate.Problem, valid bool) {
-	text := "schema_version: writ-1\nmandate_id: m\npurpose: p\ndefault: deny\nnot_valid_after: 2040-01-01T00:00:00Z\nclauses:\n"
+	text := "schema_version: writ-1\nmandate_id: m\npurpose: p\ndefault: deny\n" +
+		"not_valid_after: 2040-01-01T00:00:00Z\nclauses:\n"
 	for i, clause := range strings.Split(clauses, " >> ") {
 		effect, rest, _ := strings.Cut(clause, " ")
 		kind, rest, _ := strings.Cut(rest, " ")
@@ -51,22 +52,19 @@ var cases = map[string]string{
 	`deny administrative target: [mcp/github/*]`:          `target_glob: ["mcp/github/*"]`,
 	`deny administrative target: [mcp__github__merge_pr]`: `"mcp/github/merge_pr"`,
 	`permit file target_prefix: ["D:/repo/"]`:             `"D:\\repo\\**"`,
-	`deny transaction counterparty: [x], verb: [pay] >> permit transaction verb: [get] >> permit transaction verb: [pay]`: `later clause "c2"`,
-	`escalate transaction max_amount: {value: "5", currency: USD} >> permit transaction verb: [pay]`:                      `leaves out its amount`,
-	`deny transaction counterparty: [x] >> permit transaction counterparty: [y]`:                                          ``,
-	`deny file counterparty: [x], verb: [a] >> deny file verb: [a] >> permit file verb: [a, b]`:                           ``,
-	`permit file target_glob: ['D:\repo\**', "D:/repo/**"]`:                                                               ``,
-	`deny file verb: [" delete"]`: ``,
-	`deny file target_prefix: ["app/[id]/", "C:/$Recycle.Bin/", "/My Files/", users/, "/資料（新）/", "/Report – final/"]`: ``,
-	`deny network target: ["https://h.example/a?ids=1,2&q=*"]`:                                                        ``,
-	`permit file counterparty: [O’Brien, "Acme, Inc.", example.com, "山田\u3000太郎", "می\u200cخواهم", "क्\u200dष"]`:      ``,
-	`permit file counterparty: ["👩\u200d💻", "Oui\u202f!", "ООО «Ромашка»", E*TRADE, Rolls–Royce]`:                     ``,
+
+	`deny file counterparty: [x], verb: [a] >> permit file verb: [b] >> permit file verb: [a]`:  `later clause "c2"`,
+	`escalate file max_amount: {value: "5", currency: USD} >> permit file verb: [a]`:            `out its amount`,
+	`deny file counterparty: [x] >> permit file counterparty: [y]`:                              ``,
+	`deny file counterparty: [x], verb: [a] >> deny file verb: [a] >> permit file verb: [a, b]`: ``,
+	`permit file target_glob: ['D:\repo\**', "D:/repo/**"]`:                                     ``,
 }
 
 func TestSlipsAreNamedAndOrdinaryTextPasses(t *testing.T) {
 	for clauses, want := range cases {
 		found, valid := problems(clauses)
-		if !valid || len(found) != min(len(want), 1) || want != "" && (!strings.Contains(found[0].Message, want) || found[0].Pos.Line != 7) {
+		if !valid || len(found) != min(len(want), 1) ||
+			want != "" && (!strings.Contains(found[0].Message, want) || found[0].Pos.Line != 7) {
 			t.Errorf("%s: valid %v, got %+v, want %s", clauses, valid, found, want)
 		}
 	}

@@ -94,10 +94,10 @@ func wrapped(v value) *finding {
 // pasted finds the characters that a word processor, a web page or another keyboard puts in place of plain ones.
 func pasted(v value) *finding {
 	mended, cause := retype(v)
-	if cause == "" {
+	if cause == "" || v.foldsLike(mended) {
 		return nil
 	}
-	return &finding{code: codePasted, cause: cause, mend: write(mended), matches: v.foldsLike(mended)}
+	return &finding{code: codePasted, cause: cause, mend: write(mended)}
 }
 
 // foldsLike reports whether the engine reads a value as it does other text.
@@ -119,7 +119,7 @@ type typing struct {
 	eastAsian, rightToLeft, flag, spaced bool
 	// quoted is set within a shell's quotes, and host within a URL's host.
 	quoted, host bool
-	// latinUntil is the end of the last word that was found to be Latin apart from look-alikes, and wordEnd that of any.
+	// latinUntil is the end of the last word that was Latin apart from look-alikes, and wordEnd that of any.
 	latinUntil, wordEnd int
 }
 

@@ -25,8 +25,8 @@ var (
 	identifier = pattern(`^[a-z0-9][\w.@:/*+-]*$`)
 	spacedPath = pattern(`([^\s/]) +/(\S|$)|(^|\S)/ +([^\s/])`)
 
-	commonVerbs = strings.Fields(`read write delete move copy list create update drop remove execute run get head post put patch
-		pay refund transfer send deploy restart install push call`)
+	commonVerbs = strings.Fields(`read write delete move copy list create update drop remove execute run get
+		head post put patch pay refund transfer send deploy restart install push call`)
 	companyForms = strings.Fields("inc llc llp ltd plc corp gmbh co ag sa s.a bv b.v nv pty jr sr")
 )
 
@@ -40,11 +40,39 @@ func all(parts []string, holds func(string) bool) bool {
 	return !slices.ContainsFunc(parts, func(part string) bool { return !holds(part) })
 }
 
+// enclosure is a link or an address as mail and Markdown write it, or a word in round brackets or written as a call.
+var enclosure = pattern(`^(?:<(\w+://[^\s<>]+|[^\s<>]+@[^\s<>]+)>|\[[^\]]*\]\((\w+://\S+)\))/?$|` +
+	`^\((\w+)\)$|^(\w+)\(\)$`)
+
+func enclosed(v value) *finding {
+	found := enclosure().FindStringSubmatch(v.text)
+	if found == nil || found[1]+found[2] == "" && !v.in(verb) {
+		return nil
+	}
+	inner := strings.Join(found[1:], "")
+	if v.in(prefix) {
+		inner = strings.TrimSuffix(inner, "/") + "/"
+	}
+	return &finding{code: codeStray, cause: "has brackets that are part of the text", mend: write(inner)}
+}
+
+// shellQuoting is a space in a path, written as a shell needs it.
+var shellQuoting = pattern(`\\( )|(/)"([^"/]* [^"/]*)"(/|$)`)
+
 // padded finds spaces around a value, or around a part of a path.
 func padded(v value) *finding {
 	mended := strings.TrimSpace(v.text)
 	if mended != v.text && !v.foldsLike(mended) {
 		return &finding{code: codeStray, cause: "begins or ends with a space or a line break", mend: write(mended)}
+	}
+	if single := strings.Join(strings.Fields(mended), " "); v.in(words) && single != mended && joined(v) == nil &&
+		(strings.Contains(mended, "  ") || strings.Contains(mended, "\t")) {
+		return &finding{code: codeStray, cause: "has a tab or several spaces between its words", mend: write(single)}
+	}
+	if v.in(targets) && !v.covers(action.Process) && strings.Contains(mended, "/") &&
+		strings.ContainsAny(mended, `\"`) && shellQuoting().MatchString(mended) {
+		return &finding{code: codeStray, cause: "has a shell's quoting, which is part of the text here",
+			mend: write(shellQuoting().ReplaceAllString(mended, "$1$2$3$4"))}
 	}
 	if v.in(targets) && !v.covers(action.Process) &&
 		(strings.Contains(mended, " /") || strings.Contains(mended, "/ ")) &&
@@ -72,11 +100,17 @@ func joined(v value) *finding {
 // parts returns the values that a text seems to list.
 func (v value) parts() []string {
 	text := strings.TrimSpace(v.text)
-	if v.in(verb) && strings.ContainsAny(text, " /") {
-		if parts := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || r == '/' }); all(parts,
-			isCommonVerb) {
+	switch {
+	case strings.Contains(text, "{") && alternatives().MatchString(text):
+		return nil // The check for wildcards expands braces.
+	case v.in(verb | currency):
+		parts := strings.FieldsFunc(text, func(r rune) bool { return oneOf(r, " /&+") })
+		isCurrency := func(part string) bool { return v.in(currency) && len(part) == 3 && !strings.Contains(part, ",") }
+		if all(parts, isCommonVerb) || all(parts, isCurrency) {
 			return parts
 		}
+	case v.in(prefix) && strings.HasPrefix(text, "/") && strings.Contains(text, "/:/"):
+		return strings.Split(strings.ReplaceAll(text, "/:/", "/\n/"), "\n") // As in $PATH.
 	}
 	if !strings.ContainsAny(text, ",;|，、； \t\n") {
 		return nil
@@ -115,6 +149,9 @@ func listsNames(text string, parts []string) bool {
 	switch {
 	case slices.ContainsFunc(parts[1:], isCompanyForm) || strings.Contains(text, "="):
 		return false
+	case len(parts) == 2 && text == parts[0]+"|"+parts[1] &&
+		(parts[0] == "auth0" || unicode.IsDigit(rune(parts[1][0]))):
+		return false // An identity provider's subject, such as auth0|5f7c.
 	case all(parts, identifier().MatchString):
 		return strings.ContainsFunc(text, isLower) &&
 			(!strings.Contains(text, " and ") || strings.ContainsAny(text, ",.@_"))
@@ -156,7 +193,7 @@ func strayMark(v value) *finding {
 		mended = strings.TrimPrefix(mended, bullet)
 	}
 	if v.in(verb) {
-		mended = strings.TrimRight(strings.TrimLeft(mended, "-"), ".。")
+		mended = strings.TrimRight(strings.TrimLeft(mended, "-"), ".。:")
 	}
 	if mended == v.text {
 		return nil
@@ -195,6 +232,12 @@ func commandWords(v value) *finding {
 		return nil
 	}
 	program, last, quoted := args[0], args[len(args)-1], strings.ContainsAny(text, `'"`)
+	if slices.ContainsFunc(args, func(arg string) bool {
+		return len(arg) == 3 && oneOf(rune(arg[1]), "dFts") &&
+			arg[0] == '-' && arg[2] == ','
+	}) {
+		return nil // The comma is an option's value, as in cut -d, -f1.
+	}
 	switch {
 	case windowsProgram().MatchString(text):
 		path, _, _ := strings.Cut(text, " ")

@@ -219,14 +219,16 @@ func (s *skip) message(number int) string {
 				return ""
 			}
 		} else if i > number && !stopped(other, &s.keys[i]) {
-			return fmt.Sprintf("%s, and can reach the later clause %s (%s): give %[2]s a `%[4]s` too, so that it covers only what you name",
+			return fmt.Sprintf("%s, and can reach the later clause %s (%s): "+
+				"give %[2]s a `%[4]s` too, so that it covers only what you name",
 				skipped, label(other), other.Effect, s.field)
 		}
 	}
 	if !looseDefault {
 		return ""
 	}
-	return fmt.Sprintf("%s, and reaches the default (%s): set `default: deny`, and give the clauses that allow such actions a `%s`",
+	return fmt.Sprintf("%s, and reaches the default (%s): set `default: deny`, "+
+		"and give the clauses that allow such actions a `%s`",
 		skipped, m.Default, s.field)
 }
 

@@ -24,6 +24,10 @@ var (
 
 // mcpName finds an MCP tool that is not written as mcp/SERVER/TOOL.
 func mcpName(v value) *finding {
+	if strings.HasPrefix(v.text, "/mcp/") && v.in(targets) && v.coversOnly(action.Administrative) {
+		return &finding{code: codeSpelling, cause: "begins with `/`, and a call's target does not",
+			mend: write(v.text[1:])}
+	}
 	if len(v.text) < 4 || !strings.EqualFold(v.text[:3], "mcp") {
 		return nil
 	}
@@ -66,9 +70,10 @@ func mcpName(v value) *finding {
 }
 
 var (
-	bareHost = pattern(`^(?://)?((?:[\pL\pN*?-]+\.)+(\pL{2,}|xn--[\w-]+|\*)\.?|(?i:localhost)|\d+\.\d+\.[\d*]+\.[\d*]+|\[[\da-fA-F:]+\])` +
+	bareHost = pattern(`^(?://)?((?:[\pL\pN*?-]+\.)+(\pL{2,}|xn--[\w-]+|\*)\.?|(?i:localhost)|` +
+		`\d+\.\d+\.[\d*]+\.[\d*]+|\[[\da-fA-F:]+\])` +
 		`(:[\d*]+)?(/|\*+$|$)`)
-	brokenScheme = pattern(`^(?i:(?:https?;?|htps?:|htt?ps{2}:|htttps?:|hxxps?:)//)`)
+	brokenScheme = pattern(`^(?i:(?:https?;?|http\(s\):|https\?:|htps?:|htt?ps{2}:|htttps?:|hxxps?:)//)`)
 	webEndings   = strings.Fields("com org net io dev ai co gov edu app example internal test")
 	webVerbs     = strings.Fields("get head post put patch delete fetch request read download upload browse")
 )
@@ -80,8 +85,12 @@ func missingScheme(v value) *finding {
 		return nil
 	}
 	if typo := brokenScheme().FindString(v.text); typo != "" {
-		return &finding{code: codeSpelling, cause: "has a misspelled scheme",
-			mend: write("https://" + v.text[len(typo):])}
+		rest := v.text[len(typo):]
+		mend := write("https://" + rest)
+		if strings.ContainsAny(typo, "(?") {
+			mend = "list both, as in " + list([]string{"https://" + rest, "http://" + rest})
+		}
+		return &finding{code: codeSpelling, cause: "has a misspelled scheme", mend: mend}
 	}
 	host := bareHost().FindStringSubmatch(v.text)
 	if host == nil {
@@ -92,7 +101,7 @@ func missingScheme(v value) *finding {
 	fetches := slices.ContainsFunc(verbs[:min(len(verbs), 20)],
 		func(verb string) bool { return slices.Contains(webVerbs, strings.ToLower(verb)) })
 	if v.covers(action.File) && ending != "" && !slices.Contains(webEndings, ending) || // It may be notes.txt.
-		!hasPath && !fetches && (verbs != nil || port != "") { // A tool that connects or resolves may name a host alone.
+		!hasPath && !fetches && (verbs != nil || port != "") { // A tool that connects may name a host alone.
 		return nil
 	}
 	rest := strings.TrimPrefix(v.text, "//")
@@ -125,13 +134,17 @@ func permittedPath(v value) *finding {
 	drive := len(text) > 2 && isLatin(rune(text[0])) && text[1] == ':' && (text[2] == '/' || text[2] == '\\') &&
 		!strings.HasPrefix(text[1:], "://")
 	if !drive && !strings.HasPrefix(text, `\\`) {
-		if len(text) < 2 || text[0] != '/' || !strings.Contains(text[1:], "//") && !strings.Contains(text, "/./") {
+		if len(text) < 2 || text[0] != '/' || !strings.Contains(text, "//") && !strings.Contains(text, "/./") {
 			return nil
+		}
+		if strings.HasPrefix(text, "//") && strings.Count(text, "/") > 3 && !strings.Contains(text[1:], "//") {
+			return nil // It may be //server/share/.
 		}
 		for strings.Contains(text, "//") || strings.Contains(text, "/./") {
 			text = strings.NewReplacer("//", "/", "/./", "/").Replace(text)
 		}
-		return &finding{code: codeSpelling, cause: "has an empty or `.` segment, and a permit is compared as written", mend: write(text)}
+		return &finding{code: codeSpelling, cause: "has an empty or `.` segment, and is compared as written",
+			mend: write(text)}
 	}
 	if !strings.Contains(text, "/") {
 		return nil
@@ -146,7 +159,7 @@ func permittedPath(v value) *finding {
 	if !strings.Contains(v.text, `\`) && v.permitsBackslashed(backward) {
 		return nil
 	}
-	return &finding{code: codeSpelling, cause: "has `/` where a Windows path has `\\`, and a permit is compared as written",
+	return &finding{code: codeSpelling, cause: "has `/` where a Windows path has `\\`, and is compared as written",
 		mend: v.use(name, backward, forward)}
 }
 
@@ -154,7 +167,7 @@ func (l *linter) permitsBackslashed(text string) bool {
 	if l.backslashed == nil {
 		l.backslashed = map[string]bool{}
 		for i := range l.mandate.Clauses {
-			if c := &l.mandate.Clauses[i]; c.Effect == mandate.Permit {
+			if c := &l.mandate.Clauses[i]; c.Effect != mandate.Deny {
 				for _, written := range slices.Concat(c.Match.Targets, c.Match.TargetGlobs) {
 					l.backslashed[written] = true
 				}

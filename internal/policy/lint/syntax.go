@@ -27,7 +27,8 @@ func (v value) beforeQuery() string {
 	return v.text
 }
 
-var permissionRule = pattern(`^['"]?(Bash|Shell|ShellTool|run_shell_command|Read|Edit|Write|Glob|Grep|WebFetch)\((.+)\)['"/]?$`)
+var permissionRule = pattern(`^['"]?(Bash|Shell|ShellTool|run_shell_command|Read|Edit|Write|Glob|Grep|WebFetch)` +
+	`\((.+)\)['"/]?$`)
 
 // hostRule finds a rule that was copied from the settings of a coding agent.
 func hostRule(v value) *finding {
@@ -92,8 +93,8 @@ func variable(v value) *finding {
 }
 
 var (
-	regexSyntax = pattern(`^\^[\w/.(\\*~]|\(\?[i:]|\([^()\s]*\|[^()\s]*\)|\[\^.+\]|\[(?:a-z|A-Z|0-9)+[\w-]*\]|\\[dwsS][+*{]|` +
-		`\.\+(?:/|$)|\.\*\\\.|\\\.\w+\$$`)
+	regexSyntax = pattern(`^\^[\w/.(\\*~]|\(\?[i:]|\([^()\s]*\|[^()\s]*\)|\[\^.+\]|\[(?:a-z|A-Z|0-9)+[\w-]*\]|` +
+		`\\[dwsS][+*{]|\.\+(?:/|$)|\.\*\\\.|\\\.\w+\$$`)
 	wordRegex   = pattern(`\.[*+]|\\\.|^/.+/$|^[a-z_]+\$$`)
 	regexToGlob = strings.NewReplacer(".*", "**", ".+", "**", `\.`, ".", "[^/]+", "*", "[^/]*", "*")
 )
@@ -115,6 +116,10 @@ func regularExpression(v value) *finding {
 	if !escapedDot && !anchored && !inWord && !regexSyntax().MatchString(text) {
 		return nil
 	}
+	if escapedDot && v.foldsLike(strings.ReplaceAll(v.text, `\.`, ".")) &&
+		!regexSyntax().MatchString(text) && !anchored {
+		return nil // A restriction reads /\.env as /.env.
+	}
 	mend := "list each value in full"
 	if v.in(targets) {
 		mend += ", or use `target_glob`, which has only `*`, `?` and `**`"
@@ -133,7 +138,8 @@ var (
 	alternatives = pattern(`\{([^{}]*,[^{}]*)\}`)
 	// starAtEdge leaves out E*TRADE, SQ *COFFEE and Mitarbeiter*innen.
 	starAtEdge = pattern(`(?:^|[.@/_:-])\*|\*(?:$|[.@/_:-])`)
-	oneLetter  = pattern(`^[a-z0-9/~._-]*[a-z0-9-]\?+(?:[/.][a-z0-9/._-]*)?$`)
+	oneLetter  = pattern(`^[a-z0-9/~._-]*[a-z0-9/-]\?+(?:[/.][a-z0-9/._-]*)?$`)
+	runsScript = pattern(`^(?:(?:npm|bun|mise) run|yarn|pnpm|rake|rails|task|just|mvn|composer|php|bundle) |docker`)
 	// filePrograms are often run with a * that a restriction means as it stands, as in `rm -rf /*`.
 	filePrograms = strings.Fields("rm chmod chown shred")
 )
@@ -142,6 +148,16 @@ var (
 func wildcard(v value) *finding {
 	const cause = "has a wildcard, which this field reads as plain text"
 	text := v.beforeQuery()
+	if v.in(glob) {
+		// An agent's settings write git push:* for any arguments. A script of npm may well be called test:unit.
+		words, found := strings.CutSuffix(text, ":*")
+		if !found || !v.coversOnly(action.Process) || strings.ContainsAny(words, "*/-") ||
+			runsScript().MatchString(words) {
+			return nil
+		}
+		return &finding{code: codeSyntax, cause: "has a `:` that the command must have too",
+			mend: v.use("command", words)}
+	}
 	if choice := alternatives().FindStringSubmatch(text); choice != nil && !v.covers(action.Process) {
 		choices := strings.SplitN(choice[1], ",", 10)
 		for i := range choices {
@@ -176,6 +192,10 @@ func wildcard(v value) *finding {
 		as = strings.ReplaceAll(as, "/.*", "/**")
 	}
 	if v.in(prefix) {
+		// A last * stands for all that is in the folder, and not only for its subfolders.
+		if folder := strings.TrimRight(strings.TrimSuffix(as, "/"), "*"); strings.HasSuffix(folder, "/") {
+			as = folder
+		}
 		as = strings.TrimSuffix(as, "**/") + "**"
 	}
 	return &finding{code: codeSyntax, cause: cause, mend: v.use("target_glob", as)}

@@ -50,7 +50,8 @@ func (r *reader) prefix(n node, effect Effect) string {
 
 func (r *reader) home(n node, effect Effect) {
 	if effect == Permit && target.IsHome(n.Text) {
-		r.warn(codeAmbiguousHome, n, "a permit on `~/` could mean anyone's home: write the directory's full path")
+		r.warn(codeAmbiguousHome, n, "a permit on `~/` meets a target that is written with `~/` and, under "+
+			"`expand_permits`, one in the home that the caller names: to permit one home only, write its full path")
 	}
 }
 

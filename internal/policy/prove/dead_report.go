@@ -26,7 +26,7 @@ const (
 	isBypassed = "clause %q (%s) matches %[5]s, but the earlier clause %[3]q (%[4]s) decides it: " +
 		"move %[1]q above %[3]q, or narrow %[3]q"
 	isException = "clause %q (%s) is an exception to the later clause %q (%s): if that is not meant, " +
-		"move %[3]q above it"
+		"move %[3]q above it, and if it is meant, give it a `note`"
 	isUnreachable = "clause %[1]q can never decide, because earlier clauses such as %[3]q cover all that it matches: " +
 		"remove it, or move it up"
 	isUndecided = "it cannot be worked out whether the earlier clause %[3]q (%[4]s) defeats clause %[1]q (%[2]s) " +
@@ -49,7 +49,9 @@ func (a *analysis) warnOfExceptions(later *clause, exceptions set) {
 	exceptions.Subtract(a.excepted)
 	a.excepted.Union(exceptions)
 	for earlier := range a.each(exceptions) {
-		a.warn(earlier, CodeException, isException, later)
+		if earlier.Note == "" { // A note shows that the exception is meant.
+			a.warn(earlier, CodeException, isException, later)
+		}
 	}
 }
 

@@ -34,7 +34,8 @@ func TestMistakesAreNotDenials(t *testing.T) {
 }
 
 func TestACasePassesOnlyWithItsOutcomeClauseAndCode(t *testing.T) {
-	runner := suite.NewRunner(policy.Compile(append(starter.Mandate(starter.Sandbox), "not_valid_after: 2030-01-01T00:00:00Z"...)))
+	text := bytes.Replace(starter.Mandate(starter.Sandbox), []byte("after: 2040"), []byte("after: 2030"), 1)
+	runner := suite.NewRunner(policy.Compile(text))
 	for fields, want := range map[string]bool{
 		"/etc/a, outcome: deny, clause: deny-sensitive":                true,
 		"/etc/a, outcome: escalate, clause: deny-sensitive":            false,
