@@ -45,12 +45,13 @@ func newFindings(problems []mandate.Problem) findings {
 	var f findings
 	var warnings []mandate.Problem
 	for _, problem := range problems {
-		if isError(problem) {
+		switch {
+		case isError(problem):
 			f.errors++
 			f.listed = appendCapped(f.listed, problem)
-		} else if IsAdvice(problem.Code) {
+		case IsAdvice(problem.Code):
 			f.advice = append(f.advice, problem)
-		} else {
+		default:
 			f.warnings++
 			warnings = appendCapped(warnings, problem)
 		}

@@ -231,9 +231,10 @@ func TestACredentialIsNeverEchoed(t *testing.T) {
 			for _, shape := range []string{"%s/", "“%s”/", " %s/", "a, %s/", "$HOME/%s/", "%s/*/"} {
 				for _, field := range []string{"verb", "counterparty", "target", "target_prefix", "command", "when"} {
 					kind, text := "network", fmt.Sprintf(shape, secret)
-					if field == "when" {
+					switch field {
+					case "when":
 						text = "parameters.a == '" + text + "'"
-					} else if field == "command" {
+					case "command":
 						kind = "process"
 					}
 					p := rule{"writ-1", "deny", kind, field, []string{text}}.forms(t)[0]
