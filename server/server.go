@@ -14,9 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
-	"github.com/writ/writ/internal/service/catalog"
 	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/service/notify"
 	"github.com/writ/writ/internal/store/locate"
@@ -100,12 +98,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	}
 	warnOfWebhooks(parts)
 	group.Go(func() error { svc.Upkeep().Run(ctx); return nil })
-	// Apart, so that compiling a large mandate never delays the removal of a principal.
-	group.Go(everySecond(ctx, func() { svc.Monitor().MandatesReloaded(parts.Mandates.Reload()) }))
-	group.Go(everySecond(ctx, parts.Principals.Reload))
-	if s.certificates != nil {
-		group.Go(everySecond(ctx, s.certificates.reload))
-	}
+	s.followFiles(ctx, group, svc, parts)
 
 	s.cfg.Logger.Info("listening", "grpc", addresses.GRPC, "http", addresses.HTTP)
 	if s.cfg.OnReady != nil {
@@ -119,7 +112,7 @@ func (s *Server) open(ctx context.Context) (parts service.Config, err error) {
 	cfg := s.cfg
 	parts = service.Config{Log: cfg.Logger, Now: time.Now, MaxTTL: cfg.MaxTTL, Retention: cfg.Retention, PublicURL: cfg.PublicURL, Webhooks: s.webhooks, Stopping: ctx.Done()}
 	parts.RateLimit = cfg.RateLimit
-	if parts.Mandates, err = catalog.Open(cfg.MandatesDir, cfg.Logger); err != nil {
+	if err := s.openFiles(ctx, &parts); err != nil {
 		return parts, err
 	}
 	if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
@@ -128,7 +121,6 @@ func (s *Server) open(ctx context.Context) (parts service.Config, err error) {
 	if parts.Keys, err = keyring.Open(cfg.DataDir); err != nil {
 		return parts, err
 	}
-	parts.Principals = identity.NewRegistry(cfg.DataDir, cfg.Logger)
 	parts.Store, err = locate.Open(ctx, cfg.Store)
 	return parts, err
 }
