@@ -44,7 +44,9 @@ func (r *reader) target(n node, c *Clause) string {
 	case len(text) > action.MaxTargetBytes:
 		err = fmt.Errorf("no action has a target of more than %d bytes: shorten it", action.MaxTargetBytes)
 	case c.Match.Kinds == action.Kinds(0).With(action.Process):
-		err = checkCommandText(text)
+		if err = checkCommandText(text); err == nil {
+			r.otherShells(n, text)
+		}
 	case !c.Match.Kinds.Has(action.Process):
 		err = target.CheckExact(text)
 	}
@@ -57,7 +59,7 @@ func (r *reader) target(n node, c *Clause) string {
 
 // checkCommandText refuses a target that no part of a command line could equal.
 func checkCommandText(text string) error {
-	line, err := shell.Parse(text, "/")
+	line, err := shell.ParseBasic(text, "/")
 	if err != nil || len(line.Commands) != 1 || len(line.Files) > 0 || len(line.Commands[0].Words) == 0 {
 		return errors.New("each command of a line is decided by itself, so this would never match: write one command, with no redirection")
 	}
@@ -68,6 +70,19 @@ func checkCommandText(text string) error {
 		return fmt.Errorf("a command is compared in its plain spelling, so this would never match: write %q", normal)
 	}
 	return nil
+}
+
+// codeUnsupportedSyntax is also the lint package's code for syntax that a field does not read.
+const codeUnsupportedSyntax = "unsupported_syntax"
+
+// otherShells warns of a target that is one command to bash, and something else to dash or zsh.
+func (r *reader) otherShells(n node, text string) {
+	if line, err := shell.Parse(text, "/"); err != nil {
+		r.warn(codeUnsupportedSyntax, n, "this cannot match, since such a line is always refused: "+err.Error())
+	} else if len(line.Commands) != 1 || len(line.Files) > 0 {
+		r.warn(codeUnsupportedSyntax, n, "this cannot match a whole line, since dash or zsh finds a further "+
+			"command or a file in it, which is decided by itself: write [ ] for [[ ]], and $(( )) for (( ))")
+	}
 }
 
 func (r *reader) glob(n node, c *Clause) string {

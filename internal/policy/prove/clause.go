@@ -52,7 +52,7 @@ func readClauses(m *mandate.Mandate) []*clause {
 	return append(clauses, readClause(fallback, len(clauses)))
 }
 
-// readWideClauses is readClauses for a search that takes in aliases.
+// readWideClauses is readClauses for a search that takes in aliases and hidden code.
 func readWideClauses(m *mandate.Mandate) []*clause {
 	clauses := readClauses(m)
 	for _, c := range clauses {
@@ -62,6 +62,9 @@ func readWideClauses(m *mandate.Mandate) []*clause {
 			}
 		}
 		c.reach = reachOf(c, c.Effect != mandate.Permit)
+		if c.mayHide() {
+			c.programs = anyProgram
+		}
 	}
 	return clauses
 }

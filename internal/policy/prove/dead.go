@@ -49,6 +49,7 @@ func analyze(ctx context.Context, m *mandate.Mandate, engine *decide.Index, step
 	}
 	if a.shadowed == 0 {
 		a.examineAliases()
+		a.examineHidden()
 	}
 	return a
 }

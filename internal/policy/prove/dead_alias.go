@@ -21,14 +21,12 @@ func (a *analysis) examineAliases() {
 	if !a.mandate.ExpandPermits && !a.mayHideAliases() {
 		return
 	}
-	clauses := readWideClauses(a.mandate)
-	x := &side{model: newModel(a.mandate, a.engine, clauses, newTrees(clauses))}
-	s := &comparison{prover: prover{ctx: a.ctx, left: adviceBudget}, old: x, new: x, writer: a.writer, enough: 1}
-	if s.lines = map[string][]line{}; a.mandate.ExpandPermits {
+	s := a.wideSearch()
+	if a.mandate.ExpandPermits {
 		s.left = budget
 	}
 	s.wanted = s.isTelling
-	for _, later := range clauses[:len(a.mandate.Clauses)] {
+	for _, later := range s.new.clauses[:len(a.mandate.Clauses)] {
 		if later.Effect == mandate.Permit || !later.hasPath() {
 			continue
 		}
@@ -38,6 +36,16 @@ func (a *analysis) examineAliases() {
 			}
 			return
 		}
+	}
+}
+
+// wideSearch returns Diff's search, with the mandate on both sides.
+func (a *analysis) wideSearch() *comparison {
+	clauses := readWideClauses(a.mandate)
+	x := &side{model: newModel(a.mandate, a.engine, clauses, newTrees(clauses))}
+	return &comparison{
+		prover: prover{ctx: a.ctx, left: adviceBudget}, old: x, new: x, writer: a.writer, enough: 1,
+		lines: map[string][]line{},
 	}
 }
 

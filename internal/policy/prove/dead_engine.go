@@ -67,7 +67,7 @@ func (a *analysis) decider(trial *action.Action) (*clause, string) {
 func (a *analysis) meets(c *clause, trial *action.Action, literally bool) bool {
 	literal, folded, steps := a.engine.Meets(c.number, trial)
 	a.spend(engineCost*steps + parseCost(trial.Target))
-	return literally && literal || !literally && folded
+	return literally && literal || !literally && folded && a.meetsBasic(c, trial)
 }
 
 // tryPair looks for an action that meets a looser clause literally and a restriction when folded, and reports the
@@ -100,7 +100,10 @@ func (a *analysis) tryPair(earlier, later *clause, overlap set) status {
 					trial.Target = t.text
 					decider, code := a.decider(&trial)
 					defeats := decider.number < later.number && decider.Effect > later.Effect
-					if defeats && a.relate(decider, later) == suspect {
+					if defeats && !a.meetsBasic(decider, &trial) && !a.meetsAny(above, &trial) {
+						decider = earlier // An escalation took its place only for the sake of hidden code.
+					}
+					if defeats && a.relate(decider, later) == suspect && a.decidesBasic(decider, &trial) {
 						a.reportShadowed(later, shadowedByOne, decider, func() *action.Action { return &trial })
 						return witnessed
 					}
@@ -162,7 +165,7 @@ func (a *analysis) tryOwnCorners(later *clause, overlap set) (witness *action.Ac
 				decider, _ := a.decider(&trial)
 				// A command can be spelled in ways that an earlier clause's path does not see.
 				taken := decider.number < later.number && a.certain.Has(decider.number) &&
-					(later.commands == nil || t.alone || !decider.hasPath())
+					(later.commands == nil || t.alone || !decider.hasPath()) && a.decidesBasic(decider, &trial)
 				if tried++; tried > maxTrials || a.spent() || !taken {
 					return nil, nil, false
 				}

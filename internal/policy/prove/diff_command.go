@@ -96,7 +96,7 @@ func (s *comparison) withCommands(at place, yield func(*place) bool) bool {
 	if loose == nil && at.begin != nil {
 		restriction = at.begin[:1]
 	}
-	if restriction == nil || !shell.Complete(at.begin, restriction) {
+	if restriction == nil || !shell.Complete(at.begin, restriction) || loose != nil && shell.MayHide(at.begin) {
 		return yield(&at)
 	}
 	lines := s.covering(at.begin, restriction)
@@ -127,7 +127,7 @@ func (s *comparison) readWhole(at *place, text string) bool {
 	at.allStay = at.allStay || at.allKnown && !slices.ContainsFunc(words, climbs)
 	// An assignment before the same text would meet no phrase literally.
 	if unassigned := at.allKnown || at.begin != nil; unassigned && !strings.Contains(text, "~") {
-		at.begin = at.line.command.Runs()[0]
+		at.begin = at.line.command.Begins()
 	}
 	return !slices.ContainsFunc(at.facts, func(f fact) bool {
 		return f.form == command && !s.meets(at.line, f.phrase, f.literally)
@@ -140,7 +140,8 @@ func (s *comparison) covering(begin, restriction []string) []line {
 	if !known {
 		s.spend(lineCost * (1 + len(restriction)))
 		for _, text := range shell.Covering(begin, restriction) {
-			parsed, _ := shell.Parse(text, "") // Covering has parsed it.
+			// Covering has parsed it. Hidden code is left out, since "pwsh x" has some and "pwsh --version" has none.
+			parsed, _ := shell.ParseBasic(text, "")
 			lines = append(lines, line{text, &parsed.Commands[0]})
 		}
 		s.lines[key] = lines

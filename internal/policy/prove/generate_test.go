@@ -81,6 +81,18 @@ var themes = []theme{
 		commandUniverse,
 	},
 	{
+		[]string{"process"},
+		map[string][]string{
+			"command": {"git push", "git push", "rm", "pwsh", "pwsh -c", "cmd", "nocorrect", "print", "set", "sudo fish", "sudo git", "env ZDOTDIR=a git"},
+			"target":  {"bash -i -c true", "pwsh --version", "pwsh -c x", "set -k", "export ZDOTDIR=a", "git push"},
+		},
+		[]string{"pwsh *", "**"},
+		respelled([]string{
+			"git push", "git $'push'", "$'git' push", "rm", "x", "$x", "pwsh", "pwsh --version", "pwsh -c x", "/bin/pwsh --help", "cmd /c x", "fish", "nocorrect rm",
+			"nocorrect git push", "print x", "print -P x", "set -k", "set -e", "export ZDOTDIR=a", "bash -i -c true", "env ZDOTDIR=a git", "git =rm", "git", "=rm",
+		}, [2]string{"X=1 ", ""}, [2]string{"sudo ", ""}, [2]string{"", " $y"}, [2]string{" ", ""}),
+	},
+	{
 		[]string{"file"},
 		map[string][]string{
 			"target_prefix": {"./", "src/", "./src/", "./src/k/", "/w/", "/w/src/", "~/", "~/w/", "/", "C:/w/"},

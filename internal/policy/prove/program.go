@@ -51,9 +51,9 @@ func programKey(text string) string {
 	return strings.TrimSuffix(foldWord(text[strings.LastIndexAny(text, `/\`)+1:]), ".exe")
 }
 
-// firstCommand returns the first command of a line, or nil.
+// firstCommand returns the first command of a line in the basic reading, or nil.
 func firstCommand(line string) *shell.Command {
-	if parsed, err := shell.Parse(line, "/"); err == nil && len(parsed.Commands) > 0 {
+	if parsed, err := shell.ParseBasic(line, "/"); err == nil && len(parsed.Commands) > 0 {
 		return &parsed.Commands[0]
 	}
 	return nil

@@ -11,7 +11,7 @@ const (
 
 // Covering returns the most general lines whose first command begins literally with begin, which may be empty,
 // and meets restriction loosely. Where Complete holds, any such command meets all the phrases that one of these
-// meets, literally and loosely.
+// meets, literally and loosely. Like Complete and Widest, it reads as ParseBasic does: see MayHide for the rest.
 func Covering(begin, restriction []string) []string {
 	if len(restriction) == 0 {
 		return nil
@@ -44,12 +44,11 @@ func Covering(begin, restriction []string) []string {
 	var lines []string
 	for i, tail := range tails {
 		text := Join(slices.Concat(head, tail))
-		line, err := Parse(text, "")
+		line, err := ParseBasic(text, "")
 		if err != nil || slices.Contains(lines, text) {
 			continue
 		}
 		c := &line.Commands[0]
-		c.hidden = nil // These lines decide which mandates are valid, and that never changes.
 		if (len(begin) == 0 || slices.Contains(x.AppendLiteral(nil, c), 0)) && slices.Contains(x.AppendLoose(nil, c), 1) {
 			lines = append(lines, text)
 			if i == 0 && Complete(begin, restriction) {
@@ -80,7 +79,7 @@ func Widest(begin []string) *Command {
 	if Complete(begin, nil) {
 		return nil
 	}
-	line, err := Parse(Join(begin)+" $x", "/")
+	line, err := ParseBasic(Join(begin)+" $x", "/")
 	if err != nil || len(line.Commands) == 0 {
 		return nil
 	}
@@ -95,6 +94,9 @@ func Widest(begin []string) *Command {
 	}
 	return c
 }
+
+// Begins returns the first words of the command, as far as a permit may compare them.
+func (c *Command) Begins() []string { return c.Runs()[0][:c.exact] }
 
 // Runs returns the words of the command, and then of each that it runs behind wrappers, as far as they are known.
 func (c *Command) Runs() (commands [][]string) {

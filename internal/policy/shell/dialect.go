@@ -28,7 +28,7 @@ var (
 // differs refuses the line, unless bash is known to read it.
 func (s *script) differs(err error) {
 	switch {
-	case s.bashOnly:
+	case s.bashOnly || s.basic:
 	case (errors.Is(err, errEscapedQuote) || errors.Is(err, errTestAsList)) && strings.ContainsAny(s.src, "<>"):
 		s.fail(err) // It may hide a file, for which no command can stand in.
 	case s.ambiguity == nil:
@@ -151,7 +151,7 @@ func hasBracket(part syntax.WordPart) bool {
 // readAsDash reads [[ ]] or (( )) as dash does, which has neither. To dash, [[ a > b || c ]] runs a missing
 // program with its output in b, and then runs c. It returns the commands, and records the files.
 func (s *script) readAsDash(text string) []Command {
-	if s.bashOnly || !strings.ContainsAny(text, "|&<>\n") || !s.spend(len(text)) {
+	if s.bashOnly || s.basic || !strings.ContainsAny(text, "|&<>\n") || !s.spend(len(text)) {
 		return nil
 	}
 	file, err := parseTree(text, syntax.LangBash)

@@ -20,7 +20,7 @@ var (
 		"x='path[$(m2)]'; echo $PWD[x]", `x='path[$(m2)]'; echo "$#PWD[x]"`, `x='path[$(m2)]'; echo "$=PWD[x]"`,
 		"printf %d 'path[$(m2)]'", "x='path[$(m2)]'; printf %d x", "x='path[$(m2)]'; exit $x", "[ -t 'path[$(m2)]' ]",
 		"HISTSIZE='path[$(m2)]'", "[[ a || m2 ]]", "[[ a =~ b|m2 ]]", "! [[ a && m2 ]]", ": || [[ a && m2 ]]", "[[\nm2 ]]",
-		"eval 'm1 &>/dev/null m2'", `zsh -c 'nocorrect m2'`,
+		"eval 'm1 &>/dev/null m2'", `zsh -c 'nocorrect m2'`, "timeout 9 =m2", "env -S =m2", "env a=b env =m2",
 	}
 	ambiguous = []string{
 		"echo x >! ~/.zshrc", "echo x >>!a", "echo x &>! a", "echo hi &>/dev/null m2 a", "echo &>>a m2", "echo >=m1",
@@ -35,6 +35,7 @@ var (
 		"set -euo pipefail; m1", "ENV=test m1", "HOME=a m1", "bash -lc m1", "bash -c 'm1 &>/dev/null a'", `m1 "$x[1]" "$x:80"`,
 		`m1 "${x:-(none)}"`, "m1; x=$?; exit $x", `printf '%d\n' "$n"`, `[ "$n" -eq 1 ]`, "exec 200>lock", "COLUMNS=80 m1",
 		`find "$x" -name a -exec m1 {} \;`, "m1 a=b == '=c'", "pwsh --version", "command -v fish", "[[ a > b ]]", "((1 > 2))",
+		"env m1 =m2",
 	}
 )
 

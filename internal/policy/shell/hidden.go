@@ -7,8 +7,8 @@ import (
 )
 
 // This file finds the code that a command runs without naming it: through a variable, a start-up file, a builtin
-// of zsh, or a shell whose language is not read. No such finding may make a mandate invalid, so each is kept in
-// Command.hidden, which Covering leaves aside.
+// of zsh, or a shell whose language is not read. No such finding may make a mandate invalid, so ParseBasic
+// leaves them all aside.
 
 var (
 	// foreignShells have a language that is not read, or are a rare name of a shell, such as zsh-5.9.
@@ -33,6 +33,9 @@ var (
 	zshCodeBuiltins = strings.Fields(`autoload disable emulate float foreach functions getln integer private sched
 		setopt unsetopt vared zargs zcompile zformat zmodload zparseopts zpty zregexparse zstyle`)
 
+	// zshModifiers stand before a command.
+	zshModifiers = strings.Fields("- nocorrect repeat")
+
 	// zshNumberBuiltins evaluate an argument as arithmetic.
 	zshNumberBuiltins = strings.Fields("break bye continue exit logout return shift")
 
@@ -48,7 +51,35 @@ func (u *unwrapper) hide(search func()) {
 }
 
 // hideAnything records that the command may run any other.
-func (u *unwrapper) hideAnything() { u.hidden = append(u.hidden, anyCommand) }
+func (u *unwrapper) hideAnything() {
+	if !u.basic {
+		u.hidden = append(u.hidden, anyCommand)
+	}
+}
+
+// Hides reports whether the command may run code that ParseBasic does not find.
+func (c *Command) Hides() bool { return len(c.hidden) > 0 }
+
+// MayHide reports whether a command that begins literally with these words may meet a restriction that ParseBasic
+// would not have it meet, as one that begins with pwsh, nocorrect or "sudo fish" may.
+func MayHide(begin []string) bool {
+	if len(begin) == 0 {
+		return false
+	}
+	if name := begin[0]; Complete(begin, nil) {
+		return foreignShells.MatchString(programName(name)) || slices.Contains(zshModifiers, name) ||
+			slices.Contains(zshCodeBuiltins, name) || name == "r" || name == "print"
+	}
+	line, err := Parse(Join(begin)+" $x", "/")
+	return err != nil || slices.ContainsFunc(line.Commands, func(c Command) bool { return c.Hides() || c.startsShell })
+}
+
+// mayNameProgram notes the words of a wrapper among which zsh may turn =name into the program that it runs.
+func (u *unwrapper) mayNameProgram(args []argument, at place) {
+	if !at.bashOnly && slices.ContainsFunc(args, argument.namesProgram) {
+		u.hideAnything()
+	}
+}
 
 var anyCommand = []Word{{Unknown: true}}
 
@@ -91,11 +122,11 @@ func (u *unwrapper) inspectHidden(program string, args []argument, at place) {
 	if at.bashOnly {
 		return
 	}
-	if wraps(program) && slices.ContainsFunc(rest, argument.namesProgram) {
-		u.hideAnything()
+	if _, launches := launchers[program]; !launches && wraps(program) {
+		u.mayNameProgram(rest, at)
 	}
 	switch {
-	case name == "-" || name == "nocorrect" || name == "repeat":
+	case slices.Contains(zshModifiers, name):
 		u.modifier(name, rest, at)
 	case name == "r" || slices.Contains(zshCodeBuiltins, name) && len(rest) > 0:
 		u.movesDirectory, u.movesHome = true, true

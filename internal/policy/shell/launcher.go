@@ -68,6 +68,7 @@ func (l launcher) next(args []argument) (options []option, rest []argument, ok b
 func (u *unwrapper) launch(program string, l launcher, args []argument, at place) {
 	var placeholders []string
 	var throughShell bool
+	all := args
 	for len(args) > 0 && !args[0].Unknown && strings.HasPrefix(args[0].Text, "-") {
 		if text := args[0].Text; text == "--help" || text == "--version" {
 			return
@@ -86,6 +87,7 @@ func (u *unwrapper) launch(program string, l launcher, args []argument, at place
 			case "command -v", "command -V":
 				return
 			case "env -S", "env --split-string":
+				u.mayNameProgram(all, at)
 				u.run(slices.Concat([]argument{known(program)}, splitString(o.value), args), at)
 				return
 			case "exec -c":
@@ -105,6 +107,7 @@ func (u *unwrapper) launch(program string, l launcher, args []argument, at place
 		}
 		args = args[1:]
 	}
+	u.mayNameProgram(all[:min(len(all), len(all)-len(args)+1)], at)
 	switch {
 	case len(args) == 0 && throughShell, len(args) > 0 && strings.HasPrefix(args[0].Text, "-"):
 		u.anything()

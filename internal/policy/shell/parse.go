@@ -66,13 +66,21 @@ type Line struct {
 }
 
 // Parse splits a command line that runs in the directory cwd, which may be empty. Its errors quote nothing.
-func Parse(line, cwd string) (Line, error) {
+func Parse(line, cwd string) (Line, error) { return parse(line, cwd, &findings{}) }
+
+// ParseBasic is Parse without what dialect.go and hidden.go find. It is part of the mandate format: it says which
+// mandates are valid, so its answers never change. It must not decide an action.
+func ParseBasic(line, cwd string) (Line, error) { return parse(line, cwd, &findings{basic: true}) }
+
+func parse(line, cwd string, found *findings) (Line, error) {
 	if len(line) > maxLine {
 		return Line{}, errLong
 	}
-	s := script{findings: &findings{}, src: line}
+	s := script{findings: found, src: line}
 	s.fail(s.read(syntax.LangBash))
-	s.finish()
+	if !s.basic {
+		s.finish()
+	}
 	if s.err != nil {
 		return Line{}, s.err
 	}
@@ -85,6 +93,7 @@ func Parse(line, cwd string) (Line, error) {
 
 // findings are shared by a line and the scripts within it.
 type findings struct {
+	basic            bool // see ParseBasic
 	err              error
 	redirections     []redirection
 	parts, bytesRead int

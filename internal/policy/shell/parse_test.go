@@ -90,11 +90,16 @@ func TestVariablesAndTextAsCodeAreCommands(t *testing.T) {
 func TestQuoteRemoval(t *testing.T) {
 	for source, want := range map[string]string{
 		`"a; b"`: "a; b", `'a\b'`: `a\b`, `a\ \b`: "a b", `"\a\$\"\\"`: `\a$"\`, `p'u'"s"h`: "push", "pu\\\nsh": "push", "\\\n  x": "x", "''": "",
-		`$'\x70\165\u0073h\n\''`: "push\n'", `$'\1011'`: "A1", `$"a"`: "a", "'a;\\\nb'": "a;\\\nb", `\*`: "*", `"{a,b}"`: "{a,b}", `{a\,b}`: "{a,b}",
+		`$'\x70\165\u0073h\n\''`: "push\n'", `$'\1011\t'`: "A1\t", "'a;\\\nb'": "a;\\\nb", `\*`: "*", `"{a,b}"`: "{a,b}", `{a\,b}`: "{a,b}",
 		"HEAD~1": "HEAD~1", "@{u}..HEAD": "@{u}..HEAD", "{}": "{}", "~/x": "~/x", "a#b": "a#b", "a$": "a$", "../é": "../é", "--x=~/y": "--x=~/y",
 	} {
 		if got := mustParse(t, "a "+source).Commands[0].Words[1:]; !slices.Equal(got, []Word{{Text: want}}) {
 			t.Errorf("%s: got %v, want %q", source, got, want)
+		}
+	}
+	for source, want := range map[string]string{`$'\1011'`: "A1", `$"a"`: "a"} { // Dash keeps the $.
+		if got := mustParse(t, "a "+source).Commands[0]; got.Text != "a "+want || !got.Words[1].Unknown {
+			t.Errorf("%s: got %v, want %q and unknown", source, got, want)
 		}
 	}
 	for _, source := range strings.Fields(`$x "a$x" * a? [ab] {a,b} {"a",b} {1..3} ~root ~+ ~"/x" a=~/x $'\cA' $'\u00e9' $'\x{70}' $'\400' $=x`) {

@@ -1,70 +1,31 @@
-//go:build shells
+//go:build shells && linux
 
 package shell
 
 import (
-	"context"
 	"io/fs"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
-
-// sandbox is a folder whose programs m1 and m2 only log that they ran. It is the whole of $PATH and $HOME.
-func sandbox(t *testing.T) (root string) {
-	root = t.TempDir()
-	check := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	check(os.Mkdir(root+"/bin", 0o700))
-	for _, name := range strings.Fields("bash dash zsh env find timeout") {
-		path, err := exec.LookPath(name)
-		check(err)
-		// Not a link: zsh's >=env would write through it.
-		check(os.WriteFile(root+"/bin/"+name, []byte("#!/bin/sh\nexec "+path+" \"$@\"\n"), 0o700))
-	}
-	for _, name := range []string{"m1", "m2"} {
-		check(os.WriteFile(root+"/bin/"+name, []byte("#!/bin/sh\necho "+name+" >>'"+root+"/log'\n"), 0o700))
-	}
-	return root
-}
 
 // compare runs an accepted line in each shell. It reports whether the line was accepted.
 func compare(t *testing.T, root, text string) bool {
 	dir := root + "/work"
-	line, err := Parse(text, dir)
+	line, err := Parse(text, "/work")
 	if err != nil {
 		return false
 	}
 	for _, name := range []string{"bash", "dash", "zsh"} {
 		given := []string{"1", "rc", ".zshenv.d/.zshenv", ".zshenv.d/.profile"}
-		_, _ = os.RemoveAll(dir), os.Remove(root+"/log")
-		if err := os.MkdirAll(dir+"/.zshenv.d", 0o700); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.RemoveAll(dir))
 		for _, file := range given {
-			if err := os.WriteFile(dir+"/"+file, []byte("m2\n"), 0o600); err != nil {
-				t.Fatal(err)
-			}
+			put(t, dir+"/"+file, "m2\n", 0o666)
 		}
-		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-		shell := exec.CommandContext(ctx, name, "-c", text)
-		shell.Dir, shell.Env = dir, []string{"PATH=" + root + "/bin", "HOME=" + dir, "LANG=C.UTF-8"}
-		shell.WaitDelay = time.Minute
-		_, _ = shell.CombinedOutput() // It waits for background commands, which hold the pipe. Many lines fail.
-		cancel()
-		if shell.ProcessState == nil {
-			t.Fatalf("%s did not start", name)
-		}
-		log, _ := os.ReadFile(root + "/log")
-		for _, program := range strings.Fields(string(log)) {
+		for _, program := range runJailed(t, root, name, text) {
 			if !meets(line, program) {
 				t.Errorf("%s ran %s, which is no part of %q", name, program, text)
 			}
@@ -73,7 +34,7 @@ func compare(t *testing.T, root, text string) bool {
 			content, _ := os.ReadFile(path)
 			file := strings.TrimPrefix(path, dir+"/")
 			if !entry.IsDir() && (!slices.Contains(given, file) || string(content) != "m2\n") &&
-				!slices.Contains(line.Files, File{path, true}) && !slices.Contains(line.Files, File{"~/" + file, true}) {
+				!slices.Contains(line.Files, File{"/work/" + file, true}) && !slices.Contains(line.Files, File{"~/" + file, true}) {
 				t.Errorf("%s wrote %s, which is no part of %q", name, file, text)
 			}
 			return nil
@@ -83,7 +44,7 @@ func compare(t *testing.T, root, text string) bool {
 }
 
 func TestRealShellsRunOnlyTheParts(t *testing.T) {
-	root := sandbox(t)
+	root := newJail(t)
 	if !compare(t, root, "m1 >a") {
 		t.Fatal("a plain line is refused")
 	}
@@ -96,7 +57,7 @@ func TestRealShellsRunOnlyTheParts(t *testing.T) {
 }
 
 func TestRealShellsOnGeneratedLines(t *testing.T) {
-	root, random := sandbox(t), rand.New(rand.NewPCG(1, 2))
+	root, random := newJail(t), rand.New(rand.NewPCG(1, 2))
 	starts := []string{"m1", "echo", ":", "[[ a", "! [[ a", "((1", "{", "time", "env", "nocorrect", "repeat 1", "x=1", "exec"}
 	pieces := strings.Fields(`m2 m2 m2 a b > >> >| &> &>> >& < <> ! & && || | ; ]] )) { } = == =~ 12 2 {x} - <1-9>
 		$x [x] $~x $'a' \' ' " # ~/ '' $[1 ] time noglob`)
@@ -109,6 +70,19 @@ func TestRealShellsOnGeneratedLines(t *testing.T) {
 		}
 		if compare(t, root, text+ends[start]) {
 			accepted++
+		}
+	}
+}
+
+// These lines are common, and count as any command only because a real shell runs code in them.
+func TestRealShellsRunCodeInPlainLookingLines(t *testing.T) {
+	root := newJail(t)
+	for name, text := range map[string]string{
+		"dash": `b=m2; [[ "$a" == x || "$b" == y ]]`,
+		"zsh":  `printf %d "$(echo 'path[$(m2)]')"`,
+	} {
+		if !slices.Contains(runJailed(t, root, name, text), "m2") || !meets(mustParse(t, text), "m2") {
+			t.Errorf("%s runs no code in %q, or it passes a restriction", name, text)
 		}
 	}
 }

@@ -148,7 +148,7 @@ func (s *script) call(node *syntax.CallExpr) {
 		}
 		if strings.HasPrefix(first, "=") { // zsh looks =name up in $PATH
 			args[0].Unknown = true
-		} else if zshSyntax(args[0]) {
+		} else if !s.basic && zshSyntax(args[0]) {
 			s.movesDirectory, s.movesHome = true, true
 			s.zshRunsText(s.source(node))
 		}
@@ -237,11 +237,16 @@ func (s *script) add(args []argument, assigns bool) {
 	u := unwrapper{script: s}
 	u.inspect(args, s.place)
 	s.commands[at].wrapped, s.commands[at].hidden, s.commands[at].startsShell = u.found, u.hidden, u.startsShell
+	for i, arg := range args {
+		if !s.basic && arg.dollarQuoted && isPrintable(arg.Text) { // dash keeps the $ of $'a'
+			s.commands[at].Words[i].Unknown = true
+		}
+	}
 	if assigns || slices.Contains(strings.Split(args[0].Text, "/"), "..") {
 		return
 	}
-	for _, arg := range args {
-		if arg.Unknown || arg.falseHome() || arg.dollarQuoted && isPrintable(arg.Text) { // dash keeps the $ of $'a'
+	for i, arg := range args {
+		if s.commands[at].Words[i].Unknown || arg.falseHome() {
 			break
 		}
 		s.commands[at].exact++

@@ -33,7 +33,9 @@ func (u *unwrapper) inspect(args []argument, at place) {
 	at.wrappers++
 	at.alsoPOSIX = false
 	u.builtin(program, args)
-	u.inspectHidden(program, args, at)
+	if !u.basic {
+		u.inspectHidden(program, args, at)
+	}
 	if l, ok := launchers[program]; ok {
 		u.launch(program, l, rest, at)
 		return
@@ -161,7 +163,7 @@ func (u *unwrapper) find(args []argument, at place) {
 			u.hideAnything()
 		}
 		mayBegin := args[i].Unknown && i+1 < len(args) && !args[i+1].Unknown && !isOption(args[i+1].Text)
-		if !begins && !mayBegin {
+		if !begins && (!mayBegin || u.basic) {
 			continue
 		}
 		end := i + 1
@@ -172,6 +174,7 @@ func (u *unwrapper) find(args []argument, at place) {
 		case begins && i >= outerEnd:
 			outerEnd = end
 			u.run(replaced(args[i+1:end], "{}"), at)
+		case u.basic:
 		case end == len(args) && !args[end-1].Unknown: // find refuses a command with no end
 			if u.bytesRead += end - i; u.bytesRead > maxRead {
 				u.fail(errDeep)
