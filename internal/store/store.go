@@ -8,6 +8,7 @@ import (
 	"database/sql"
 	"errors"
 	"sync"
+	"sync/atomic"
 )
 
 // Backend is an open database, already migrated, and what is particular to its kind.
@@ -24,6 +25,9 @@ type Backend struct {
 	// Listen runs until ctx ends. It calls changed with each id that it is told of, and with
 	// AnyRequest when it may have missed some.
 	Listen func(ctx context.Context, changed func(requestID string))
+	// Intact, if set, fails when a commit would not last, as when the database's file has been deleted.
+	// No write is acknowledged unless it succeeds after the commit.
+	Intact func() error
 }
 
 // Store is safe for concurrent use.
@@ -33,6 +37,7 @@ type Store struct {
 	wakers        wakers
 	listener      sync.WaitGroup
 	stopListening context.CancelFunc
+	writeFault    atomic.Pointer[error]
 }
 
 // Open returns a Store that owns the backend.
@@ -43,6 +48,14 @@ func Open(b Backend) *Store {
 		s.listener.Go(func() { b.Listen(ctx, s.wakers.heard) })
 	}
 	return s
+}
+
+// WriteFault returns why the latest commit failed, or nil if it did not.
+func (s *Store) WriteFault() error {
+	if fault := s.writeFault.Load(); fault != nil {
+		return *fault
+	}
+	return nil
 }
 
 // Close waits for the writes that are under way.

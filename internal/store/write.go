@@ -83,6 +83,10 @@ func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
 func (s *Store) drain() {
 	for batch := s.queue.take(); len(batch) > 0; batch = s.queue.take() {
 		changed, err := s.commit(batch)
+		if err == nil && s.backend.Intact != nil {
+			err = unavailable(s.backend.Intact())
+		}
+		s.writeFault.Store(&err)
 		if err == nil {
 			s.wakers.wake(changed)
 		}
