@@ -70,6 +70,9 @@ type Addresses struct {
 	GRPC, HTTP string
 	// PublicURL is empty when none was given or could be worked out.
 	PublicURL string
+	// Store names the store, with no password. LogID is the id of its audit log, which is the same on
+	// all the servers that share a store.
+	Store, LogID string
 }
 
 func (c Config) withDefaults() Config {

@@ -71,6 +71,12 @@ func (c *serveCmd) Run(ctx context.Context, t *terminal) error {
 			if a.HTTP != "" {
 				line(t.out, "Writ is listening for HTTP and MCP on %s", a.HTTP)
 			}
+			if a.Store != "" {
+				line(t.out, "Its store is %s", a.Store)
+			}
+			if a.LogID != "" {
+				line(t.out, "Its audit log is %s", a.LogID)
+			}
 			if c.Examples {
 				c.suggest(ctx, t.out, a)
 			}
