@@ -15,7 +15,7 @@ export RAPID_SEED ?= 1
 # generated code. A cache that was filled at another path therefore reports what it should leave out.
 export GOLANGCI_LINT_CACHE := $(BIN)/lint-cache$(CURDIR)
 
-.PHONY: run build test race cross test-all test-hosts lint lint-go lint-others generate check-generated baseline fuzz load bench soak dist
+.PHONY: run build test race cross test-all test-hosts lint lint-go lint-others generate check-generated baseline fuzz load bench bench-store soak dist
 
 run: build
 	@.bin/writ serve --examples
@@ -91,10 +91,16 @@ load: build .bin/ghz
 	@.bin/bench -only overhead $(BENCH)
 
 # BENCH takes the harness's flags, such as -only overhead -rounds 3. It needs Linux, npm and PostgreSQL.
-bench: .bin/ghz .bin/opa .bin/cerbos
+bench: .bin/ghz .bin/opa .bin/cerbos .bin/writ-a33e23a
 	@$(MAKE) --silent build
 	@go build -C internal/tools/bench -o $(BIN)/ . ./inprocess
 	@.bin/bench $(BENCH)
+
+# The parts of `make bench` that measure the store. They need Linux and PostgreSQL.
+bench-store: .bin/writ-a33e23a
+	@$(MAKE) --silent build
+	@go build -C internal/tools/bench -o $(BIN)/ .
+	@.bin/bench -only distance,listing,waiters $(BENCH)
 
 soak:
 	go test -tags postgres -count 1 -timeout 0 -v ./internal/test/faults -flows $(FLOWS) -seed $(SEED)
@@ -121,6 +127,13 @@ dist:
 
 .bin/opa: internal/tools/bench/go.mod
 	go build -C $(<D) -o $(BIN)/ tool
+
+# The first release, which the benchmark compares with. A shallow clone lacks its commit.
+.bin/writ-a33e23a:
+	rm -rf $@.src && mkdir -p $@.src
+	git archive -o $@.src/source.tar a33e23a
+	cd $@.src && tar -xf source.tar && go build -buildvcs=false -o $(CURDIR)/$@ ./server/cmd/writ
+	rm -r $@.src
 
 .bin/cerbos:
 	mkdir -p $@.new

@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"testing"
 
 	"github.com/ncruces/go-sqlite3/driver"
 	"golang.org/x/sys/unix"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/store/postgres/pgtest"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/tools/bench/workload"
 )
 
@@ -52,17 +51,15 @@ func (b *bench) sqlite(ctx context.Context) error {
 }
 
 func (b *bench) postgres(ctx context.Context) error {
-	cluster, err := pgtest.New()
+	pg, err := b.startPostgres()
 	if err != nil {
 		return err
 	}
-	defer cluster.Close()
 	var contenders []*contender
 	for _, replicas := range []int{1, 3} {
-		var t outsideTest
-		url := cluster.NewDatabase(&t)
-		if t.err != nil {
-			return t.err
+		url, err := pg.database()
+		if err != nil {
+			return err
 		}
 		c, err := b.flows(ctx, "PostgreSQL", url, replicas)
 		if err != nil {
@@ -79,25 +76,8 @@ func (b *bench) postgres(ctx context.Context) error {
 	return nil
 }
 
-// outsideTest is as much of a test as NewDatabase needs.
-type outsideTest struct {
-	testing.TB
-	err error
-}
-
-func (*outsideTest) Helper() {}
-
-func (t *outsideTest) Fatalf(format string, args ...any) { t.err = fmt.Errorf(format, args...) }
-
 func (b *bench) flows(ctx context.Context, name, store string, replicas int) (*contender, error) {
-	var disk unix.Statfs_t
-	if err := unix.Statfs(b.dir, &disk); err != nil {
-		return nil, err
-	}
-	if disk.Type == unix.TMPFS_MAGIC {
-		return nil, errors.New("temporary files are in memory here, where nothing is durable: set TMPDIR to a folder on a disk")
-	}
-	w, err := b.startWrit(ctx, sandbox(2), store, replicas)
+	w, err := b.startOnDisk(ctx, b.writ, store, replicas)
 	if err != nil {
 		return nil, err
 	}
@@ -107,13 +87,30 @@ func (b *bench) flows(ctx context.Context, name, store string, replicas int) (*c
 	}}, nil
 }
 
+// startOnDisk starts a server whose store is to be measured.
+func (b *bench) startOnDisk(ctx context.Context, program, store string, replicas int) (*writ, error) {
+	var disk unix.Statfs_t
+	if err := unix.Statfs(b.dir, &disk); err != nil {
+		return nil, err
+	}
+	if disk.Type == unix.TMPFS_MAGIC {
+		return nil, errors.New("temporary files are in memory here, where nothing is durable: set TMPDIR to a folder on a disk")
+	}
+	return b.startProgram(ctx, program, sandbox(2), store, replicas, manyPending/approval.MaxLiveRequests)
+}
+
+func previewRequest(n int) *writv1.PreviewRequest {
+	a := workload.Last(2)
+	a.Target += fmt.Sprint(".", n)
+	return &writv1.PreviewRequest{
+		MandateId: mandateID, Action: typed(a), Effects: &writv1.Effects{Summary: "Overwrite " + a.Target, State: "v1"},
+	}
+}
+
 // flow makes a preview and then the four writes. Each call goes to the next replica.
 func (w *writ) flow(ctx context.Context, n int) error {
-	caller, a := withKey(ctx, w.callerKey), workload.Last(2)
-	a.Target += fmt.Sprint(".", n)
-	previewed, err := w.decisions(n).Preview(caller, &writv1.PreviewRequest{
-		MandateId: mandateID, Action: typed(a), Effects: &writv1.Effects{Summary: "Overwrite " + a.Target, State: "v1"},
-	})
+	caller := withKey(ctx, w.callerKey)
+	previewed, err := w.decisions(n).Preview(caller, previewRequest(n))
 	if err != nil {
 		return err
 	}

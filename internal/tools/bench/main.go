@@ -35,18 +35,23 @@ var parts = []struct {
 	{"reload", (*bench).reload},
 	{"sqlite", (*bench).sqlite},
 	{"postgres", (*bench).postgres},
+	{"distance", (*bench).distance},
+	{"listing", (*bench).listing},
+	{"waiters", (*bench).waiters},
 }
 
 type settings struct {
 	bin, writ, chart string
 	rounds, calls    int
+	delay            time.Duration
 }
 
 // bench is one part's settings, and what the part has started.
 type bench struct {
 	settings
-	dir       string
-	processes []*process
+	dir string
+	// cleanups run when the part ends, the latest first.
+	cleanups []func()
 	// asked counts the actions made so far, so that none comes twice.
 	asked int
 }
@@ -64,6 +69,7 @@ func main() {
 	flag.StringVar(&s.chart, "chart", "", "write the chart of the peers to this SVG `file`")
 	flag.IntVar(&s.rounds, "rounds", 5, "the number of interleaved rounds")
 	flag.IntVar(&s.calls, "calls", 6000, "the Checks in a round; costlier work is scaled to it")
+	flag.DurationVar(&s.delay, "delay", 2*time.Millisecond, "how long the relay holds each of PostgreSQL's replies")
 	only := flag.String("only", strings.Join(names, ","), "the `parts` to run")
 	floor := flag.String("floor", "", "serve a floor, `echo or sign`, at the address given; the harness does this itself")
 	flag.Parse()
@@ -106,8 +112,8 @@ func run(s settings, chosen []string) error {
 		}
 		b, began := &bench{settings: s, dir: dir}, time.Now()
 		err = part.run(b, ctx)
-		for _, p := range b.processes {
-			p.stop()
+		for _, cleanup := range slices.Backward(b.cleanups) {
+			cleanup()
 		}
 		if err = errors.Join(err, os.RemoveAll(dir)); err != nil {
 			return fmt.Errorf("%s: %w", part.name, err)

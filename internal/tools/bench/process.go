@@ -55,7 +55,7 @@ func (b *bench) start(ctx context.Context, program string, env []string, args fu
 		return nil, err
 	}
 	go func() { _ = p.cmd.Wait(); close(p.exited) }() // it is always killed
-	b.processes = append(b.processes, p)
+	b.cleanups = append(b.cleanups, p.stop)
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
 	for {
@@ -79,11 +79,13 @@ func (p *process) stop() {
 	<-p.exited
 }
 
-// cpu is the user and system time of all its threads. This is the sum that /proc/PID/stat rounds to 10 ms.
-func (p *process) cpu() (time.Duration, error) {
+func (p *process) cpu() (time.Duration, error) { return cpuOf(p.cmd.Process.Pid) }
+
+// cpuOf is the user and system time of all a process's threads. This is the sum that /proc/PID/stat rounds to 10 ms.
+func cpuOf(pid int) (time.Duration, error) {
 	const schedulerClock = 2 // as clock_getcpuclockid(3) builds its result
 	var now unix.Timespec
-	if err := unix.ClockGettime(int32(^p.cmd.Process.Pid<<3|schedulerClock), &now); err != nil {
+	if err := unix.ClockGettime(int32(^pid<<3|schedulerClock), &now); err != nil {
 		return 0, fmt.Errorf("reading the server's CPU time: %w", err)
 	}
 	return time.Duration(now.Nano()), nil

@@ -26,6 +26,8 @@ type contender struct {
 	clauses int
 	// servers are those whose CPU and memory count.
 	servers []*process
+	// database gives the CPU time that a store has spent outside them, where that counts too.
+	database func() (time.Duration, error)
 	// weight is how many Checks of a round one of its calls stands for.
 	weight int
 	// agree checks its answers before any round. It is nil if load checks each one, or if there is no policy.
@@ -115,6 +117,11 @@ func (c *contender) record(t timing) {
 }
 
 func (c *contender) usage() (cpu time.Duration, rss float64, err error) {
+	if c.database != nil {
+		if cpu, err = c.database(); err != nil {
+			return 0, 0, err
+		}
+	}
 	for _, p := range c.servers {
 		spent, err := p.cpu()
 		if err != nil {

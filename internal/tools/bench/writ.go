@@ -28,6 +28,10 @@ type writ struct {
 	replicas               []*process
 	mandates               string
 	callerKey, approverKey string
+	// otherKeys are of further callers, since each may have only so many requests open.
+	otherKeys []string
+	// httpAddr is the last replica's.
+	httpAddr string
 }
 
 func sandbox(clauses int) map[string]string {
@@ -36,6 +40,12 @@ func sandbox(clauses int) map[string]string {
 
 // startWrit serves mandates, given by id. An empty store is the default one.
 func (b *bench) startWrit(ctx context.Context, mandates map[string]string, store string, replicas int) (*writ, error) {
+	return b.startProgram(ctx, b.writ, mandates, store, replicas, 0)
+}
+
+func (b *bench) startProgram(
+	ctx context.Context, program string, mandates map[string]string, store string, replicas, otherCallers int,
+) (*writ, error) {
 	dir, err := os.MkdirTemp(b.dir, "writ")
 	if err != nil {
 		return nil, err
@@ -53,9 +63,19 @@ func (b *bench) startWrit(ctx context.Context, mandates map[string]string, store
 	if w.approverKey, err = identity.Add(data, identity.Principal{Name: "approver", Role: identity.Approver, Mandates: ids}); err != nil {
 		return nil, err
 	}
+	for i := range otherCallers {
+		key, err := identity.Add(data, identity.Principal{Name: fmt.Sprint("caller-", i), Role: identity.Caller, Mandates: ids})
+		if err != nil {
+			return nil, err
+		}
+		w.otherKeys = append(w.otherKeys, key)
+	}
 	for range replicas {
-		p, err := b.start(ctx, b.writ, []string{"WRIT_STORE=" + store}, func(addr string) []string {
-			return []string{"serve", "--data", data, "--mandates", w.mandates, "--grpc-addr", addr, "--http-addr", "127.0.0.1:0"}
+		if w.httpAddr, err = freeAddr(); err != nil {
+			return nil, err
+		}
+		p, err := b.start(ctx, program, []string{"WRIT_STORE=" + store}, func(addr string) []string {
+			return []string{"serve", "--data", data, "--mandates", w.mandates, "--grpc-addr", addr, "--http-addr", w.httpAddr}
 		})
 		if err != nil {
 			return nil, err
