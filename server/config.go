@@ -23,6 +23,9 @@ type Config struct {
 	DataDir string
 	// MandatesDir holds one .json or .yaml file for each mandate.
 	MandatesDir string
+	// KeepLastValid leaves a mandate's last valid version in use while its file is invalid. By default
+	// the mandate answers error, since the old version may be looser. A removal ends it either way.
+	KeepLastValid bool
 	// Store is "sqlite:PATH" or a "postgres://" URL. The default is a file in DataDir.
 	Store string
 

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"time"
 
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/service/telemetry"
@@ -25,6 +26,7 @@ func (s *Server) openTelemetry(ctx context.Context, parts *service.Config) (stop
 	}, err
 }
 
+// countReloadFailures adds the series that show where the server is out of step with its files.
 func (s *Server) countReloadFailures(m *telemetry.Metrics, parts service.Config) {
 	m.Counter("writ_reload_failures_total", "Files or folders that could not be loaded.", []string{"source"}, func(emit telemetry.Emit) {
 		emit(float64(parts.Mandates.Failures()), "mandates")
@@ -33,4 +35,18 @@ func (s *Server) countReloadFailures(m *telemetry.Metrics, parts service.Config)
 			emit(float64(s.certificates.failures.Load()), "tls")
 		}
 	})
+	m.Gauge("writ_mandate_stale", "1 while a mandate's last valid version answers in place of its file.", []string{"mandate"},
+		func(emit telemetry.Emit) {
+			for id, entry := range parts.Mandates.Status().Mandates {
+				stale := 0.0
+				if entry.Kept != "" {
+					stale = 1
+				}
+				emit(stale, id)
+			}
+		})
+	if s.certificates != nil {
+		m.Gauge("writ_tls_certificate_expires_in_seconds", "The time left to the certificate in use.", nil,
+			func(emit telemetry.Emit) { emit(time.Until(s.certificateExpiry()).Seconds()) })
+	}
 }

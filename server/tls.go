@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/writ/writ/internal/document"
 )
@@ -18,9 +19,10 @@ type certificates struct {
 	cfg      *Config
 	current  atomic.Pointer[tls.Config]
 	failures atomic.Uint64
-	// loaded is the content of the files behind current, and fault is why the latest reload failed.
+	// fault is why the latest reload failed, and is nil if it did not.
+	fault atomic.Pointer[string]
+	// loaded is the content of the files behind current.
 	loaded [][]byte
-	fault  string
 }
 
 // listenerConfig gives each new connection the files as they were last loaded.
@@ -33,16 +35,41 @@ func (c *certificates) reload() {
 	changed, err := c.load()
 	if err != nil {
 		c.failures.Add(1)
-		if err.Error() != c.fault {
+		if before := c.fault.Swap(new(err.Error())); before == nil || *before != err.Error() {
 			c.cfg.Logger.Error("the TLS files are unusable, so the previous ones stay in use", "error", err)
 		}
-		c.fault = err.Error()
 		return
 	}
-	if changed || c.fault != "" {
-		c.cfg.Logger.Info("TLS files loaded")
+	if c.fault.Swap(nil) != nil || changed {
+		c.cfg.Logger.Info("TLS files loaded", "expires", c.leaf().NotAfter)
 	}
-	c.fault = ""
+}
+
+// leaf is the certificate that new connections are shown.
+func (c *certificates) leaf() *x509.Certificate { return c.current.Load().Certificates[0].Leaf }
+
+// checkDates returns why a client would refuse the certificate at that time, or nil.
+func checkDates(leaf *x509.Certificate, now time.Time) error {
+	switch {
+	case now.After(leaf.NotAfter):
+		return fmt.Errorf("the TLS certificate expired at %s", leaf.NotAfter.Format(time.RFC3339))
+	case now.Before(leaf.NotBefore):
+		return fmt.Errorf("the TLS certificate is not valid until %s", leaf.NotBefore.Format(time.RFC3339))
+	}
+	return nil
+}
+
+// concern is what is wrong with the certificate in use, or empty. Its renewal is overdue in the last
+// tenth of its life, or the last two weeks if that is less.
+func (c *certificates) concern(now time.Time) string {
+	leaf := c.leaf()
+	if err := checkDates(leaf, now); err != nil {
+		return err.Error() + ", so clients refuse it"
+	}
+	if leaf.NotAfter.Sub(now) < min(leaf.NotAfter.Sub(leaf.NotBefore)/10, 14*24*time.Hour) {
+		return "the TLS certificate expires at " + leaf.NotAfter.Format(time.RFC3339) + ": renew it"
+	}
+	return ""
 }
 
 func (c *certificates) load() (changed bool, err error) {
@@ -58,6 +85,9 @@ func (c *certificates) load() (changed bool, err error) {
 		return false, nil
 	}
 	pair, err := tls.X509KeyPair(files[0], files[1])
+	if err == nil && pair.Leaf == nil { // a GODEBUG setting can leave it out
+		pair.Leaf, err = x509.ParseCertificate(pair.Certificate[0])
+	}
 	if err != nil {
 		return false, fmt.Errorf("loading the TLS certificate: %w", err)
 	}
@@ -68,6 +98,15 @@ func (c *certificates) load() (changed bool, err error) {
 		if !next.ClientCAs.AppendCertsFromPEM(files[2]) {
 			return false, fmt.Errorf("%s holds no PEM certificate", c.cfg.TLSClientCAFile)
 		}
+	}
+	if err := checkDates(pair.Leaf, time.Now()); err != nil && c.loaded != nil && checkDates(c.leaf(), time.Now()) == nil {
+		// The CAs are taken all the same, so that a bad renewal cannot put off the removal of one.
+		next.Certificates = c.current.Load().Certificates
+		if !bytes.Equal(files[2], c.loaded[2]) {
+			c.current.Store(next)
+			c.loaded[2] = files[2]
+		}
+		return false, fmt.Errorf("%s: %w", c.cfg.TLSCertFile, err)
 	}
 	c.current.Store(next)
 	c.loaded = files

@@ -23,6 +23,7 @@ type dataFlag struct {
 type serveCmd struct {
 	dataFlag
 	Mandates         string        `placeholder:"DIR" help:"The directory of mandates, one .json or .yaml file each."`
+	KeepLastValid    bool          `help:"Keep a mandate's last valid version in use while its file is invalid."`
 	GRPCAddr         string        `name:"grpc-addr" default:"${listen}" placeholder:"HOST:PORT" help:"Where to listen for gRPC; ${listen} by default."`
 	HTTPAddr         string        `name:"http-addr" default:"127.0.0.1:8750" placeholder:"HOST:PORT" help:"Where to listen for HTTP, MCP and the pages; 127.0.0.1:8750 by default, and nowhere if empty."`
 	Store            string        `placeholder:"URL" help:"The store, sqlite:PATH or postgres://…; SQLite in the data directory by default."`
@@ -63,7 +64,7 @@ func (c *serveCmd) Run(ctx context.Context, t *terminal) error {
 	srv, err := server.New(server.Config{
 		DataDir: c.Data, MandatesDir: c.Mandates, GRPCAddr: c.GRPCAddr, HTTPAddr: c.HTTPAddr, Store: c.Store, PublicURL: c.PublicURL,
 		TLSCertFile: c.TLSCert, TLSKeyFile: c.TLSKey, Insecure: c.Insecure, AllowAnonymous: c.AllowAnonymous, MaxTTL: c.MaxTTL,
-		WebhooksFile: c.Webhooks, Retention: c.Retention,
+		WebhooksFile: c.Webhooks, Retention: c.Retention, KeepLastValid: c.KeepLastValid,
 		TLSClientCAFile: c.TLSClientCA, RateLimit: c.RateLimit, MaxConnectionAge: c.MaxConnectionAge, DecisionLogFile: c.DecisionLog,
 		Logger: slog.New(slog.NewJSONHandler(t.err, nil)),
 		OnReady: func(a server.Addresses) {

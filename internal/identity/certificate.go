@@ -46,7 +46,7 @@ func (r *Registry) ByCertificate(leaf *x509.Certificate) *Principal {
 	if p := r.index.Load().named(leaf); p != nil || !r.early.Allow() {
 		return p
 	}
-	r.Reload()
+	r.Poll()
 	return r.index.Load().named(leaf)
 }
 

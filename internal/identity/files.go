@@ -128,6 +128,11 @@ func watch(dataDir string, fault func(error)) *folder.Watcher[*Principal] {
 			}
 			return p
 		},
+		// A new principal or invitation works at once. Its JSON would not be valid if it were cut short.
+		Whole: func(content []byte, previous *Principal) bool {
+			var p Principal
+			return json.Unmarshal(content, &p) == nil && (previous == nil || previous.ID != p.ID || previous.Invitation != p.Invitation)
+		},
 	}
 }
 

@@ -1,9 +1,11 @@
 package identity
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"sync"
@@ -25,9 +27,12 @@ type Registry struct {
 
 	mu      sync.Mutex
 	watcher *folder.Watcher[*Principal]
+	// trouble is why the folder could not be read at the latest look.
+	trouble error
 }
 
 type index struct {
+	all          []*Principal
 	byKey        map[[sha256.Size]byte]*Principal
 	byName       map[string]*Principal
 	byInvitation map[string]*Principal
@@ -54,19 +59,66 @@ func (r *Registry) fault(message string, fields ...any) {
 	r.log.Error(message, fields...)
 }
 
-// Reload takes in what has changed on disk.
-func (r *Registry) Reload() {
+// All returns the principals by name. They must not be changed.
+func (r *Registry) All() []*Principal { return r.index.Load().all }
+
+// Fault is why the folder could not be read at the latest look, or nil.
+func (r *Registry) Fault() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	changed, err := r.watcher.Scan()
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		r.fault("principals not loaded", "error", err)
+	return r.trouble
+}
+
+// NoticeRenames has Poll take a renamed file at once, until stop is called.
+func (r *Registry) NoticeRenames() (stop func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	stopWatcher := r.watcher.NoticeRenames()
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		stopWatcher()
 	}
-	if !changed {
+}
+
+// Reload takes in the files as they are now.
+func (r *Registry) Reload() { r.reload(r.watcher.Scan) }
+
+// Poll is Reload for a server. It leaves a file that is being edited in place until that has stood still.
+func (r *Registry) Poll() { r.reload(r.watcher.Poll) }
+
+// noteTrouble counts every failed look at the folder, and logs only what is news.
+func (r *Registry) noteTrouble(err error) {
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	before := r.trouble
+	if r.trouble = cmp.Or(err, r.watcher.Hitch()); r.trouble != nil {
+		r.failures.Add(1)
+	}
+	switch {
+	case fmt.Sprint(r.trouble) == fmt.Sprint(before):
+	case err != nil:
+		r.log.Error("principals not loaded", "error", err)
+	case r.trouble != nil:
+		r.log.Error("the principals folder cannot be read for now, so unchanged principals stay in use", "error", r.trouble)
+	default:
+		r.log.Info("the principals folder can be read again")
+	}
+}
+
+func (r *Registry) reload(scan func() (bool, error)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	changed, err := scan()
+	if r.noteTrouble(err); !changed {
 		return
 	}
-	next := &index{map[[sha256.Size]byte]*Principal{}, map[string]*Principal{}, map[string]*Principal{}, map[san]*Principal{}}
-	for _, p := range loaded(r.watcher) {
+	next := &index{
+		loaded(r.watcher), map[[sha256.Size]byte]*Principal{},
+		map[string]*Principal{}, map[string]*Principal{}, map[san]*Principal{},
+	}
+	for _, p := range next.all {
 		next.byName[p.Name] = p
 		if hash := p.Invitation.Hash; hash != "" {
 			invited := p
@@ -107,7 +159,7 @@ func (r *Registry) ByKey(key string) *Principal {
 	if p := r.index.Load().byKey[hash]; p != nil || !r.early.Allow() {
 		return p
 	}
-	r.Reload()
+	r.Poll()
 	return r.index.Load().byKey[hash]
 }
 
@@ -115,7 +167,7 @@ func (r *Registry) ByKey(key string) *Principal {
 // been used. One that was made or replaced a moment ago is taken in first.
 func (r *Registry) ByInvitation(secret string) *Principal {
 	if r.early.Allow() {
-		r.Reload()
+		r.Poll()
 	}
 	return r.index.Load().byInvitation[Hash(secret)]
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -26,7 +27,7 @@ type Server struct {
 	URL string
 	// The keys of the principals "caller", "approver" and "auditor".
 	CallerKey, ApproverKey, AuditorKey string
-	// Changes to these folders are taken in while it runs.
+	// Changes to these folders are taken in while it runs, within five seconds.
 	DataDir, MandatesDir string
 
 	t testing.TB
@@ -44,7 +45,10 @@ func Start(t testing.TB, mandates ...string) *Server {
 			t.Fatalf("servertest: mandate %d is invalid: %s", i, report.Problems[0].Message)
 		}
 		ids = append(ids, p.ID())
-		s.must(folder.Create(filepath.Join(s.MandatesDir, fmt.Sprintf("%d.yaml", i)), []byte(text)))
+		file := filepath.Join(s.MandatesDir, fmt.Sprintf("%d.yaml", i))
+		s.must(folder.Create(file, []byte(text)))
+		// A server would wait two seconds for more of a file that was written a moment ago.
+		s.must(os.Chtimes(file, time.Time{}, time.Now().Add(-time.Minute)))
 	}
 	s.CallerKey, s.ApproverKey, s.AuditorKey = s.add(identity.Caller, ids), s.add(identity.Approver, ids), s.add(identity.Auditor, nil)
 
