@@ -28,6 +28,8 @@ require (
 
 require connectrpc.com/connect v1.21.1
 
+require github.com/gofrs/flock v0.13.2
+
 require (
 	cel.dev/cel-go v0.32.0
 	cel.dev/expr v0.25.3 // indirect

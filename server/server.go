@@ -9,13 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/writ/writ/internal/service"
-	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/service/notify"
 	"github.com/writ/writ/internal/store/locate"
 )
@@ -61,11 +59,14 @@ func New(cfg Config) (*Server, error) {
 // Run serves until ctx ends, lets the calls under way finish, and then returns nil.
 func (s *Server) Run(ctx context.Context) (err error) {
 	group, ctx := errgroup.WithContext(ctx)
-	parts, err := s.open(ctx)
-	if err != nil {
+	cfg := s.cfg
+	parts := service.Config{
+		Log: cfg.Logger, Now: time.Now, MaxTTL: cfg.MaxTTL, Retention: cfg.Retention, PublicURL: cfg.PublicURL,
+		Webhooks: s.webhooks, Stopping: ctx.Done(), RateLimit: cfg.RateLimit,
+	}
+	if err := s.openFiles(ctx, &parts); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, parts.Store.Close()) }()
 	grpcListener, err := net.Listen("tcp", s.cfg.GRPCAddr)
 	if err != nil {
 		return err
@@ -87,11 +88,24 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	svc := service.New(parts)
-	s.countReloadFailures(svc.Metrics(), parts)
-	if err := svc.Upkeep().Start(ctx); err != nil {
+	// The store and the keys come last, so that a start which is refused for any other reason makes neither.
+	site, err := locate.Site(cfg.Store)
+	if err != nil {
 		return err
 	}
+	defer site.Close()
+	if parts.Store, parts.Keys, err = s.openStore(ctx, site.Name()); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, parts.Store.Close()) }()
+	svc := service.New(parts)
+	s.countReloadFailures(svc.Metrics(), parts)
+	watchKeys(svc)
+	if err := svc.Upkeep().Start(ctx); err != nil {
+		return fmt.Errorf("%s: %w", site.Name(), err)
+	}
+	svc.Upkeep().Attend(ctx, site)
+	addresses.Store, addresses.LogID, _ = svc.Upkeep().Store() // the probe has logged any fault
 	group.Go(func() error { return s.serveGRPC(ctx, grpcListener, svc) })
 	if httpListener != nil {
 		group.Go(func() error { return s.serveHTTP(ctx, httpListener, svc, parts.PublicURL) })
@@ -100,29 +114,12 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	group.Go(func() error { svc.Upkeep().Run(ctx); return nil })
 	s.followFiles(ctx, group, svc, parts)
 
-	s.cfg.Logger.Info("listening", "grpc", addresses.GRPC, "http", addresses.HTTP)
+	s.cfg.Logger.Info("listening", "grpc", addresses.GRPC, "http", addresses.HTTP,
+		"store", addresses.Store, "log_id", addresses.LogID)
 	if s.cfg.OnReady != nil {
 		s.cfg.OnReady(addresses)
 	}
 	return group.Wait()
-}
-
-// open loads what the service is made of. If it succeeds, the store is the caller's to close.
-func (s *Server) open(ctx context.Context) (parts service.Config, err error) {
-	cfg := s.cfg
-	parts = service.Config{Log: cfg.Logger, Now: time.Now, MaxTTL: cfg.MaxTTL, Retention: cfg.Retention, PublicURL: cfg.PublicURL, Webhooks: s.webhooks, Stopping: ctx.Done()}
-	parts.RateLimit = cfg.RateLimit
-	if err := s.openFiles(ctx, &parts); err != nil {
-		return parts, err
-	}
-	if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
-		return parts, fmt.Errorf("making the data directory: %w", err)
-	}
-	if parts.Keys, err = keyring.Open(cfg.DataDir); err != nil {
-		return parts, err
-	}
-	parts.Store, err = locate.Open(ctx, cfg.Store)
-	return parts, err
 }
 
 // everySecond returns a task that repeats something until ctx ends.

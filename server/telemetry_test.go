@@ -76,7 +76,8 @@ func TestHealthSaysWhichIsWhich(t *testing.T) {
 	defer db.Close()
 	health := func() string {
 		_, body := r.send(t.Context(), "GET", "/healthz", "")
-		all := fmt.Sprint(decode[map[string]string](body))
+		said := decode[map[string]string](body)
+		all := fmt.Sprintf("map[status:%s store:%s]", said["status"], said["store"])
 		for _, name := range []string{"", "writ.v1.DecisionService", "writ.v1.ApprovalService", "writ.v1.AuditService"} {
 			all += " " + must(grpc_health_v1.NewHealthClient(r.conn).Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: name})).GetStatus().String()
 		}

@@ -138,10 +138,11 @@ func (api API) keys(withInline bool) http.HandlerFunc {
 // health is 200 even while the store is down, since Validate, Check and Preview go on.
 func (api API) health(w http.ResponseWriter, _ *http.Request) {
 	store := "up"
-	if !api.Service.StoreUp() {
+	name, logID, fault := api.Service.Upkeep().Store()
+	if fault != nil {
 		store = "down"
 	}
-	Write(w, http.StatusOK, map[string]string{"status": "ok", "store": store})
+	Write(w, http.StatusOK, map[string]string{"status": "ok", "store": store, "store_name": name, "log_id": logID})
 }
 
 // metrics takes a request on a loopback listener to be local, unless a proxy says that it forwarded it.

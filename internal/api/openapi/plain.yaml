@@ -153,10 +153,12 @@ components:
               scope: {type: string, description: "operator, or inline, with which anyone can have anything signed."}
     Health:
       type: object
-      required: [status, store]
+      required: [status, store, store_name, log_id]
       properties:
         status: {type: string}
-        store: {type: string, enum: [up, down], description: Whether the store answered the latest probe.}
+        store: {type: string, enum: [up, down], description: Whether the latest probe found the store fit for reads and writes.}
+        store_name: {type: string, description: "Where the store is, with no user or password."}
+        log_id: {type: string, description: The id of its audit log. Replicas that share a store give the same.}
     Failure:
       type: object
       required: [error, reason]

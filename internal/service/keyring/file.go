@@ -28,8 +28,9 @@ const (
 )
 
 var (
-	fileName  = regexp.MustCompile(`^[1-9][0-9]{0,8}\.json$`)
-	errNoKeys = errors.New("there are no keys")
+	fileName = regexp.MustCompile(`^[1-9][0-9]{0,8}\.json$`)
+	// ErrNoKeys says that a folder has no key file at all.
+	ErrNoKeys = errors.New("there are no keys")
 )
 
 // Set is one generation of keys. A revoked one has no secrets.
@@ -159,7 +160,7 @@ func scan(w *folder.Watcher[loaded]) ([]*Set, error) {
 	}
 	files := w.Values()
 	if len(files) == 0 {
-		return nil, fmt.Errorf("%w in %s", errNoKeys, w.Dir)
+		return nil, fmt.Errorf("%w in %s", ErrNoKeys, w.Dir)
 	}
 	var sets []*Set
 	var faults []error

@@ -64,14 +64,17 @@ type Ring struct {
 	seen map[string]*Set
 }
 
-// Open reads the keys of a data directory. It writes only to a folder that holds none.
+// Open is Load, after Init if the folder holds no keys.
 func Open(dataDir string) (*Ring, error) {
-	if _, err := List(dataDir); errors.Is(err, errNoKeys) {
-		// Of two servers that start together, one writes and both read.
-		if _, err := create(dataDir, 1, time.Now()); err != nil && !errors.Is(err, fs.ErrExist) {
-			return nil, fmt.Errorf("making keys: %w", err)
-		}
+	// Of two servers that start together, one writes and both read.
+	if _, err := Init(dataDir); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
 	}
+	return Load(dataDir)
+}
+
+// Load reads the keys of a data directory. It writes nothing, and fails with ErrNoKeys if there are none.
+func Load(dataDir string) (*Ring, error) {
 	r := &Ring{watcher: watch(dataDir), seen: map[string]*Set{}}
 	if err := r.Reload(); err != nil {
 		return nil, err

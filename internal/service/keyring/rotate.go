@@ -1,7 +1,9 @@
 package keyring
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strconv"
 	"time"
@@ -23,6 +25,24 @@ func Find(generations []*Set, id string) (*Set, error) {
 	}
 	return generations[i], nil
 }
+
+// Init makes the first generation. It fails with fs.ErrExist if the folder has one, and replaces no damaged file.
+func Init(dataDir string) (*Set, error) {
+	generations, err := List(dataDir)
+	if len(generations) > 0 {
+		return nil, fs.ErrExist
+	} else if !errors.Is(err, ErrNoKeys) {
+		return nil, err
+	}
+	set, err := create(dataDir, 1, time.Now())
+	if err != nil {
+		return nil, fmt.Errorf("making keys: %w", err)
+	}
+	return set, nil
+}
+
+// Discard takes back the generation that Init made, before anything has used it.
+func Discard(dataDir string, set *Set) error { return folder.Remove(path(dir(dataDir), set.ID)) }
 
 // Rotate adds a generation to a folder that has some.
 func Rotate(dataDir string, signsFrom time.Time) (*Set, error) {

@@ -8,30 +8,38 @@ import (
 )
 
 // frozenSet is what was frozen when the store was last read, for the calls that never touch it.
-type frozenSet map[store.Target]bool
+type frozenSet struct {
+	list []store.Freeze
+	has  map[store.Target]bool
+}
 
 func (k *Keeper) readFreezes(ctx context.Context) error {
 	freezes, err := k.cfg.Store.View(ctx).Freezes()
 	if err != nil {
 		return err
 	}
-	set := frozenSet{}
+	has := map[store.Target]bool{}
 	for _, f := range freezes {
-		set[f.Target] = true
+		has[f.Target] = true
 	}
-	if before := k.frozen.Swap(&set); before == nil && len(set) > 0 || before != nil && !maps.Equal(*before, set) {
+	if before := k.frozen.Swap(&frozenSet{freezes, has}); !maps.Equal(before.has, has) {
 		k.cfg.Log.Warn("freezes changed", "frozen", freezes)
+		if k.site != nil {
+			_ = k.showPresence(ctx) // at once, for a command that waits; its own task logs a failure
+		}
 	}
 	return nil
 }
 
+// Freezes returns all that is frozen, as last read. The caller must not change it.
+func (k *Keeper) Freezes() []store.Freeze { return k.frozen.Load().list }
+
 // Frozen gives the scope of a freeze on the caller or the mandate, as last read, or else "".
 func (k *Keeper) Frozen(caller, mandateID string) string {
-	switch set := k.frozen.Load(); {
-	case set == nil:
-	case (*set)[store.Target{Scope: store.ScopeCaller, Name: caller}]:
+	switch has := k.frozen.Load().has; {
+	case has[store.Target{Scope: store.ScopeCaller, Name: caller}]:
 		return store.ScopeCaller
-	case (*set)[store.Target{Scope: store.ScopeMandate, Name: mandateID}]:
+	case has[store.Target{Scope: store.ScopeMandate, Name: mandateID}]:
 		return store.ScopeMandate
 	}
 	return ""

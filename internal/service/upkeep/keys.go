@@ -2,12 +2,18 @@ package upkeep
 
 import (
 	"context"
+	"errors"
 	"slices"
 )
+
+// KeyFault says what is wrong with the keys folder, and whether another running server has different keys
+// of one generation. It never waits.
+func (k *Keeper) KeyFault() error { return errors.Join(k.keysFolder.get(), k.keysDiffer.get()) }
 
 func (k *Keeper) reloadKeys() error {
 	before := k.cfg.Keys.Keys().Sets
 	err := k.cfg.Keys.Reload()
+	k.keysFolder.set(err)
 	if after := k.cfg.Keys.Keys().Sets; !slices.Equal(before, after) {
 		ids := make([]int, len(after))
 		for i, set := range after {

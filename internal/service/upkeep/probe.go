@@ -8,19 +8,42 @@ import (
 // ReadWithin bounds a read of the store that no call is waiting for.
 const ReadWithin = 2 * time.Second
 
-// StoreUp reports whether the store answered the latest probe. It never waits.
-func (k *Keeper) StoreUp() bool { return !k.storeDown.Load() }
+// probed is what the latest probe of the store found.
+type probed struct {
+	logID string
+	fault error
+}
 
-// ProbeStore reads from the store, and logs when the result differs from the last.
+// Store names the store, with no user or password, and its audit log. fault says why the latest probe
+// found it down. It never waits.
+func (k *Keeper) Store() (name, logID string, fault error) {
+	if k.site != nil {
+		name = k.site.Name()
+	}
+	latest := k.probed.Load()
+	return name, latest.logID, latest.fault
+}
+
+// StoreUp reports whether the latest probe found the store fit for reads and writes. It never waits.
+func (k *Keeper) StoreUp() bool { return k.probed.Load().fault == nil }
+
+// ProbeStore looks at the store, and logs when the result differs from the last. Attend must come first.
 func (k *Keeper) ProbeStore(ctx context.Context) {
 	probe, cancel := context.WithTimeout(ctx, ReadWithin)
 	defer cancel()
-	_, err := k.cfg.Store.View(probe).Head()
-	switch down := err != nil; {
-	case ctx.Err() != nil || k.storeDown.Swap(down) == down:
-	case down:
-		k.cfg.Log.Error("the store is down", "error", err)
-	default:
-		k.cfg.Log.Info("the store is up again")
+	head, err := k.cfg.Store.Probe(probe, k.site)
+	if ctx.Err() != nil {
+		return
+	}
+	before := k.probed.Load()
+	if head.LogID == "" {
+		head.LogID = before.logID
+	}
+	k.probed.Store(&probed{head.LogID, err})
+	switch {
+	case err != nil && before.fault == nil:
+		k.cfg.Log.Error("the store is down", "store", k.site.Name(), "error", err)
+	case err == nil && before.fault != nil:
+		k.cfg.Log.Info("the store is up again", "store", k.site.Name(), "log_id", head.LogID)
 	}
 }

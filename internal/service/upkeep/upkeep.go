@@ -38,9 +38,14 @@ type Config struct {
 
 // Keeper does the upkeep of one server.
 type Keeper struct {
-	cfg       Config
-	frozen    atomic.Pointer[frozenSet]
-	storeDown atomic.Bool
+	cfg    Config
+	frozen atomic.Pointer[frozenSet]
+	probed atomic.Pointer[probed]
+	// site is nil until Attend. showing is held while it is shown something.
+	site    store.Site
+	showing sync.Mutex
+
+	keysFolder, keysDiffer fault
 	// claimed holds the fingerprints that the store is known to have.
 	claimed []string
 	// scrubbed is set while no erased text can be left in the store's files.
@@ -48,7 +53,24 @@ type Keeper struct {
 }
 
 // New returns a Keeper. It starts nothing.
-func New(cfg Config) *Keeper { return &Keeper{cfg: cfg} }
+func New(cfg Config) *Keeper {
+	k := &Keeper{cfg: cfg}
+	k.frozen.Store(new(frozenSet))
+	k.probed.Store(new(probed))
+	return k
+}
+
+// fault is an error or nil, which one task sets and anyone reads.
+type fault struct{ latest atomic.Pointer[error] }
+
+func (f *fault) set(err error) { f.latest.Store(&err) }
+
+func (f *fault) get() error {
+	if err := f.latest.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
 
 // Start reads from the store what calls rely on. It must succeed before the first call.
 func (k *Keeper) Start(ctx context.Context) error {
@@ -68,6 +90,10 @@ func (k *Keeper) Run(ctx context.Context) {
 	repeat(refreshEvery, "the keys folder has a fault", func(context.Context) error { return k.reloadKeys() })
 	repeat(refreshEvery, "new keys are not recorded in the store", k.claimKeys)
 	repeat(refreshEvery, "freezes cannot be read, so the last ones read stand", k.readFreezes)
+	if k.site != nil {
+		repeat(refreshEvery, "commands cannot see that this server uses the store", k.showPresence)
+		repeat(refreshEvery, "replicas have different keys", k.compareKeys)
+	}
 	if k.cfg.Retention > 0 {
 		repeat(min(max(k.cfg.Retention/10, refreshEvery), sweepEvery), "old text is not erased", k.sweepContent)
 	}

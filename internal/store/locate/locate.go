@@ -4,6 +4,7 @@ package locate
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -37,6 +38,27 @@ func Open(ctx context.Context, address string) (*store.Store, error) {
 		return postgres.Open(ctx, address)
 	}
 	return nil, errAddress
+}
+
+// Site returns the site of the store at an address. It makes and opens nothing.
+func Site(address string) (store.Site, error) {
+	if path, ok := sqlitePath(address); ok {
+		return sqlite.Site(path)
+	}
+	if isPostgres(address) {
+		return postgres.Site(address)
+	}
+	return nil, errAddress
+}
+
+// Absent reports whether an address names a SQLite store that opening it would make.
+func Absent(address string) bool {
+	path, ok := sqlitePath(address)
+	if !ok {
+		return false
+	}
+	info, err := os.Stat(path)
+	return errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0
 }
 
 // Backup copies a SQLite store to a new file.

@@ -1,0 +1,192 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/writ/writ/internal/store"
+)
+
+const (
+	// serverLock is the advisory lock that makes a session a server of this store, and not of one in another
+	// schema: "writ" in ASCII, then the id of one of its tables.
+	serverLock = `(x'77726974'::bigint << 32 | to_regclass('log_head')::oid::bigint)`
+	// renewEvery keeps the transaction too young to alarm those who watch for old ones.
+	renewEvery = 30 * time.Second
+)
+
+// site has one connection of its own. A server holds serverLock on it, and a lock on each pair of numbers
+// that it shows: (0, its freezes) and (a generation, its keys). They are a transaction's locks, since a
+// pooler would keep a session's after the server had died. That transaction touches no table and keeps no
+// snapshot, so it holds up neither a migration nor vacuum.
+type site struct {
+	config *pgx.ConnConfig
+	// turn is held by whoever uses the fields below it.
+	turn    chan struct{}
+	conn    *pgx.Conn
+	shown   string
+	shownAt time.Time
+}
+
+// Site returns the site of the store at that URL. It connects when it is first used.
+func Site(address string) (store.Site, error) {
+	config, err := parse(address)
+	if err != nil {
+		return nil, err
+	}
+	// Any other leaves a portal open, and with it a snapshot.
+	config.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	return &site{config: config, turn: make(chan struct{}, 1)}, nil
+}
+
+func (s *site) Name() string {
+	hosts := []string{net.JoinHostPort(s.config.Host, strconv.Itoa(int(s.config.Port)))}
+	for _, other := range s.config.Fallbacks {
+		hosts = append(hosts, net.JoinHostPort(other.Host, strconv.Itoa(int(other.Port))))
+	}
+	return "postgres://" + strings.Join(slices.Compact(hosts), ",") + "/" + s.config.Database
+}
+
+// use starts again with a new connection after any failure.
+func (s *site) use(ctx context.Context, do func(*pgx.Conn) error) (err error) {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if s.conn == nil {
+		if s.conn, err = pgx.ConnectConfig(ctx, s.config); err != nil {
+			return err
+		}
+	}
+	if err = do(s.conn); err != nil {
+		_ = s.Close() // it has failed already
+	}
+	return err
+}
+
+func (s *site) Show(ctx context.Context, p store.Presence) error {
+	locks := fmt.Sprintf(`SELECT pg_try_advisory_xact_lock_shared(%s); SELECT pg_try_advisory_xact_lock_shared(a::int, b::int)
+		FROM (VALUES (0, %d)`, serverLock, int32(p.Freezes))
+	for _, id := range slices.Sorted(maps.Keys(p.Keys)) {
+		locks += fmt.Sprintf(", (%d, %d)", id, int32(p.Keys[id]))
+	}
+	locks += `) AS pairs (a, b)`
+	return s.use(ctx, func(conn *pgx.Conn) error {
+		if locks == s.shown && time.Since(s.shownAt) < renewEvery {
+			return conn.Ping(ctx)
+		}
+		begin := `ROLLBACK AND CHAIN` // which keeps a pooler from giving the session to another
+		if s.shown == "" {
+			begin = `BEGIN ISOLATION LEVEL READ COMMITTED`
+		}
+		s.shown, s.shownAt = locks, time.Now()
+		// The first limit is what ends the locks of a server whose machine has vanished.
+		_, err := conn.Exec(ctx, begin+`; `+locks+`; SET LOCAL idle_in_transaction_session_timeout = '10s';
+			SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL`)
+		return err
+	})
+}
+
+func (s *site) Servers(ctx context.Context) ([]store.Presence, error) {
+	bySession := map[int]store.Presence{}
+	err := s.use(ctx, func(conn *pgx.Conn) error {
+		var pid, id int
+		var sum uint32
+		rows, _ := conn.Query(ctx, `WITH held AS MATERIALIZED (
+				SELECT pid, objsubid, classid::bigint, objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted
+				AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
+			SELECT pid, classid, objid FROM held WHERE objsubid = 2
+			AND pid IN (SELECT pid FROM held WHERE objsubid = 1 AND (classid << 32 | objid) = `+serverLock+`)`)
+		_, err := pgx.ForEachRow(rows, []any{&pid, &id, &sum}, func() error {
+			p, known := bySession[pid]
+			if !known {
+				p.Keys = map[int]uint32{}
+			}
+			if id == 0 {
+				p.Freezes = sum
+			} else {
+				p.Keys[id] = sum
+			}
+			bySession[pid] = p
+			return nil
+		})
+		return err
+	})
+	return slices.Collect(maps.Values(bySession)), err
+}
+
+func (s *site) Writable(ctx context.Context) error {
+	var wanted string
+	var connected []string
+	if err := s.use(ctx, func(conn *pgx.Conn) error {
+		var readOnly bool
+		// A role without pg_monitor sees the standbys' names, and not their state.
+		err := conn.QueryRow(ctx, `SELECT pg_stat_clear_snapshot()::text = '' AND
+			(pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool)`).Scan(&readOnly)
+		if err == nil && readOnly {
+			return errors.New("the database is read-only") // as an error, so that a new session looks next time
+		} else if err != nil {
+			return err
+		}
+		return conn.QueryRow(ctx, `SELECT current_setting('synchronous_standby_names'), ARRAY(
+			SELECT application_name FROM pg_stat_replication WHERE coalesce(state, 'streaming') IN ('streaming', 'stopping'))`,
+		).Scan(&wanted, &connected)
+	}); err != nil {
+		return err
+	}
+	if have, need := standbys(wanted, connected); have < need {
+		return fmt.Errorf("every commit waits for a synchronous standby: %d connected, and %d needed", have, need)
+	}
+	return nil
+}
+
+var (
+	standbyCount = regexp.MustCompile(`(?is)^\s*(?:(?:first|any)\s+)?(\d+)\s*\((.*)\)\s*$`)
+	standbyName  = regexp.MustCompile(`"(?:[^"]|"")*"|[^\s,]+`)
+)
+
+// standbys counts the connected ones that synchronous_standby_names names, and how many it asks for:
+// one for `a, b`, and two for `ANY 2 (a, "b c", *)`. PostgreSQL has checked its syntax.
+func standbys(setting string, connected []string) (have, need int) {
+	need = 1
+	if parts := standbyCount.FindStringSubmatch(setting); parts != nil {
+		need, _ = strconv.Atoi(parts[1]) // it is digits
+		setting = parts[2]
+	}
+	names := standbyName.FindAllString(setting, -1)
+	if len(names) == 0 {
+		return 0, 0
+	}
+	for _, standby := range connected {
+		if slices.ContainsFunc(names, func(name string) bool {
+			name = strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(name, `"`), `"`), `""`, `"`)
+			return name == "*" || strings.EqualFold(name, standby)
+		}) {
+			have++
+		}
+	}
+	return have, need
+}
+
+func (s *site) Close() error {
+	conn := s.conn
+	if s.conn, s.shown = nil, ""; conn == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	return conn.Close(ctx)
+}
