@@ -17,25 +17,19 @@ import (
 	"github.com/writ/writ/internal/store"
 )
 
-const (
-	// serverLock is the advisory lock that makes a session a server of this store, and not of one in another
-	// schema: "writ" in ASCII, then the id of one of its tables.
-	serverLock = `(x'77726974'::bigint << 32 | to_regclass('log_head')::oid::bigint)`
-	// renewEvery keeps the transaction too young to alarm those who watch for old ones.
-	renewEvery = 30 * time.Second
-)
+// serverLock is the advisory lock that makes a session a server of this store, and not of one in another
+// schema: "writ" in ASCII, then the id of one of its tables.
+const serverLock = `(x'77726974'::bigint << 32 | to_regclass('log_head')::oid::bigint)`
 
 // site has one connection of its own. A server holds serverLock on it, and a lock on each pair of numbers
-// that it shows: (0, its freezes) and (a generation, its keys). They are a transaction's locks, since a
-// pooler would keep a session's after the server had died. That transaction touches no table and keeps no
-// snapshot, so it holds up neither a migration nor vacuum.
+// that it shows: (0, its freezes) and (a generation, its keys). All are shared, so none makes anyone wait.
 type site struct {
 	config *pgx.ConnConfig
 	// turn is held by whoever uses the fields below it.
-	turn    chan struct{}
-	conn    *pgx.Conn
-	shown   string
-	shownAt time.Time
+	turn chan struct{}
+	conn *pgx.Conn
+	// shown lists the pairs whose locks conn holds, in SQL.
+	shown string
 }
 
 // Site returns the site of the store at that URL. It connects when it is first used.
@@ -44,9 +38,7 @@ func Site(address string) (store.Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Any other leaves a portal open, and with it a snapshot.
-	config.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
-	config.RuntimeParams["client_encoding"] = "UTF8"
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec // which leaves nothing in a pooler's sessions
 	return &site{config: config, turn: make(chan struct{}, 1)}, nil
 }
 
@@ -78,25 +70,30 @@ func (s *site) use(ctx context.Context, do func(*pgx.Conn) error) (err error) {
 }
 
 func (s *site) Show(ctx context.Context, p store.Presence) error {
-	locks := fmt.Sprintf(`SELECT pg_try_advisory_xact_lock_shared(%s); SELECT pg_try_advisory_xact_lock_shared(a::int, b::int)
-		FROM (VALUES (0, %d)`, serverLock, int32(p.Freezes))
+	pairs := fmt.Sprintf("(0, %d)", int32(p.Freezes))
 	for _, id := range slices.Sorted(maps.Keys(p.Keys)) {
-		locks += fmt.Sprintf(", (%d, %d)", id, int32(p.Keys[id]))
+		pairs += fmt.Sprintf(", (%d, %d)", id, int32(p.Keys[id]))
 	}
-	locks += `) AS pairs (a, b)`
+	each := func(function, pairs string) string {
+		return `SELECT ` + function + `(a::int, b::int) FROM (VALUES ` + pairs + `) AS pairs (a, b);`
+	}
 	return s.use(ctx, func(conn *pgx.Conn) error {
-		if locks == s.shown && time.Since(s.shownAt) < renewEvery {
+		// The new locks come before the old ones go, so that the server is never missed.
+		script := each("pg_try_advisory_lock_shared", pairs)
+		switch s.shown {
+		case pairs:
 			return conn.Ping(ctx)
+		case "":
+			// Among these are the keepalives that end the locks of a server whose machine has vanished.
+			if err := apply(ctx, conn, always); err != nil {
+				return err
+			}
+			script += `SELECT pg_try_advisory_lock_shared(` + serverLock + `)`
+		default:
+			script += each("pg_advisory_unlock_shared", s.shown)
 		}
-		begin := `ROLLBACK AND CHAIN` // which keeps a pooler from giving the session to another
-		if s.shown == "" {
-			begin = `BEGIN ISOLATION LEVEL READ COMMITTED`
-		}
-		s.shown, s.shownAt = locks, time.Now()
-		// The first limit is what ends the locks of a server whose machine has vanished.
-		_, err := conn.Exec(ctx, begin+`; `+locks+`; SET LOCAL idle_in_transaction_session_timeout = '10s';
-			SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL`)
-		return err
+		s.shown = pairs
+		return conn.PgConn().Exec(ctx, script).Close()
 	})
 }
 
@@ -134,16 +131,13 @@ func (s *site) Writable(ctx context.Context) error {
 	if err := s.use(ctx, func(conn *pgx.Conn) error {
 		var readOnly bool
 		// A role without pg_monitor sees the standbys' names, and not their state.
-		err := conn.QueryRow(ctx, `SELECT pg_stat_clear_snapshot()::text = '' AND
-			(pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool)`).Scan(&readOnly)
+		err := conn.QueryRow(ctx, `SELECT current_setting('transaction_read_only')::bool,
+			current_setting('synchronous_standby_names'), ARRAY(SELECT application_name FROM pg_stat_replication
+				WHERE coalesce(state, 'streaming') IN ('streaming', 'stopping'))`).Scan(&readOnly, &wanted, &connected)
 		if err == nil && readOnly {
-			return errors.New("the database is read-only") // as an error, so that a new session looks next time
-		} else if err != nil {
-			return err
+			return errors.New("the database is read-only") // which ends this session, as it may be so for good
 		}
-		return conn.QueryRow(ctx, `SELECT current_setting('synchronous_standby_names'), ARRAY(
-			SELECT application_name FROM pg_stat_replication WHERE coalesce(state, 'streaming') IN ('streaming', 'stopping'))`,
-		).Scan(&wanted, &connected)
+		return err
 	}); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ import (
 const lockSuffix = ".lock"
 
 // site keeps a folder beside the store. Each server has a file there that says what it shows, and holds
-// the lock on a second: "writ.db-servers/ID" and "writ.db-servers/ID.lock".
+// the lock on a second: ".writ.db-servers/ID" and "ID.lock". The dot keeps it out of "cp writ.db* backup/".
 type site struct {
 	path string
 	// own is this server's file, which holds shown while lock is set.
@@ -38,7 +38,7 @@ func (s *site) Name() string { return "sqlite:" + s.path }
 // dir follows links, as SQLite does, so that every path to the store leads to one folder.
 func (s *site) dir() (string, error) {
 	path, err := filepath.EvalSymlinks(s.path)
-	return path + "-servers", err
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"-servers"), err
 }
 
 func (s *site) Show(_ context.Context, p store.Presence) error {
