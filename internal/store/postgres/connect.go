@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
-	"io/fs"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -23,6 +19,8 @@ type settings map[string]string
 var (
 	always = settings{
 		"synchronous_commit": "on",
+		// Only a warning tells that a standby has not confirmed a commit.
+		"client_min_messages": "warning",
 		// A write's reads must see what was committed while it waited for the lock.
 		"default_transaction_isolation": "read committed",
 		"client_encoding":               "UTF8",
@@ -67,25 +65,25 @@ func pool(config *pgx.ConnConfig, size int, groups ...settings) *sql.DB {
 	return db
 }
 
-var errURL = errors.New("the store's URL cannot be read, and is not shown since it may hold a password: write " +
-	"postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, with any @ / ? # & % or space in a part percent-encoded")
-
-// parse drops pgx's own errors, which quote the URL and hide a password only where they recognise it.
+// parse returns the configuration of every connection to the store. Connect with pgx.ConnectConfig or
+// with pool, and leave its Tracer in place: that is what finds the primary.
 func parse(address string) (*pgx.ConnConfig, error) {
-	// Such a mark in a password would make the rest of it a host or a database, which errors name.
-	_, rest, _ := strings.Cut(address, "://")
-	if at := strings.LastIndex(rest, "@"); at >= 0 && strings.ContainsAny(rest[:at], "@/?#") {
-		return nil, errURL
-	}
-	config, err := pgx.ParseConfig(address)
-	if file, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("a file that the store's URL names: %w", file)
-	} else if err != nil {
-		return nil, errURL
+	config, hosts, err := readURL(address)
+	if err != nil {
+		return nil, err
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectWithin)
-	// A standby may not yet have a write that was acknowledged.
-	config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
-	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "writ")
+	config.Tracer = &finder{hosts: hosts}
+	config.ValidateConnect = new(primary).admit
+	config.OnNotice = failUnconfirmedCommit
 	return config, nil
+}
+
+// failUnconfirmedCommit covers a commit whose wait for a synchronous standby was cancelled. PostgreSQL
+// warns, in the server's language, and then reports success, although a failover would lose the commit.
+// Closing the connection makes the commit fail before that report is read.
+func failUnconfirmedCommit(conn *pgconn.PgConn, notice *pgconn.Notice) {
+	if notice.Routine == "SyncRepWaitForLSN" {
+		_ = within(context.Background(), time.Second, conn.Close)
+	}
 }

@@ -15,8 +15,9 @@ const (
 	notify  = `SELECT pg_notify('` + channel + `', $1)`
 
 	reconnectAfter = 500 * time.Millisecond
-	// quietFor is how long a connection may be silent before it must show that it is alive.
-	quietFor = 10 * time.Second
+	// quietFor is how long a connection may be silent before it must show that it is alive. Reconnecting
+	// is how an idle replica learns of a new primary, so this also bounds how long its pools keep the old one.
+	quietFor = 2 * time.Second
 )
 
 // listen reports no failure: subscribers also poll, and their reads say what is wrong.
@@ -36,12 +37,16 @@ func listen(ctx context.Context, config *pgx.ConnConfig, changed func(requestID 
 
 // relay returns when the connection fails.
 func relay(ctx context.Context, conn *pgx.Conn, changed func(requestID string)) {
+	// Listening twice changes nothing, so it also serves as the sign of life.
+	subscribe := func(ctx context.Context) error {
+		_, err := conn.Exec(ctx, `LISTEN `+channel)
+		return err
+	}
 	err := within(ctx, connectWithin, func(ctx context.Context) error {
 		if err := apply(ctx, conn, always); err != nil {
 			return err
 		}
-		_, err := conn.Exec(ctx, `LISTEN `+channel)
-		return err
+		return subscribe(ctx)
 	})
 	if err == nil {
 		changed(store.AnyRequest)
@@ -55,7 +60,7 @@ func relay(ctx context.Context, conn *pgx.Conn, changed func(requestID string)) 
 			return err
 		})
 		if pgconn.Timeout(err) {
-			err = within(ctx, connectWithin, conn.Ping)
+			err = within(ctx, connectWithin, subscribe)
 		}
 	}
 }

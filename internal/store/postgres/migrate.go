@@ -13,6 +13,9 @@ import (
 
 // migrate takes goose's lock itself, since goose would read and make its own table before taking it.
 func migrate(ctx context.Context, config *pgx.ConnConfig) error {
+	if err := refuseSharedSessions(ctx, config); err != nil {
+		return err
+	}
 	db := pool(config, 2, always, migrating)
 	defer db.Close() // which ends the session, and so the lock
 	conn, err := db.Conn(ctx)

@@ -25,6 +25,8 @@ import (
 type Cluster struct {
 	bin, dir, addr, password string
 	owner                    *syscall.Credential
+	// synchronous makes commits wait for a standby.
+	synchronous bool
 
 	mu     sync.Mutex
 	server *os.Process // nil while it is down
@@ -43,14 +45,25 @@ func Start(t testing.TB) *Cluster {
 }
 
 // New runs a cluster until Close, for a TestMain.
-func New() (_ *Cluster, err error) {
+func New() (*Cluster, error) {
 	c := &Cluster{password: rand.Text()}
+	return c, c.create(func() error {
+		if err := os.WriteFile(filepath.Join(c.dir, "password"), []byte(c.password), 0o644); err != nil {
+			return err
+		}
+		return c.runAsOwner("initdb", "-D", "data", "-U", "writ", "--pwfile=password", "--auth=scram-sha-256",
+			"-E", "UTF8", "--locale=C", "--no-sync")
+	})
+}
+
+// create starts the cluster once fill has made its folder "data".
+func (c *Cluster) create(fill func() error) (err error) {
 	if c.bin, err = binaries(); err != nil {
-		return nil, err
+		return err
 	}
 	// Not a test's own folder, which another user cannot enter.
 	if c.dir, err = os.MkdirTemp("", "pgtest"); err != nil {
-		return nil, err
+		return err
 	}
 	defer func() {
 		if err != nil {
@@ -58,22 +71,15 @@ func New() (_ *Cluster, err error) {
 		}
 	}()
 	if c.owner, err = handOver(c.dir); err != nil {
-		return nil, err
+		return err
 	}
-	if err := os.WriteFile(filepath.Join(c.dir, "password"), []byte(c.password), 0o644); err != nil {
-		return nil, err
+	if err := fill(); err != nil {
+		return err
 	}
-	initdb := c.asOwner("initdb", "-D", "data", "-U", "writ", "--pwfile=password", "--auth=scram-sha-256", "-E", "UTF8", "--locale=C", "--no-sync")
-	if out, err := initdb.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("initdb: %w\n%s", err, out)
+	if c.addr, err = freeAddr(); err != nil {
+		return err
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
-	c.addr = free.Addr().String()
-	free.Close()
-	return c, c.start()
+	return c.start()
 }
 
 // Addr is the host and port, which a restart keeps.
@@ -164,6 +170,10 @@ func (c *Cluster) start() error {
 	defer log.Close()
 	host, port, _ := net.SplitHostPort(c.addr)
 	cmd := c.asOwner("postgres", "-D", "data", "-h", host, "-p", port, "-k", "", "-c", "shared_buffers=32MB", "-c", "max_connections=200")
+	if c.synchronous {
+		cmd.Args = append(cmd.Args, "-c", "synchronous_standby_names=*", "-c", "wal_keep_size=256MB",
+			"-c", "wal_retrieve_retry_interval=100ms")
+	}
 	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return err

@@ -5,6 +5,7 @@ package pgtest
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -44,8 +45,28 @@ func handOver(dir string) (*syscall.Credential, error) {
 }
 
 func (c *Cluster) asOwner(name string, args ...string) *exec.Cmd {
-	cmd := c.Command(name, args...)
+	return c.own(c.Command(name, args...))
+}
+
+// own makes a command run as the cluster's owner, in its folder.
+func (c *Cluster) own(cmd *exec.Cmd) *exec.Cmd {
 	cmd.Dir, cmd.SysProcAttr = c.dir, &syscall.SysProcAttr{Credential: c.owner}
 	endWithParent(cmd.SysProcAttr)
 	return cmd
+}
+
+func (c *Cluster) runAsOwner(name string, args ...string) error {
+	if out, err := c.asOwner(name, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", name, err, out)
+	}
+	return nil
+}
+
+func freeAddr() (string, error) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	defer free.Close()
+	return free.Addr().String(), nil
 }
