@@ -19,15 +19,19 @@ func TestPostgres(t *testing.T) {
 	address, err := url.Parse(cluster.NewDatabase(t))
 	must(t, err)
 	var commitsToCut atomic.Int64
-	wire := newRelay(t, untilCommit(func() bool { return commitsToCut.Add(-1) >= 0 }))
+	replies := untilCommit(func() bool { return commitsToCut.Add(-1) >= 0 })
+	// The URL has two hosts. wire leads to the primary, and spare is silent until a failover swaps them.
+	wire, spare := newRelay(t, replies), newRelay(t, replies)
 	wire.aim(cluster.Addr())
-	address.Host = wire.addr()
+	spare.silence()
+	address.Host = wire.addr() + "," + spare.addr()
+	standby := cluster.Standby(t)
 
 	tr := newTrial(t, address.String())
-	outage := func(end func()) func() {
+	outage := func(end func(*pgtest.Cluster)) func() {
 		return func() {
 			wire.aim("")
-			end()
+			end(cluster)
 			tr.awaitMore("calls with an unknown outcome", workers)
 			tr.checkWithoutStore()
 			cluster.Restart()
@@ -35,8 +39,23 @@ func TestPostgres(t *testing.T) {
 		}
 	}
 	tr.run(
-		fault{"PostgreSQL restarted", outage(cluster.Stop)},
-		fault{"PostgreSQL crashed", outage(cluster.Kill)},
+		fault{"PostgreSQL restarted", outage((*pgtest.Cluster).Stop)},
+		fault{"PostgreSQL crashed", outage((*pgtest.Cluster).Kill)},
+		fault{"failover to the standby", func() {
+			// The primary is left with commits that the standby never gets, so none may be acknowledged.
+			standby.Stop()
+			for range 5 {
+				tr.await("a commit that waits for the standby", func() bool { return cluster.CancelWaits(t) })
+			}
+			wire.silence()
+			cluster.Close()
+			tr.checkWithoutStore()
+			standby.Restart()
+			standby.Promote(t)
+			cluster, standby = standby, standby.Standby(t)
+			wire, spare = spare, wire
+			wire.aim(cluster.Addr())
+		}},
 		fault{"database connections cut", func() { tr.await("a connection to cut", wire.cut) }},
 		fault{"ten replies to COMMIT cut", func() {
 			commitsToCut.Store(10)

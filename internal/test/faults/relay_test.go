@@ -18,6 +18,7 @@ type relay struct {
 
 	mu     sync.Mutex
 	target string // empty while the target is down, when its port may be anyone's
+	silent bool
 	open   map[net.Conn]bool
 }
 
@@ -72,11 +73,28 @@ func (r *relay) addr() string { return r.listener.Addr().String() }
 func (r *relay) aim(target string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.target = target
+	r.target, r.silent = target, false
+}
+
+// silence lasts until the next aim. A connection that has no target, or loses it, stays open and hears nothing.
+func (r *relay) silence() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.target, r.silent = "", true
+}
+
+func (r *relay) hangUp(client net.Conn) {
+	r.mu.Lock()
+	silent := r.silent
+	r.mu.Unlock()
+	if silent {
+		_, _ = io.Copy(io.Discard, client)
+	}
+	client.Close()
 }
 
 func (r *relay) serve(client net.Conn) {
-	defer client.Close()
+	defer r.hangUp(client)
 	target := r.connect(client)
 	if target == nil {
 		return
