@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -65,36 +66,27 @@ func (s *Service) ListRequests(
 	}
 	resp, size, bytes := &writv1.ListRequestsResponse{}, filter.Limit, 0
 	filter.Limit++ // to learn whether there is another page
-	for {
-		found, err := view.Requests(filter)
-		if err != nil {
+	var last int64
+	for r, err := range s.records.Scan(view, filter) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		for _, r := range found {
-			if err := ctx.Err(); err != nil {
-				return nil, err
+		if wanted, err := r.InState(req.GetState(), now); err != nil {
+			return nil, err
+		} else if wanted {
+			if len(resp.Requests) == size || bytes > pageBytes {
+				resp.NextPageToken = strconv.FormatInt(last, 10)
+				break
 			}
-			wanted, err := s.records.InState(view, r, req.GetState(), now)
+			request, err := r.Present()
 			if err != nil {
 				return nil, err
 			}
-			if wanted {
-				if len(resp.Requests) == size || bytes > pageBytes {
-					resp.NextPageToken = strconv.FormatInt(filter.Before, 10)
-					return resp, nil
-				}
-				request, err := s.records.Present(view, r)
-				if err != nil {
-					return nil, err
-				}
-				resp.Requests, bytes = append(resp.Requests, request), bytes+proto.Size(request)
-			}
-			filter.Before = r.Entry
+			resp.Requests, bytes = append(resp.Requests, request), bytes+proto.Size(request)
 		}
-		if len(found) < filter.Limit {
-			return resp, nil
-		}
+		last = r.Entry
 	}
+	return resp, nil
 }
 
 // History searches the requests under the approver's mandates.

@@ -67,11 +67,13 @@ type Service struct {
 	upkeep  *upkeep.Keeper
 	metrics *telemetry.Metrics
 	monitor *monitor.Monitor
+	lookout *lookout
 }
 
 // New returns a Service. It starts nothing.
 func New(cfg Config) *Service {
 	s := &Service{cfg: cfg, inline: catalog.NewInline(), metrics: telemetry.NewMetrics()}
+	s.lookout = &lookout{cfg: &s.cfg, every: lookEvery, sleepers: map[*sleeper]struct{}{}}
 	s.records = records.NewReader(cfg.Mandates, cfg.Principals, cfg.Now, cfg.PublicURL)
 	s.signIn = signin.New(signin.Config{
 		Principals: cfg.Principals, Store: cfg.Store, Keys: ceremonyKeys{cfg.Keys}, Log: cfg.Log, Now: cfg.Now,

@@ -10,30 +10,41 @@ import (
 	"github.com/writ/writ/internal/service/records"
 )
 
-// pollEvery is how often a waiter reads without being woken. That is how it sees an expiry, its own
-// removal, or a write whose wake-up was lost.
-const pollEvery = time.Second
-
 // await returns the request once it is no longer pending, the time is up or the server stops. It
-// fails as soon as allowed does.
+// fails as soon as allowed does. It reads the request only at its start, after a write, and at its end.
 func (s *Service) await(
 	ctx context.Context, id string, wait time.Duration, allowed func() error,
-) (*approval.Request, error) {
-	changed, cancel := s.cfg.Store.Subscribe(id)
-	defer cancel()
-	for end := time.Now().Add(wait); ; {
-		view := s.cfg.Store.View(ctx)
-		r, err := records.Find(view, id)
+) (r *approval.Request, err error) {
+	sleeper, leave := s.lookout.join(id)
+	defer leave()
+	view := s.cfg.Store.View(ctx)
+	for end, read := time.Now().Add(wait), true; ; {
+		if read {
+			r, err = records.Find(view, id)
+		}
 		if err := cmp.Or(err, allowed()); err != nil {
 			return nil, err
 		}
-		if pending, err := s.records.InState(view, r, writv1.State_STATE_PENDING, s.cfg.Now()); !pending ||
-			time.Until(end) <= 0 {
-			return r, err
+		now := s.cfg.Now()
+		pending, err := s.records.InState(view, r, writv1.State_STATE_PENDING, now)
+		if err != nil {
+			return nil, err
 		}
+		if !pending || time.Until(end) <= 0 {
+			if read {
+				return r, nil
+			}
+			read = true // word of a write may still be on its way
+			continue
+		}
+		due := s.records.Due(r, now)
+		s.lookout.nudgeAt(sleeper, due)
+		read = false
 		select {
-		case <-changed:
-		case <-time.After(min(pollEvery, time.Until(end))):
+		case <-sleeper.written:
+			read = true
+		case <-sleeper.nudged:
+		case <-time.After(min(due.Sub(now), time.Until(end))):
 		case <-s.cfg.Stopping:
 			return r, allowed()
 		case <-ctx.Done():

@@ -7,14 +7,18 @@ import (
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service/admit"
+	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/store"
 )
 
-// watchStep bounds how many log entries one read of changes covers.
-const watchStep = 500
+const (
+	// watchStep bounds how many requests, or log entries, one read covers.
+	watchStep = 200
+	// idleEvery is how often a watch with nothing to send says so.
+	idleEvery = 10 * time.Second
+)
 
 // WatchRequests sends the pending requests and then each one that changes, until ctx ends, the
 // approver is removed or the server stops. A request may be sent twice in one state.
@@ -22,13 +26,12 @@ func (s *Service) WatchRequests(ctx context.Context, who *identity.Principal, se
 	return s.Watch(ctx, who, send, func() error { return nil })
 }
 
-// Watch is WatchRequests with a function that is called whenever nothing is left to send, and at
-// intervals while nothing changes. An error from it ends the watch.
+// Watch is WatchRequests with a function that is called whenever nothing is left to send, after a
+// session has ended, and at least every ten seconds. An error from it ends the watch.
 func (s *Service) Watch(
 	ctx context.Context, who *identity.Principal, send func(*writv1.Request) error, caughtUp func() error,
 ) error {
-	latest, err := s.current(who, identity.Approver)
-	if err != nil {
+	if _, err := s.current(who, identity.Approver); err != nil {
 		return err
 	}
 	account := s.door.Account(who)
@@ -36,16 +39,21 @@ func (s *Service) Watch(
 		return err
 	}
 	defer account.Release(admit.Streams, 1)
-	changed, cancel := s.cfg.Store.Subscribe(store.AnyRequest)
-	defer cancel()
+	sleeper, leave := s.lookout.join(store.AnyRequest)
+	defer leave()
+	idle := time.NewTicker(idleEvery)
+	defer idle.Stop()
 	view := s.cfg.Store.View(ctx)
 	w := watcher{s, ctx, view, who, send}
-	seen := w.versions(latest)
+	seen, latest, err := w.versions()
+	if err != nil {
+		return err
+	}
 	head, err := view.Head()
 	if err != nil {
 		return err
 	}
-	if err := w.sendPending(); err != nil {
+	if err := w.sendPending(latest.Mandates); err != nil {
 		return err
 	}
 	for next := head.Tree.Size(); ; {
@@ -53,21 +61,22 @@ func (s *Service) Watch(
 			return err
 		}
 		select {
-		case <-changed:
-		case <-time.After(pollEvery):
+		case <-sleeper.written:
+		case <-sleeper.nudged:
+		case <-idle.C:
+			continue
 		case <-s.cfg.Stopping:
 			return errStopping
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if latest, err = s.current(who, identity.Approver); err != nil {
+		before := seen
+		if seen, latest, err = w.versions(); err != nil {
 			return err
 		}
 		if next, err = w.sendChanged(latest.Mandates, next); err != nil {
 			return err
 		}
-		before := seen
-		seen = w.versions(latest)
 		if err := w.sendRecounted(before, seen); err != nil {
 			return err
 		}
@@ -85,12 +94,16 @@ type watcher struct {
 
 // send authorises each request anew, since a slow reader can make one round last for any time. It
 // skips one under a mandate that the approver has lost.
-func (w watcher) send(r *writv1.Request) error {
+func (w watcher) send(r records.Found) error {
 	who, err := w.svc.current(w.who, identity.Approver)
-	if err := cmp.Or(w.ctx.Err(), err); err != nil || !who.Holds(r.GetPreview().GetMandateId()) {
+	if err := cmp.Or(w.ctx.Err(), err); err != nil || !who.Holds(r.MandateID) {
 		return err
 	}
-	return w.out(r)
+	request, err := r.Present()
+	if err != nil {
+		return err
+	}
+	return w.out(request)
 }
 
 // versions tells when the principals or a mandate have changed, which can change a request's state
@@ -101,68 +114,60 @@ type versions struct {
 	digests map[string]string
 }
 
-func (w watcher) versions(who *identity.Principal) versions {
+// versions also returns the approver as they are now.
+func (w watcher) versions() (versions, *identity.Principal, error) {
 	f := versions{w.svc.cfg.Principals.Changes(), map[string]string{}}
+	who, err := w.svc.current(w.who, identity.Approver)
+	if err != nil {
+		return f, nil, err
+	}
 	for _, id := range who.Mandates {
 		f.digests[id] = ""
 		if p := w.svc.cfg.Mandates.Get(id); p != nil {
 			f.digests[id] = p.Digest()
 		}
 	}
-	return f
+	return f, who, nil
 }
 
 // sendRecounted sends the live requests whose approvals must be counted again, as the mandate or an
 // approver has changed.
 func (w watcher) sendRecounted(before, after versions) error {
-	filter := store.Filter{Before: math.MaxInt64, Limit: watchStep}
+	var mandates []string
 	for id, digest := range after.digests {
 		if digest != before.digests[id] || after.principals != before.principals {
-			filter.Mandates = append(filter.Mandates, id)
+			mandates = append(mandates, id)
 		}
 	}
-	for more := len(filter.Mandates) > 0; more; {
-		filter.LiveAt = w.svc.cfg.Now()
-		live, err := w.view.Requests(filter)
+	return w.sendLive(mandates, func(r records.Found) (bool, error) {
+		return len(r.Answers) > 0 || after.digests[r.MandateID] != before.digests[r.MandateID], nil
+	})
+}
+
+func (w watcher) sendPending(mandates []string) error {
+	return w.sendLive(mandates, func(r records.Found) (bool, error) {
+		return r.InState(writv1.State_STATE_PENDING, w.svc.cfg.Now())
+	})
+}
+
+func (w watcher) sendLive(mandates []string, wanted func(records.Found) (bool, error)) error {
+	if len(mandates) == 0 {
+		return nil
+	}
+	filter := store.Filter{Mandates: mandates, LiveAt: w.svc.cfg.Now(), Before: math.MaxInt64, Limit: watchStep}
+	for r, err := range w.svc.records.Scan(w.view, filter) {
 		if err != nil {
 			return err
 		}
-		for _, r := range live {
-			filter.Before = r.Entry
-			if len(r.Answers) > 0 || after.digests[r.MandateID] != before.digests[r.MandateID] {
-				if err := w.sendStored(r); err != nil {
-					return err
-				}
-			}
+		ok, err := wanted(r)
+		if ok {
+			err = w.send(r)
 		}
-		more = len(live) == filter.Limit
+		if err != nil {
+			return err
+		}
 	}
 	return nil
-}
-
-func (w watcher) sendStored(r *approval.Request) error {
-	request, err := w.svc.records.Present(w.view, r)
-	if err != nil {
-		return err
-	}
-	return w.send(request)
-}
-
-func (w watcher) sendPending() error {
-	for req := (&writv1.ListRequestsRequest{State: writv1.State_STATE_PENDING}); ; {
-		page, err := w.svc.ListRequests(w.ctx, w.who, req)
-		if err != nil {
-			return err
-		}
-		for _, r := range page.GetRequests() {
-			if err := w.send(r); err != nil {
-				return err
-			}
-		}
-		if req.PageToken = page.GetNextPageToken(); req.PageToken == "" {
-			return nil
-		}
-	}
 }
 
 // sendChanged sends what changed from that log index on, and returns where to go on from.
@@ -176,8 +181,8 @@ func (w watcher) sendChanged(mandates []string, from int64) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		for _, r := range changed {
-			if err := w.sendStored(r); err != nil {
+		for _, r := range w.svc.records.Together(w.view, changed) {
+			if err := w.send(r); err != nil {
 				return 0, err
 			}
 		}

@@ -1,6 +1,9 @@
 package store
 
 import (
+	"cmp"
+	"database/sql"
+	"slices"
 	"time"
 
 	"github.com/writ/writ/internal/approval"
@@ -43,6 +46,36 @@ func (v View) Requests(f Filter) ([]*approval.Request, error) {
 		where += ` AND stage = ` + args.add(string(f.Stage))
 	}
 	where += ` AND ` + opened + ` < ` + args.add(f.Before) + ` ORDER BY ` + opened + ` DESC LIMIT ` + args.add(f.Limit)
+	return v.requests(where, args...)
+}
+
+// Opening names a request by the index of the entry that opened it.
+type Opening struct {
+	Entry     int64
+	MandateID string
+}
+
+// Live names every request that is live at that time, newest first.
+func (v View) Live(at time.Time) ([]Opening, error) {
+	var live []Opening
+	err := v.each(func(rows *sql.Rows) error {
+		var o Opening
+		err := rows.Scan(&o.Entry, &o.MandateID)
+		live = append(live, o)
+		return err
+	}, `SELECT opened, mandate_id FROM requests WHERE stage = 'open' AND until > $1`, at.UnixMicro())
+	// An ORDER BY would tempt a planner to walk the whole history in order.
+	slices.SortFunc(live, func(a, b Opening) int { return cmp.Compare(b.Entry, a.Entry) })
+	return live, err
+}
+
+// OpenedBy returns the requests that those entries opened, newest first.
+func (v View) OpenedBy(entries []int64) ([]*approval.Request, error) {
+	if len(entries) == 0 {
+		return nil, nil
+	}
+	var args arguments
+	where := `WHERE opened IN ` + list(&args, entries) + ` ORDER BY opened DESC`
 	return v.requests(where, args...)
 }
 

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// beatEvery keeps proxies from closing a quiet stream, and lets a page notice a dead one.
-	beatEvery = 15 * time.Second
+	// beatAfter is how long a stream is quiet before it sends a beat, at the watch's next call. That keeps proxies from
+	// closing it, and lets a page notice a dead one.
+	beatAfter = 5 * time.Second
 	// writeWithin is how long a reader may stall.
 	writeWithin = 10 * time.Second
 )
@@ -57,7 +58,7 @@ func (c *console) events(in *call) (any, error) {
 		case !ready:
 			ready = true
 			return send("ready", nil)
-		case time.Since(wrote) > beatEvery:
+		case time.Since(wrote) > beatAfter:
 			return errors.Join(stillAdmitted(), send("beat", nil))
 		}
 		return stillAdmitted()

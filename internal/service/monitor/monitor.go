@@ -19,8 +19,8 @@ import (
 	"github.com/writ/writ/internal/store"
 )
 
-// maxCountedRequests bounds what a scrape reads from the store.
-const maxCountedRequests = 20_000
+// A scrape reads at most maxCountedRequests from the store, countStep at a time.
+const maxCountedRequests, countStep = 20_000, 500
 
 var outcomeWords = [...]string{
 	writv1.Outcome_OUTCOME_PERMIT: "permit", writv1.Outcome_OUTCOME_DENY: "deny",
@@ -132,19 +132,20 @@ func (m *Monitor) countPending(emit telemetry.Emit) {
 	ctx, cancel := context.WithTimeout(context.Background(), upkeep.ReadWithin)
 	defer cancel()
 	now, ids := m.cfg.Now(), slices.Collect(maps.Keys(m.cfg.Mandates.All()))
-	view := m.cfg.Store.View(ctx)
-	live, err := view.Requests(store.Filter{Mandates: ids, LiveAt: now, Before: math.MaxInt64,
-		Limit: maxCountedRequests})
-	if err != nil {
-		return
-	}
-	pending := map[string]float64{}
-	for _, r := range live {
-		waits, err := m.cfg.Records.InState(view, r, writv1.State_STATE_PENDING, now)
+	filter := store.Filter{Mandates: ids, LiveAt: now, Before: math.MaxInt64, Limit: countStep}
+	pending, counted := map[string]float64{}, 0
+	for r, err := range m.cfg.Records.Scan(m.cfg.Store.View(ctx), filter) {
+		if err != nil {
+			return
+		}
+		waits, err := r.InState(writv1.State_STATE_PENDING, now)
 		if err != nil {
 			return
 		}
 		pending[r.MandateID] += oneIf(waits)
+		if counted++; counted == maxCountedRequests {
+			break
+		}
 	}
 	for _, id := range ids {
 		emit(pending[id], id)

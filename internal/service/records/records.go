@@ -5,6 +5,7 @@ package records
 import (
 	"crypto/rand"
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -12,6 +13,7 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/audit"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service/catalog"
 	"github.com/writ/writ/internal/store"
@@ -49,6 +51,7 @@ type Reader struct {
 	publicURL  string
 	// terms holds what a changed mandate demands of the requests that were opened before the change.
 	terms *lru.Cache[termsKey, approval.Terms]
+	live  atomic.Pointer[liveList]
 }
 
 // NewReader returns a Reader. Without a public URL, requests have no links.
@@ -56,7 +59,7 @@ func NewReader(
 	mandates *catalog.Catalog, principals *identity.Registry, now func() time.Time, publicURL string,
 ) *Reader {
 	terms, _ := lru.New[termsKey, approval.Terms](cachedTerms) // it fails only for a size below 1
-	return &Reader{mandates, principals, now, publicURL, terms}
+	return &Reader{mandates: mandates, principals: principals, now: now, publicURL: publicURL, terms: terms}
 }
 
 // URL is the address of a request's page, or empty if there is no public URL.
@@ -67,13 +70,21 @@ func (rd *Reader) URL(id string) string {
 	return rd.publicURL + "/approvals/requests/" + id
 }
 
+// readContents is View.Contents, or its like for requests that are read together.
+type readContents func(indexes []int64) (map[int64]audit.Content, error)
+
 // Present joins a request to its text, as far as that has not been erased.
 func (rd *Reader) Present(v store.View, r *approval.Request) (*writv1.Request, error) {
-	contents, err := v.Contents(r.Entries())
+	return rd.present(v.Contents, r)
+}
+
+func (rd *Reader) present(read readContents, r *approval.Request) (*writv1.Request, error) {
+	contents, err := read(r.Entries())
 	if err != nil {
 		return nil, err
 	}
-	state, needs, err := rd.state(v, r, rd.now())
+	alreadyRead := func([]int64) (map[int64]audit.Content, error) { return contents, nil }
+	state, needs, err := rd.state(alreadyRead, r, rd.now())
 	if err != nil {
 		return nil, err
 	}

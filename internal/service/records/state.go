@@ -31,22 +31,37 @@ func (rd *Reader) Roster(mandateID string) approval.Roster {
 	}
 }
 
-func (rd *Reader) state(v store.View, r *approval.Request, now time.Time) (writv1.State, approval.Needs, error) {
-	terms, err := rd.termsNow(v, r, now)
+func (rd *Reader) state(read readContents, r *approval.Request, now time.Time) (writv1.State, approval.Needs, error) {
+	terms, err := rd.termsNow(read, r, now)
 	state, needs := r.State(terms, rd.Roster(r.MandateID), now)
 	return states[state], needs, err
 }
 
 // InState reports whether a request is in that state. Every request is in the unspecified one.
 func (rd *Reader) InState(v store.View, r *approval.Request, want writv1.State, now time.Time) (bool, error) {
+	return rd.inState(v.Contents, r, want, now)
+}
+
+func (rd *Reader) inState(read readContents, r *approval.Request, want writv1.State, now time.Time) (bool, error) {
 	switch {
 	case want == writv1.State_STATE_UNSPECIFIED:
 		return true, nil
 	case r.Live(now) && len(r.Answers) == 0: // whatever the mandate says
 		return want == writv1.State_STATE_PENDING, nil
 	}
-	state, _, err := rd.state(v, r, now)
+	state, _, err := rd.state(read, r, now)
 	return err == nil && state == want, err
+}
+
+// Due is when time alone may next end a request's being pending: it expires, or its mandate comes into force and its
+// approvals count.
+func (rd *Reader) Due(r *approval.Request, now time.Time) time.Time {
+	if p := rd.mandates.Get(r.MandateID); p != nil && p.Valid() {
+		if from := p.Mandate().NotValidBefore; from != nil && from.After(now) && from.Before(r.Expires) {
+			return *from
+		}
+	}
+	return r.Expires
 }
 
 // termsKey names a request, as far as it has been answered, under one version of its mandate.
@@ -57,7 +72,7 @@ type termsKey struct {
 
 // termsNow is what today's mandate demands of a stored request. The action is read and decided only
 // after the mandate has changed, and then once. If it was erased, the terms cannot be met.
-func (rd *Reader) termsNow(v store.View, r *approval.Request, now time.Time) (approval.Terms, error) {
+func (rd *Reader) termsNow(read readContents, r *approval.Request, now time.Time) (approval.Terms, error) {
 	p := rd.mandates.Get(r.MandateID)
 	if terms, known := r.KnownTerms(p, now); known {
 		return terms, nil
@@ -66,7 +81,7 @@ func (rd *Reader) termsNow(v store.View, r *approval.Request, now time.Time) (ap
 	if terms, ok := rd.terms.Get(key); ok {
 		return terms, nil
 	}
-	contents, err := v.Contents([]int64{r.Entry})
+	contents, err := read([]int64{r.Entry})
 	if err != nil {
 		return approval.Terms{}, err
 	}

@@ -3,6 +3,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -67,53 +68,36 @@ func Find(
 	if id := strings.TrimSpace(q.Text); records.IsID(id) {
 		filter.ID = id // found at once, however old
 	}
-	for read, bytes := 0, 0; ; {
-		found, err := view.Requests(filter)
-		if err != nil {
+	var last int64
+	read, bytes := 0, 0
+	for r, err := range reader.Scan(view, filter) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		contents, err := openings(view, found, len(words) > 0)
-		if err != nil {
-			return nil, err
+		if len(page.Requests) == pageSize || read >= maxReadRequests || bytes >= maxReadBytes {
+			page.Next = strconv.FormatInt(last, 10)
+			break
 		}
-		for _, r := range found {
-			if err := ctx.Err(); err != nil {
+		var content audit.Content
+		if len(words) > 0 {
+			if content, err = r.Opening(); err != nil {
 				return nil, err
 			}
-			if len(page.Requests) == pageSize || read >= maxReadRequests || bytes >= maxReadBytes {
-				page.Next = strconv.FormatInt(filter.Before, 10)
-				return page, nil
-			}
-			content := contents[r.Entry]
-			filter.Before, read, bytes = r.Entry, read+1, bytes+len(content.ActionJSON)+len(content.Effects.Summary)
-			wanted, err := reader.InState(view, r, q.State, now)
+		}
+		last, read, bytes = r.Entry, read+1, bytes+len(content.ActionJSON)+len(content.Effects.Summary)
+		wanted, err := r.InState(q.State, now)
+		if err != nil {
+			return nil, err
+		}
+		if wanted && mentions(r.Request, content, words) {
+			request, err := r.Present()
 			if err != nil {
 				return nil, err
 			}
-			if wanted && mentions(r, content, words) {
-				request, err := reader.Present(view, r)
-				if err != nil {
-					return nil, err
-				}
-				page.Requests, bytes = append(page.Requests, request), bytes+len(request.GetPreview().GetActionJson())
-			}
-		}
-		if len(found) < filter.Limit {
-			return page, nil
+			page.Requests, bytes = append(page.Requests, request), bytes+len(request.GetPreview().GetActionJson())
 		}
 	}
-}
-
-// openings reads the previews that opened those requests, if they are wanted.
-func openings(v store.View, requests []*approval.Request, wanted bool) (map[int64]audit.Content, error) {
-	if !wanted {
-		return nil, nil
-	}
-	indexes := make([]int64, len(requests))
-	for i, r := range requests {
-		indexes[i] = r.Entry
-	}
-	return v.Contents(indexes)
+	return page, nil
 }
 
 // mentions looks in the text as people are shown it. The database holds it as JSON within JSON, where

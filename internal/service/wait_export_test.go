@@ -1,0 +1,16 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/writ/writ/internal/approval"
+)
+
+// Await is the wait of RequestApproval, without the write before it.
+func (s *Service) Await(ctx context.Context, id string, wait time.Duration) (*approval.Request, error) {
+	return s.await(ctx, id, wait, func() error { return nil })
+}
+
+// LookEvery must come before the first waiter or watch.
+func (s *Service) LookEvery(d time.Duration) { s.lookout.every = d }
