@@ -25,14 +25,17 @@ var (
 		"default_transaction_isolation": "read committed",
 		"client_encoding":               "UTF8",
 		// The server drops a replica that has vanished, and its locks with it.
-		"tcp_keepalives_idle": "5", "tcp_keepalives_interval": "1", "tcp_keepalives_count": "5", "tcp_user_timeout": "10s",
+		"tcp_keepalives_idle": "5", "tcp_keepalives_interval": "1", "tcp_keepalives_count": "5",
+		"tcp_user_timeout": "10s",
 	}
 	// A replica that hangs with the lock loses it before the others give up waiting.
 	serving = settings{
-		"idle_in_transaction_session_timeout": "2s", "lock_timeout": "3s", "statement_timeout": "4s", "transaction_timeout": "5s",
+		"idle_in_transaction_session_timeout": "2s", "lock_timeout": "3s",
+		"statement_timeout": "4s", "transaction_timeout": "5s",
 	}
 	migrating = settings{
-		"idle_in_transaction_session_timeout": "10s", "lock_timeout": "10s", "statement_timeout": "0", "transaction_timeout": "0",
+		"idle_in_transaction_session_timeout": "10s", "lock_timeout": "10s",
+		"statement_timeout": "0", "transaction_timeout": "0",
 	}
 )
 
@@ -44,7 +47,8 @@ func apply(ctx context.Context, conn *pgx.Conn, groups ...settings) error {
 			names, values = append(names, name), append(values, value)
 		}
 	}
-	_, err := conn.Exec(ctx, `SELECT set_config(name, value, false) FROM unnest($1::text[], $2::text[]) AS s (name, value)
+	_, err := conn.Exec(ctx, `SELECT set_config(name, value, false)
+		FROM unnest($1::text[], $2::text[]) AS s (name, value)
 		WHERE current_setting(name, true) IS NOT NULL`, names, values)
 	return err
 }

@@ -107,7 +107,6 @@ func TestPostgresConnections(t *testing.T) {
 	t.Run("no primary", func(t *testing.T) {
 		hosts := []string{silentHost(t), silentHost(t)}
 		_, err := Open(t.Context(), through(address, cluster, hosts...)+"&connect_timeout=1")
-		t.Log(err)
 		for _, host := range hosts {
 			if !strings.Contains(fmt.Sprint(err), host) {
 				t.Errorf("%s is not named in %v", host, err)
@@ -134,6 +133,23 @@ func TestPostgresConnections(t *testing.T) {
 			_, err := Open(t.Context(), through(address, cluster, cluster.Addr(), cluster.Addr())+unhurried+"&"+option)
 			if !strings.Contains(fmt.Sprint(err), want) {
 				t.Errorf("%s: got %v", option, err)
+			}
+		}
+	})
+	t.Run("TLS", func(t *testing.T) {
+		cluster := pgtest.Start(t)
+		root := cluster.ServeTLS12(t, "db.invalid")
+		_, port, _ := net.SplitHostPort(cluster.Addr())
+		address := cluster.NewDatabase(t) + unhurried + "&hostaddr=127.0.0.1,127.0.0.1" +
+			"&sslmode=verify-full&channel_binding=require&sslrootcert=" + root
+		good, other := "db.invalid:"+port, "other.invalid:"+port
+		works(t, through(address, cluster, other, good))
+		for want, address := range map[string]string{
+			"not other.invalid": through(address, cluster, other, other),
+			"protocol version":  through(address, cluster, good, good) + "&ssl_min_protocol_version=TLSv1.3",
+		} {
+			if _, err := Open(t.Context(), address); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("got %v, want %q", err, want)
 			}
 		}
 	})

@@ -32,11 +32,13 @@ func attempts(config *pgconn.Config) []*pgconn.FallbackConfig {
 	return append([]*pgconn.FallbackConfig{first}, config.Fallbacks...)
 }
 
+func isPlain(attempt *pgconn.FallbackConfig) bool { return attempt.TLSConfig == nil }
+
 func hostsOf(config *pgconn.Config) (hosts []host) {
 	all := attempts(config)
 	for from, to := 0, 0; from < len(all); from = to {
 		to = from + 1
-		if to < len(all) && all[to].Host == all[from].Host && (all[to].TLSConfig == nil) != (all[from].TLSConfig == nil) {
+		if to < len(all) && all[to].Host == all[from].Host && isPlain(all[to]) != isPlain(all[from]) {
 			to++
 		}
 		hosts = append(hosts, host{name: all[from].Host, from: from, to: to})
@@ -176,7 +178,8 @@ type primary struct {
 // admit refuses a standby, which may not yet have a write that was acknowledged. On meeting a new primary it cuts
 // the connections to the old one, each of which would make a call wait in vain, or answer it from the past.
 func (p *primary) admit(ctx context.Context, conn *pgconn.PgConn) error {
-	results, err := conn.Exec(ctx, `SELECT pg_is_in_recovery(), extract(epoch FROM pg_postmaster_start_time())`).ReadAll()
+	const query = `SELECT pg_is_in_recovery(), extract(epoch FROM pg_postmaster_start_time())`
+	results, err := conn.Exec(ctx, query).ReadAll()
 	if err != nil {
 		return fmt.Errorf("asking whether it is the primary: %w", err)
 	}

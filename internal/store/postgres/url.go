@@ -21,7 +21,8 @@ import (
 )
 
 var errURL = errors.New("the store's URL cannot be read, and is not shown since it may hold a password: write " +
-	"postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, with any @ / ? # & = % or space in a part percent-encoded")
+	"postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, " +
+	"with any @ / ? # & = % or space in a part percent-encoded")
 
 // readURL gives libpq's options their meaning. pgx knows some, and would send the rest to the server as
 // settings. No error quotes a value.
@@ -45,8 +46,8 @@ func readURL(address string) (*pgx.ConnConfig, []host, error) {
 }
 
 // pgxOption finds an option in an error of pgx's.
-var pgxOption = regexp.MustCompile(`\b(sslmode|sslcertmode|sslcert|sslkey|sslpassword|connect_timeout|channel_binding|` +
-	`require_auth|target_session_attrs|m(in|ax)_protocol_version|service)\b`)
+var pgxOption = regexp.MustCompile(`\b(sslmode|sslcertmode|sslcert|sslkey|sslpassword|connect_timeout|` +
+	`channel_binding|require_auth|target_session_attrs|m(in|ax)_protocol_version|service)\b`)
 
 // readByPgx drops pgx's own errors, which quote the URL and hide a password only where they recognise it.
 func readByPgx(address string) (*pgx.ConnConfig, error) {
@@ -131,8 +132,8 @@ type options map[string]string
 
 // variables are those of libpq's that pgx does not read, and that matter.
 var variables = map[string]string{
-	"hostaddr": "PGHOSTADDR", "gssencmode": "PGGSSENCMODE", "requirepeer": "PGREQUIREPEER", "requiressl": "PGREQUIRESSL",
-	"sslcrl": "PGSSLCRL", "sslcrldir": "PGSSLCRLDIR",
+	"hostaddr": "PGHOSTADDR", "gssencmode": "PGGSSENCMODE", "requirepeer": "PGREQUIREPEER",
+	"requiressl": "PGREQUIRESSL", "sslcrl": "PGSSLCRL", "sslcrldir": "PGSSLCRLDIR",
 	"ssl_min_protocol_version": "PGSSLMINPROTOCOLVERSION", "ssl_max_protocol_version": "PGSSLMAXPROTOCOLVERSION",
 }
 
@@ -155,7 +156,8 @@ var unsupported = []struct {
 	{[]string{"replication"}, []string{"0", "false", "off", "no"}, "Writ needs an ordinary connection"},
 	{
 		[]string{
-			"oauth_issuer", "oauth_client_id", "oauth_client_secret", "oauth_scope", "scram_client_key", "scram_server_key",
+			"oauth_issuer", "oauth_client_id", "oauth_client_secret", "oauth_scope",
+			"scram_client_key", "scram_server_key",
 		},
 		nil, "Writ signs in with a password or a client certificate",
 	},
@@ -183,7 +185,8 @@ func (o options) refuseUnsupported() (err error) {
 
 func (o options) limitTLS(config *pgconn.Config) error {
 	versions := map[string]uint16{
-		"": 0, "tlsv1": tls.VersionTLS10, "tlsv1.1": tls.VersionTLS11, "tlsv1.2": tls.VersionTLS12, "tlsv1.3": tls.VersionTLS13,
+		"": 0, "tlsv1": tls.VersionTLS10, "tlsv1.1": tls.VersionTLS11,
+		"tlsv1.2": tls.VersionTLS12, "tlsv1.3": tls.VersionTLS13,
 	}
 	oldest, known := versions[strings.ToLower(o.take("ssl_min_protocol_version"))]
 	if !known {

@@ -22,17 +22,19 @@ var accepted = []string{
 func TestAnOptionThatCannotBeHonouredIsRefusedByName(t *testing.T) {
 	for _, option := range []string{
 		"gssencmode=require", "gssencmode=hunter2", "sslcrl=hunter2", "sslcrldir=hunter2", "requirepeer=hunter2",
-		"requiressl=1", "replication=database", "oauth_issuer=hunter2", "oauth_client_id=hunter2", "oauth_scope=hunter2",
-		"oauth_client_secret=hunter2", "scram_client_key=hunter2", "scram_server_key=hunter2", "keepalives=hunter2",
-		"keepalives_idle=5s", "hostaddr=hunter2", "hostaddr=127.0.0.1,127.0.0.2", "ssl_min_protocol_version=hunter2",
-		"ssl_max_protocol_version=TLSv1.1", "sslmode=hunter2", "channel_binding=hunter2", "require_auth=hunter2",
-		"connect_timeout=hunter2", "target_session_attrs=hunter2", "sslcertmode=hunter2", "min_protocol_version=hunter2",
+		"requiressl=1", "replication=database", "oauth_issuer=hunter2", "oauth_client_id=hunter2",
+		"oauth_scope=hunter2", "oauth_client_secret=hunter2", "scram_client_key=hunter2", "scram_server_key=hunter2",
+		"keepalives=hunter2", "keepalives_idle=5s", "hostaddr=hunter2", "hostaddr=127.0.0.1,127.0.0.2",
+		"ssl_min_protocol_version=hunter2", "ssl_max_protocol_version=TLSv1.1", "sslmode=hunter2",
+		"channel_binding=hunter2", "require_auth=hunter2", "connect_timeout=hunter2", "target_session_attrs=hunter2",
+		"sslcertmode=hunter2", "min_protocol_version=hunter2",
 	} {
 		t.Run(option, func(t *testing.T) {
 			name, value, _ := strings.Cut(option, "=")
 			refused := func(address string) {
 				_, err := parse(address)
-				if said := fmt.Sprint(err); !strings.Contains(said, "option "+name+" ") || strings.Contains(said, "hunter2") {
+				said := fmt.Sprint(err)
+				if !strings.Contains(said, "option "+name+" ") || strings.Contains(said, "hunter2") {
 					t.Errorf("%s: got %v", address, err)
 				}
 			}
@@ -53,7 +55,8 @@ func TestHostaddrKeepsTLSAndTheNameToVerify(t *testing.T) {
 		"/writ?hostaddr=127.0.0.1,::1&port=1,2":     "127.0.0.1 127.0.0.1 1;::1 ::1 2;",
 		"/writ?hostaddr=127.0.0.1&host=/run/socket": "127.0.0.1 127.0.0.1 5432;",
 	} {
-		config, hosts, err := readURL("postgres://u@" + address + "&sslmode=verify-full&ssl_min_protocol_version=TLSv1.3")
+		const strict = "&sslmode=verify-full&ssl_min_protocol_version=TLSv1.3"
+		config, hosts, err := readURL("postgres://u@" + address + strict)
 		if err != nil {
 			t.Fatal(address, err)
 		}

@@ -18,29 +18,23 @@ import (
 // are lines of its configuration, such as "pool_mode = session".
 func (c *Cluster) PgBouncer(t testing.TB, settings ...string) string {
 	t.Helper()
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatalf("pgtest: %v", err)
-		}
-	}
 	program, err := exec.LookPath("pgbouncer")
 	if err != nil {
 		program = "/usr/sbin/pgbouncer" // on Debian, only root's PATH has it
 	}
 	addr, err := freeAddr()
-	check(err)
+	check(t, err)
 	host, port, _ := net.SplitHostPort(addr)
 	_, serverPort, _ := net.SplitHostPort(c.addr)
 	name := filepath.Join(c.dir, rand.Text())
-	check(os.WriteFile(name+".users", fmt.Appendf(nil, "%q %q\n", "writ", c.password), 0o644))
-	check(os.WriteFile(name+".ini", []byte(strings.Join(append([]string{
+	check(t, os.WriteFile(name+".users", fmt.Appendf(nil, "%q %q\n", "writ", c.password), 0o644))
+	check(t, os.WriteFile(name+".ini", []byte(strings.Join(append([]string{
 		"[databases]", "* = host=" + host + " port=" + serverPort,
 		"[pgbouncer]", "listen_addr = " + host, "listen_port = " + port, "unix_socket_dir =",
 		"auth_type = scram-sha-256", "auth_file = " + name + ".users", "logfile = " + name + ".log",
 	}, settings...), "\n")+"\n"), 0o644))
 	cmd := c.own(exec.Command(program, name+".ini"))
-	check(cmd.Start())
+	check(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
 	for limit := time.Now().Add(time.Minute); time.Now().Before(limit); time.Sleep(20 * time.Millisecond) {
 		if conn, err := net.Dial("tcp", addr); err == nil {

@@ -37,9 +37,7 @@ type Cluster struct {
 func Start(t testing.TB) *Cluster {
 	t.Helper()
 	c, err := New()
-	if err != nil {
-		t.Fatalf("pgtest: %v", err)
-	}
+	check(t, err)
 	t.Cleanup(c.Close)
 	return c
 }
@@ -89,9 +87,7 @@ func (c *Cluster) Addr() string { return c.addr }
 func (c *Cluster) NewDatabase(t testing.TB, options ...string) string {
 	t.Helper()
 	name := "writ_" + strings.ToLower(rand.Text())
-	if err := c.exec("CREATE DATABASE " + name + " " + strings.Join(options, " ")); err != nil {
-		t.Fatalf("pgtest: %v", err)
-	}
+	check(t, c.exec("CREATE DATABASE "+name+" "+strings.Join(options, " ")))
 	return c.url(name)
 }
 
@@ -121,9 +117,8 @@ func (c *Cluster) Hang(t testing.TB) (resume func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var pids []int
-	if err := c.exec(`SELECT array_agg(pid) FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()`, &pids); err != nil {
-		t.Fatalf("pgtest: %v", err)
-	}
+	check(t, c.exec(`SELECT array_agg(pid) FROM pg_stat_activity
+		WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()`, &pids))
 	pids = append(pids, c.server.Pid)
 	signal := func(signal syscall.Signal) {
 		for _, pid := range pids {
@@ -169,7 +164,8 @@ func (c *Cluster) start() error {
 	}
 	defer log.Close()
 	host, port, _ := net.SplitHostPort(c.addr)
-	cmd := c.asOwner("postgres", "-D", "data", "-h", host, "-p", port, "-k", "", "-c", "shared_buffers=32MB", "-c", "max_connections=200")
+	cmd := c.asOwner("postgres", "-D", "data", "-h", host, "-p", port, "-k", "",
+		"-c", "shared_buffers=32MB", "-c", "max_connections=200")
 	if c.synchronous {
 		cmd.Args = append(cmd.Args, "-c", "synchronous_standby_names=*", "-c", "wal_keep_size=256MB",
 			"-c", "wal_retrieve_retry_interval=100ms")
@@ -213,4 +209,11 @@ func (c *Cluster) exec(statement string, results ...any) error {
 	}
 	_, err = conn.Exec(ctx, statement)
 	return err
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("pgtest: %v", err)
+	}
 }

@@ -17,14 +17,10 @@ func (c *Cluster) Standby(t testing.TB) *Cluster {
 		return standby.runAsOwner("pg_basebackup", "-D", "data", "--dbname="+c.url("postgres"),
 			"--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-manifest")
 	})
-	if err != nil {
-		t.Fatalf("pgtest: %v", err)
-	}
+	check(t, err)
 	t.Cleanup(standby.Close)
 	// This commit returns once the standby follows.
-	if err := c.exec(`COMMENT ON DATABASE postgres IS 'has a standby'`); err != nil {
-		t.Fatalf("pgtest: %v", err)
-	}
+	check(t, c.exec(`COMMENT ON DATABASE postgres IS 'has a standby'`))
 	return standby
 }
 
@@ -41,8 +37,6 @@ func (c *Cluster) Promote(t testing.TB) {
 func (c *Cluster) CancelWaits(t testing.TB) (found bool) {
 	t.Helper()
 	err := c.exec(`SELECT count(pg_cancel_backend(pid)) > 0 FROM pg_stat_activity WHERE wait_event = 'SyncRep'`, &found)
-	if err != nil {
-		t.Fatalf("pgtest: %v", err)
-	}
+	check(t, err)
 	return found
 }
