@@ -39,14 +39,23 @@ func Add(dataDir string, p Principal) (key string, err error) {
 
 func (p *Principal) create(dataDir string) error {
 	p.Name, p.ID = norm.NFC.String(p.Name), rand.Text()
-	err := p.save(dataDir, folder.Create)
+	var err error
+	if fileName(p.Name) != p.Name+".json" {
+		var taken []string
+		if taken, err = filesOf(dataDir, p.Name); len(taken) > 0 {
+			err = fs.ErrExist
+		}
+	}
+	if err == nil {
+		err = p.save(path(dataDir, p.Name), folder.Create)
+	}
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("a principal named %q exists; remove it first to give it a new key", p.Name)
 	}
 	return err
 }
 
-func (p *Principal) save(dataDir string, write func(path string, content []byte) error) error {
+func (p *Principal) save(file string, write func(path string, content []byte) error) error {
 	if err := p.check(); err != nil {
 		return err
 	}
@@ -54,7 +63,7 @@ func (p *Principal) save(dataDir string, write func(path string, content []byte)
 	if err != nil {
 		return err
 	}
-	return write(path(dataDir, p.Name), append(content, '\n'))
+	return write(file, append(content, '\n'))
 }
 
 // Remove deletes a principal. Its key, passkeys and sessions stop working, and its unused approvals stop counting.
@@ -67,9 +76,12 @@ func Remove(dataDir, name string) error {
 		return err
 	}
 	defer unlock()
-	err = folder.Remove(path(dataDir, norm.NFC.String(name)))
-	if errors.Is(err, fs.ErrNotExist) {
+	files, err := filesOf(dataDir, norm.NFC.String(name))
+	if err == nil && len(files) == 0 {
 		return errNoPrincipal(dataDir, name)
+	}
+	for _, file := range files {
+		err = errors.Join(err, folder.Remove(file))
 	}
 	return err
 }
@@ -77,7 +89,7 @@ func Remove(dataDir, name string) error {
 // lock keeps a principal from being removed between the reading and the rewriting of its file, which
 // would bring it back.
 func lock(dataDir, name string) (unlock func(), err error) {
-	unlock, err = lockedfile.MutexAt(filepath.Join(dataDir, "principals", ".lock")).Lock()
+	unlock, err = lockedfile.MutexAt(filepath.Join(dir(dataDir), ".lock")).Lock()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errNoPrincipal(dataDir, name)
 	}
@@ -91,14 +103,14 @@ func errNoPrincipal(dataDir, name string) error {
 // List returns the principals by name. The error names each file that cannot be read.
 func List(dataDir string) ([]*Principal, error) {
 	var faults []error
-	w := watch(dataDir, func(err error) { faults = append(faults, err) })
+	fault := func(err error) { faults = append(faults, err) }
+	w := watch(dataDir, fault)
 	if _, err := w.Scan(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return loaded(w), errors.Join(faults...)
+	all := loaded(w, fault)
+	return all, errors.Join(faults...)
 }
-
-func path(dataDir, name string) string { return filepath.Join(dataDir, "principals", name+".json") }
 
 // NewSecret returns 256 random bits as URL-safe text.
 func NewSecret() string {
@@ -115,7 +127,7 @@ func Hash(secret string) string {
 
 func watch(dataDir string, fault func(error)) *folder.Watcher[*Principal] {
 	return &folder.Watcher[*Principal]{
-		Dir:      filepath.Dir(path(dataDir, "")),
+		Dir:      dir(dataDir),
 		Wants:    func(name string) bool { return strings.HasSuffix(name, ".json") },
 		MaxBytes: maxFileBytes,
 		Load: func(name string, content []byte, err error, _ *Principal) *Principal {
@@ -136,7 +148,7 @@ func watch(dataDir string, fault func(error)) *folder.Watcher[*Principal] {
 	}
 }
 
-func parse(fileName string, content []byte) (*Principal, error) {
+func parse(file string, content []byte) (*Principal, error) {
 	text, err := document.Decode(content)
 	if err != nil {
 		return nil, err
@@ -145,8 +157,8 @@ func parse(fileName string, content []byte) (*Principal, error) {
 	if err := json.Unmarshal(text, &p, json.RejectUnknownMembers(true)); err != nil {
 		return nil, err
 	}
-	if norm.NFC.String(fileName) != p.Name+".json" {
-		return nil, fmt.Errorf("it holds %q, and must be named after that principal", p.Name)
+	if !isFileOf(file, p.Name) {
+		return nil, fmt.Errorf("it holds %q, and must be named after that principal: %s", p.Name, fileName(p.Name))
 	}
 	if err := p.check(); err != nil {
 		return nil, err
@@ -155,8 +167,20 @@ func parse(fileName string, content []byte) (*Principal, error) {
 	return &p, nil
 }
 
-func loaded(w *folder.Watcher[*Principal]) []*Principal {
-	all := slices.DeleteFunc(slices.Collect(maps.Values(w.Values())), func(p *Principal) bool { return p == nil })
-	slices.SortFunc(all, func(a, b *Principal) int { return strings.Compare(a.Name, b.Name) })
+// loaded returns the principals by name. One that has two files is left out, or it could vote twice.
+func loaded(w *folder.Watcher[*Principal], fault func(error)) (all []*Principal) {
+	byName := map[string][]*Principal{}
+	for _, p := range w.Values() {
+		if p != nil {
+			byName[p.Name] = append(byName[p.Name], p)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		if len(byName[name]) > 1 {
+			fault(fmt.Errorf("%q has more than one file: keep only one, such as %s", name, fileName(name)))
+		} else {
+			all = append(all, byName[name][0])
+		}
+	}
 	return all
 }

@@ -1,9 +1,8 @@
 package identity
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -31,11 +30,13 @@ func Invite(dataDir, name string, expires time.Time) (secret string, err error) 
 		return "", err
 	}
 	defer unlock()
-	file := path(dataDir, norm.NFC.String(name))
+	files, err := filesOf(dataDir, norm.NFC.String(name))
+	if len(files) == 0 {
+		return "", cmp.Or(err, errNoPrincipal(dataDir, name))
+	}
+	file := files[0]
 	content, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", errNoPrincipal(dataDir, name)
-	} else if err != nil {
+	if err != nil {
 		return "", err
 	}
 	p, err := parse(filepath.Base(file), content)
@@ -43,7 +44,7 @@ func Invite(dataDir, name string, expires time.Time) (secret string, err error) 
 		return "", fmt.Errorf("%s: %w", file, err)
 	}
 	secret = p.invite(expires)
-	return secret, p.save(dataDir, folder.Replace)
+	return secret, p.save(file, folder.Replace)
 }
 
 // AddInvited stores a new approver that has no key, and returns the secret of its invitation.

@@ -42,7 +42,7 @@ type index struct {
 // NewRegistry loads the principals of a data directory.
 func NewRegistry(dataDir string, log *slog.Logger) *Registry {
 	r := &Registry{log: log, early: rate.NewLimiter(5, 20)}
-	r.watcher = watch(dataDir, func(err error) { r.fault("principal not loaded", "error", err) })
+	r.watcher = watch(dataDir, r.notLoaded)
 	r.index.Store(&index{})
 	r.Reload()
 	return r
@@ -58,6 +58,8 @@ func (r *Registry) fault(message string, fields ...any) {
 	r.failures.Add(1)
 	r.log.Error(message, fields...)
 }
+
+func (r *Registry) notLoaded(err error) { r.fault("principal not loaded", "error", err) }
 
 // All returns the principals by name. They must not be changed.
 func (r *Registry) All() []*Principal { return r.index.Load().all }
@@ -115,7 +117,7 @@ func (r *Registry) reload(scan func() (bool, error)) {
 		return
 	}
 	next := &index{
-		loaded(r.watcher), map[[sha256.Size]byte]*Principal{},
+		loaded(r.watcher, r.notLoaded), map[[sha256.Size]byte]*Principal{},
 		map[string]*Principal{}, map[string]*Principal{}, map[san]*Principal{},
 	}
 	for _, p := range next.all {
