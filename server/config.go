@@ -2,9 +2,11 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/url"
 	"strings"
 	"time"
@@ -29,7 +31,7 @@ type Config struct {
 	// Store is "sqlite:PATH" or a "postgres://" URL. The default is a file in DataDir.
 	Store string
 
-	// GRPCAddr is the host and port to listen on. Port 0 picks a free one.
+	// GRPCAddr is the host and port to listen on. Port 0 picks a free one, and a port alone is on loopback.
 	GRPCAddr string
 	// HTTPAddr is the same for HTTP, MCP and the pages. If it is empty, they are not served.
 	HTTPAddr string
@@ -81,13 +83,38 @@ type Addresses struct {
 func (c Config) withDefaults() Config {
 	c.DataDir = cmp.Or(c.DataDir, ".writ")
 	c.Store = cmp.Or(c.Store, locate.Default(c.DataDir))
-	c.GRPCAddr = cmp.Or(c.GRPCAddr, DefaultGRPCAddr)
+	c.GRPCAddr = withHost(cmp.Or(c.GRPCAddr, DefaultGRPCAddr))
+	c.HTTPAddr = withHost(c.HTTPAddr)
 	c.PublicURL = strings.TrimSuffix(c.PublicURL, "/")
 	c.MaxTTL = cmp.Or(c.MaxTTL, 24*time.Hour)
 	c.Retention = cmp.Or(c.Retention, 90*24*time.Hour)
 	c.MaxConnectionAge = cmp.Or(c.MaxConnectionAge, 30*time.Minute)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	return c
+}
+
+// withHost puts a bare port on loopback, where ":8080" would be on every interface.
+func withHost(addr string) string {
+	if addr != "" && strings.Trim(addr, "0123456789") == "" {
+		return "127.0.0.1:" + addr
+	}
+	return addr
+}
+
+func (c Config) checkAddr(flag, addr string) error {
+	_, port, err := net.SplitHostPort(addr)
+	if err == nil {
+		_, err = net.DefaultResolver.LookupPort(context.Background(), "tcp", port)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s is %q: give a port up to 65535, such as 8080, or a host and port, such as 127.0.0.1:8080",
+			flag, addr)
+	case c.TLSCertFile == "" && !c.Insecure && !loopback.Is(addr):
+		return fmt.Errorf("%s is not a loopback address, so it needs TLS (--tls-cert and --tls-key) or --insecure; "+
+			"%s %s serves this machine alone", addr, flag, cmp.Or(port, "0"))
+	}
+	return nil
 }
 
 func (c Config) check() error {
@@ -105,10 +132,11 @@ func (c Config) check() error {
 	case c.MaxTTL < time.Second:
 		return errors.New("the longest life of a token must be at least one second")
 	}
-	for _, addr := range []string{c.GRPCAddr, c.HTTPAddr} {
-		if addr != "" && c.TLSCertFile == "" && !c.Insecure && !loopback.Is(addr) {
-			return fmt.Errorf("%s is not a loopback address, so it needs TLS (--tls-cert and --tls-key) or --insecure", addr)
-		}
+	if err := c.checkAddr("--grpc-addr", c.GRPCAddr); err != nil {
+		return err
+	}
+	if err := c.checkAddr("--http-addr", c.HTTPAddr); err != nil && c.HTTPAddr != "" {
+		return err
 	}
 	if u, err := url.Parse(c.PublicURL); c.PublicURL != "" &&
 		(err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || c.PublicURL != u.Scheme+"://"+u.Host) {

@@ -22,28 +22,28 @@ type dataFlag struct {
 
 type serveCmd struct {
 	dataFlag
-	Mandates         string        `placeholder:"DIR" help:"The directory of mandates, one .json or .yaml file each."`
-	KeepLastValid    bool          `help:"Keep a mandate's last valid version in use while its file is invalid."`
-	GRPCAddr         string        `name:"grpc-addr" default:"${listen}" placeholder:"HOST:PORT" help:"Where to listen for gRPC; ${listen} by default."`
-	HTTPAddr         string        `name:"http-addr" default:"127.0.0.1:8750" placeholder:"HOST:PORT" help:"Where to listen for HTTP, MCP and the pages; 127.0.0.1:8750 by default, and nowhere if empty."`
-	Store            string        `placeholder:"URL" help:"The store, sqlite:PATH or postgres://…; SQLite in the data directory by default."`
-	PublicURL        string        `name:"public-url" placeholder:"URL" help:"The address under which approvers open links."`
-	MaxTTL           time.Duration `name:"max-ttl" default:"24h" help:"The longest that a preview's token may last."`
-	Retention        time.Duration `default:"2160h" help:"How long previews, comments and reports are kept; 90 days by default."`
-	Webhooks         string        `placeholder:"FILE" help:"The JSON or YAML file of webhooks to tell of new requests."`
-	TLSCert          string        `name:"tls-cert" placeholder:"FILE" help:"The TLS certificate chain, in PEM."`
-	TLSKey           string        `name:"tls-key" placeholder:"FILE" help:"The TLS private key, in PEM."`
-	TLSClientCA      string        `name:"tls-client-ca" placeholder:"FILE" help:"The CAs, in PEM, whose client certificates can identify callers."`
-	RateLimit        int           `placeholder:"N" help:"The calls that each caller may make in a second; no limit by default."`
-	MaxConnectionAge time.Duration `default:"30m" help:"When to ask a client to connect again, so that load spreads."`
-	DecisionLog      string        `placeholder:"FILE" help:"Append a JSON line for each Check, with digests and no content."`
-	Insecure         bool          `help:"Serve plain text on an address other than loopback."`
-	AllowAnonymous   bool          `help:"Let anyone validate and check inline mandates without a key."`
-	Examples         bool          `help:"Serve the example mandates, make a key for each role, and say what to try."`
+	Mandates         string   `placeholder:"DIR" help:"The directory of mandates, one .json or .yaml file each."`
+	KeepLastValid    bool     `help:"Keep a mandate's last valid version in use while its file is invalid."`
+	GRPCAddr         string   `name:"grpc-addr" default:"${listen}" placeholder:"[HOST:]PORT" help:"Where to listen for gRPC; ${listen} by default."`
+	HTTPAddr         string   `name:"http-addr" default:"127.0.0.1:8750" placeholder:"[HOST:]PORT" help:"Where to listen for HTTP, MCP and the pages; 127.0.0.1:8750 by default, and nowhere if empty."`
+	Store            string   `placeholder:"URL" help:"The store, sqlite:PATH or postgres://…; SQLite in the data directory by default."`
+	PublicURL        string   `name:"public-url" placeholder:"URL" help:"The address under which approvers open links."`
+	MaxTTL           duration `name:"max-ttl" default:"24h" help:"The longest that a preview's token may last."`
+	Retention        duration `default:"90d" help:"How long previews, comments and reports are kept."`
+	Webhooks         string   `placeholder:"FILE" help:"The JSON or YAML file of webhooks to tell of new requests."`
+	TLSCert          string   `name:"tls-cert" placeholder:"FILE" help:"The TLS certificate chain, in PEM."`
+	TLSKey           string   `name:"tls-key" placeholder:"FILE" help:"The TLS private key, in PEM."`
+	TLSClientCA      string   `name:"tls-client-ca" placeholder:"FILE" help:"The CAs, in PEM, whose client certificates can identify callers."`
+	RateLimit        int      `placeholder:"N" help:"The calls that each caller may make in a second; no limit by default."`
+	MaxConnectionAge duration `default:"30m" help:"When to ask a client to connect again, so that load spreads."`
+	DecisionLog      string   `placeholder:"FILE" help:"Append a JSON line for each Check, with digests and no content."`
+	Insecure         bool     `help:"Serve plain text on an address other than loopback."`
+	AllowAnonymous   bool     `help:"Let anyone validate and check inline mandates without a key."`
+	Examples         bool     `help:"Serve the example mandates, make a key for each role, and say what to try."`
 }
 
 func (c *serveCmd) Run(ctx context.Context, t *terminal) error {
-	if c.MaxTTL < time.Second {
+	if time.Duration(c.MaxTTL) < time.Second {
 		return errors.New("--max-ttl must be at least 1s")
 	}
 	if c.Retention <= 0 {
@@ -62,10 +62,12 @@ func (c *serveCmd) Run(ctx context.Context, t *terminal) error {
 		c.Mandates = exampleMandates(c.Data)
 	}
 	srv, err := server.New(server.Config{
-		DataDir: c.Data, MandatesDir: c.Mandates, GRPCAddr: c.GRPCAddr, HTTPAddr: c.HTTPAddr, Store: c.Store, PublicURL: c.PublicURL,
-		TLSCertFile: c.TLSCert, TLSKeyFile: c.TLSKey, Insecure: c.Insecure, AllowAnonymous: c.AllowAnonymous, MaxTTL: c.MaxTTL,
-		WebhooksFile: c.Webhooks, Retention: c.Retention, KeepLastValid: c.KeepLastValid,
-		TLSClientCAFile: c.TLSClientCA, RateLimit: c.RateLimit, MaxConnectionAge: c.MaxConnectionAge, DecisionLogFile: c.DecisionLog,
+		DataDir: c.Data, MandatesDir: c.Mandates, KeepLastValid: c.KeepLastValid, Store: c.Store,
+		GRPCAddr: c.GRPCAddr, HTTPAddr: c.HTTPAddr, PublicURL: c.PublicURL,
+		TLSCertFile: c.TLSCert, TLSKeyFile: c.TLSKey, TLSClientCAFile: c.TLSClientCA,
+		Insecure: c.Insecure, AllowAnonymous: c.AllowAnonymous,
+		MaxTTL: time.Duration(c.MaxTTL), Retention: time.Duration(c.Retention), WebhooksFile: c.Webhooks,
+		RateLimit: c.RateLimit, MaxConnectionAge: time.Duration(c.MaxConnectionAge), DecisionLogFile: c.DecisionLog,
 		Logger: slog.New(slog.NewJSONHandler(t.err, nil)),
 		OnReady: func(a server.Addresses) {
 			line(t.out, "Writ is listening for gRPC on %s", a.GRPC)

@@ -116,3 +116,15 @@ func TestServeOverTLS(t *testing.T) {
 	withoutCA, _, _ := strings.Cut(suggested[0], " --ca-cert")
 	paste(t, []string{withoutCA}, "error: the server is not available")
 }
+
+func TestServeTakesDaysAndBarePorts(t *testing.T) {
+	suggested, stop := serveExamples(t, t.TempDir(), "--grpc-addr", "0", "--http-addr", "0",
+		"--retention", "1d", "--max-ttl", "2d", "--max-connection-age", "1d", "--keep-last-valid")
+	paste(t, suggested, "permit: ", "escalate: ", "support.yaml: ", "Nothing is waiting")
+	logs := stop(syscall.SIGTERM)
+	for _, want := range []string{`"grpc":"127.0.0.1:`, `"http":"127.0.0.1:`, "--retention (24h0m0s) is below --max-ttl (48h0m0s)"} {
+		if strings.Count(logs, want) != 1 {
+			t.Errorf("want %s once in %s", want, logs)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/url"
 	"os"
 	"strings"
@@ -37,9 +38,14 @@ func OpenTracer(ctx context.Context, log *slog.Logger) (*Tracer, error) {
 	if endpoint == "" || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") || os.Getenv("OTEL_TRACES_EXPORTER") == "none" {
 		return nil, nil
 	}
+	protocol := otlpSetting("PROTOCOL")
+	if protocol == "grpc" && !strings.Contains(endpoint, "://") {
+		endpoint = withScheme(endpoint)
+	}
 	// The exporters would fall back to an address of their own.
 	if u, err := url.Parse(endpoint); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("the OTLP endpoint in OTEL_EXPORTER_OTLP_ENDPOINT or OTEL_EXPORTER_OTLP_TRACES_ENDPOINT must be an http or https URL")
+		return nil, errors.New("the OTLP endpoint in OTEL_EXPORTER_OTLP_ENDPOINT or OTEL_EXPORTER_OTLP_TRACES_ENDPOINT " +
+			"must be an http or https URL, or HOST:PORT with OTEL_EXPORTER_OTLP_PROTOCOL=grpc")
 	}
 	about, err := resource.New(ctx, resource.WithAttributes(
 		attribute.String("service.name", "writ"), attribute.String("service.version", version.String())), resource.WithFromEnv())
@@ -47,12 +53,13 @@ func OpenTracer(ctx context.Context, log *slog.Logger) (*Tracer, error) {
 		return nil, fmt.Errorf("reading OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
 	var exporter sdk.SpanExporter
-	switch protocol := otlpSetting("PROTOCOL"); protocol {
+	switch protocol {
 	case "", "http/protobuf":
 		exporter, err = otlptracehttp.New(ctx)
 	case "grpc":
-		// Or the first export waits for a DNS TXT lookup, which some resolvers never answer.
-		exporter, err = otlptracegrpc.New(ctx, otlptracegrpc.WithDialOption(grpc.WithDisableServiceConfig()))
+		exporter, err = otlptracegrpc.New(ctx, otlptracegrpc.WithEndpointURL(endpoint),
+			// Or the first export waits for a DNS TXT lookup, which some resolvers never answer.
+			otlptracegrpc.WithDialOption(grpc.WithDisableServiceConfig()))
 	default:
 		err = fmt.Errorf("the OTLP protocol %q is not http/protobuf or grpc", protocol)
 	}
@@ -61,6 +68,18 @@ func OpenTracer(ctx context.Context, log *slog.Logger) (*Tracer, error) {
 	}
 	provider := sdk.NewTracerProvider(sdk.WithResource(about), sdk.WithBatcher(logged{exporter, log}))
 	return &Tracer{provider, provider.Tracer("writ")}, nil
+}
+
+// withScheme makes a URL of HOST:PORT, which has TLS unless the INSECURE variable is true, as OpenTelemetry
+// specifies. It gives nothing for any other text.
+func withScheme(hostPort string) string {
+	if host, _, err := net.SplitHostPort(hostPort); err != nil || host == "" || strings.Contains(hostPort, "/") {
+		return ""
+	}
+	if strings.EqualFold(otlpSetting("INSECURE"), "true") {
+		return "http://" + hostPort
+	}
+	return "https://" + hostPort
 }
 
 func otlpSetting(name string) string {
