@@ -14,7 +14,9 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
+	"github.com/writ/writ/internal/service/search"
 )
 
 // allLive is in each query that makes the database go through every live request.
@@ -159,5 +161,20 @@ func TestAPageOfLargeRequestsReadsLittleMoreThanItSends(t *testing.T) {
 	w.want(summaries(all), want)
 	if pages < 3 || len(spent.queries) > 5*pages || spent.bytes > requests*size*3/2 {
 		t.Errorf("%d pages took %d queries and %d bytes", pages, len(spent.queries), spent.bytes)
+	}
+}
+
+func TestAnApproverIsShownNoLiveRequestOfAnotherMandate(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.openMany(0, 3, w.request)
+	// The list of live requests that this leaves behind is shared by all approvers.
+	token := must(w.ListRequests(t.Context(), w.approver, &writv1.ListRequestsRequest{State: pending, PageSize: 1})).
+		GetNextPageToken()
+	other := w.add("bo", identity.Approver, "other")
+	for _, token := range []string{token, ""} {
+		page := must(w.ListRequests(t.Context(), other, &writv1.ListRequestsRequest{State: pending, PageToken: token}))
+		w.want(page.GetRequests(), "[]")
+		w.want(must(w.History(t.Context(), other, search.Query{State: pending, Page: token})).Requests, "[]")
 	}
 }
