@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/writ/writ/internal/store/locate"
@@ -9,14 +8,24 @@ import (
 
 type backupCmd struct {
 	File string `arg:"" help:"The copy, which must not exist yet."`
-	dataFlag
-	Store string `placeholder:"URL" help:"The store; SQLite in the data directory by default."`
+	storeFlags
 }
 
 func (c *backupCmd) Run(ctx context.Context, t *terminal) error {
-	if err := locate.Backup(ctx, cmp.Or(c.Store, locate.Default(c.Data)), c.File); err != nil {
+	site, err := locate.Site(c.address())
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	logID, entries, err := locate.Describe(ctx, c.address())
+	if err != nil {
+		return err
+	}
+	nameStore(t, site, logID, entries)
+	if err := locate.Backup(ctx, c.address(), c.File); err != nil {
 		return err
 	}
 	line(t.out, "Copied the store to %s. The keys and principals are not in it.", c.File)
+	servers(ctx, t, site)
 	return nil
 }

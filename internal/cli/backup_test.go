@@ -16,8 +16,8 @@ func TestBackup(t *testing.T) {
 	data, out := t.TempDir(), t.TempDir()
 	backup := func(store, file, want string) {
 		t.Helper()
-		c := backupCmd{File: file, dataFlag: dataFlag{data}, Store: store}
-		if got := fmt.Sprint(c.Run(t.Context(), &terminal{out: io.Discard})); !strings.Contains(got, want) {
+		c := backupCmd{File: file, storeFlags: storeFlags{dataFlag{data}, store}}
+		if got := fmt.Sprint(c.Run(t.Context(), &terminal{out: io.Discard, err: io.Discard})); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

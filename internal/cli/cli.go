@@ -39,7 +39,7 @@ type commands struct {
 	Approve   approveCmd   `cmd:"" help:"Show a request, then approve it."`
 	Reject    rejectCmd    `cmd:"" help:"Show a request, then reject it."`
 	Verify    verifyCmd    `cmd:"" help:"Verify a receipt or a grant offline. Exits 0 only for a live, matching permit or grant."`
-	Keys      keysCmd      `cmd:"" help:"Rotate, revoke and export the server's keys."`
+	Keys      keysCmd      `cmd:"" help:"Make, rotate, revoke and export the server's keys."`
 	Freeze    freezeCmd    `cmd:"" help:"Deny everything under a mandate or from a caller, within five seconds."`
 	Unfreeze  unfreezeCmd  `cmd:"" help:"Lift a freeze."`
 	Erase     eraseCmd     `cmd:"" help:"Erase previews, comments and reports for good. Every proof still holds."`
@@ -116,6 +116,7 @@ func run(ctx context.Context, args []string, t *terminal) error {
 	case err != nil:
 		return fmt.Errorf("%w (--help shows the usage)", err)
 	}
+	warnOfEmptyStore(t, parsed)
 	return parsed.Run()
 }
 

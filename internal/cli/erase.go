@@ -25,7 +25,8 @@ func (c *eraseCmd) Run(ctx context.Context, t *terminal) error {
 	if err != nil {
 		return err
 	}
-	return c.withStore(ctx, func(db *store.Store) error {
+	return c.withStore(ctx, t, func(db *store.Store, site store.Site) error {
+		servers(ctx, t, site)
 		what, err := c.erase(ctx, db, by)
 		if err != nil {
 			return err

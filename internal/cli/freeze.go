@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode/utf8"
 
 	"github.com/writ/writ/internal/identity"
@@ -14,7 +15,11 @@ import (
 	"github.com/writ/writ/internal/wire/display"
 )
 
-const maxTargetBytes = 1 << 10
+const (
+	maxTargetBytes = 1 << 10
+	// takeUpWithin is how long a server may take to read a change to the freezes.
+	takeUpWithin = 5 * time.Second
+)
 
 // freezeFlags name their targets with no variables: WRIT_MANDATE_ID is often exported for other commands.
 type freezeFlags struct {
@@ -43,7 +48,7 @@ func (f freezeFlags) targets() (targets []store.Target, _ error) {
 }
 
 // set freezes or unfreezes each target, and tells done whether that changed anything.
-func (f freezeFlags) set(ctx context.Context, frozen bool, done func(target store.Target, changed bool)) error {
+func (f freezeFlags) set(ctx context.Context, t *terminal, frozen bool, done func(_ store.Target, changed bool)) error {
 	targets, err := f.targets()
 	if err != nil {
 		return err
@@ -52,7 +57,7 @@ func (f freezeFlags) set(ctx context.Context, frozen bool, done func(target stor
 	if err != nil {
 		return err
 	}
-	return f.withStore(ctx, func(db *store.Store) error {
+	return f.withStore(ctx, t, func(db *store.Store, site store.Site) error {
 		for _, target := range targets {
 			changed, err := db.SetFrozen(ctx, target, frozen, by)
 			if err != nil {
@@ -60,8 +65,39 @@ func (f freezeFlags) set(ctx context.Context, frozen bool, done func(target stor
 			}
 			done(target, changed)
 		}
+		awaitServers(ctx, t, db, site)
 		return nil
 	})
+}
+
+// awaitServers says how many servers enforce the freezes that the store has, as soon as all do. It reports no
+// failure, since the change is stored whatever it finds.
+func awaitServers(ctx context.Context, t *terminal, db *store.Store, site store.Site) {
+	for end := time.Now().Add(takeUpWithin); ; time.Sleep(50 * time.Millisecond) {
+		running := servers(ctx, t, site)
+		if len(running) == 0 {
+			return
+		}
+		freezes, err := db.View(ctx).Freezes()
+		if err != nil {
+			line(t.err, "writ: warning: it is not known whether the servers have taken it up: %v", err)
+			return
+		}
+		taken, sum := 0, store.SumFreezes(freezes)
+		for _, server := range running {
+			if server.Freezes == sum {
+				taken++
+			}
+		}
+		tally := fmt.Sprintf("%d of %s", taken, count(len(running), "running server has", "running servers have"))
+		if taken == len(running) {
+			line(t.err, "%s taken it up.", tally)
+			return
+		} else if time.Now().After(end) {
+			line(t.err, "writ: warning: only %s taken it up after %v: see the others' logs", tally, takeUpWithin)
+			return
+		}
+	}
 }
 
 type freezeCmd struct {
@@ -74,9 +110,14 @@ func (c *freezeCmd) Run(ctx context.Context, t *terminal) error {
 		if len(c.MandateID)+len(c.Caller) > 0 {
 			return errors.New("--list takes no --mandate-id or --caller, and nothing was frozen")
 		}
-		return c.withStore(ctx, func(db *store.Store) error { return listFreezes(t, db.View(ctx)) })
+		return c.withStore(ctx, t, func(db *store.Store, site store.Site) error {
+			if running := servers(ctx, t, site); len(running) > 0 {
+				line(t.err, "%s this store.", count(len(running), "running server uses", "running servers use"))
+			}
+			return listFreezes(t, db.View(ctx))
+		})
 	}
-	return c.set(ctx, true, func(target store.Target, changed bool) {
+	return c.set(ctx, t, true, func(target store.Target, changed bool) {
 		if changed {
 			line(t.out, "The %s %s is frozen.", target.Scope, target.Name)
 		} else {
@@ -125,7 +166,7 @@ type unfreezeCmd struct{ freezeFlags }
 
 func (c *unfreezeCmd) Run(ctx context.Context, t *terminal) error {
 	var missed error
-	err := c.set(ctx, false, func(target store.Target, changed bool) {
+	err := c.set(ctx, t, false, func(target store.Target, changed bool) {
 		if changed {
 			line(t.out, "The %s %s is no longer frozen.", target.Scope, target.Name)
 		} else {

@@ -10,6 +10,7 @@ import (
 )
 
 type keysCmd struct {
+	Init   keysInitCmd   `cmd:"" help:"Make the first keys in the data directory, and no store."`
 	Export keysExportCmd `cmd:"" help:"Print the server's operator keys as a JWKS, for --keys."`
 	List   keysListCmd   `cmd:"" help:"List the generations of keys in the data directory."`
 	Show   keysShowCmd   `cmd:"" help:"Print one generation's public operator key as a JWKS, even if it is revoked."`

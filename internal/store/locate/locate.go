@@ -63,11 +63,28 @@ func Absent(address string) bool {
 
 // Backup copies a SQLite store to a new file.
 func Backup(ctx context.Context, address, to string) error {
+	path, err := backupPath(address)
+	if err != nil {
+		return err
+	}
+	return sqlite.Backup(ctx, path, to)
+}
+
+// Describe returns the id and the size of the log that Backup would copy.
+func Describe(ctx context.Context, address string) (logID string, entries int64, _ error) {
+	path, err := backupPath(address)
+	if err != nil {
+		return "", 0, err
+	}
+	return sqlite.Describe(ctx, path)
+}
+
+func backupPath(address string) (string, error) {
 	if path, ok := sqlitePath(address); ok {
-		return sqlite.Backup(ctx, path, to)
+		return path, nil
 	}
 	if isPostgres(address) {
-		return errors.New("back up a PostgreSQL store with pg_dump")
+		return "", errors.New("back up a PostgreSQL store with pg_dump")
 	}
-	return errAddress
+	return "", errAddress
 }

@@ -4,6 +4,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"embed"
 	"errors"
 	"fmt"
@@ -11,8 +12,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
-	"github.com/ncruces/go-sqlite3/driver"
+	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
 	"github.com/pressly/goose/v3"
 
 	"github.com/writ/writ/internal/store"
@@ -23,35 +25,52 @@ var migrations embed.FS
 
 const (
 	readers = 4
+	// On macOS only fullfsync reaches the disk itself. Elsewhere it changes nothing.
+	durable = "_pragma=synchronous(full)&_pragma=fullfsync(on)&_pragma=checkpoint_fullfsync(on)"
 	// secure_delete overwrites what is erased, which would otherwise linger in free pages.
-	writerOptions = "_pragma=busy_timeout(3000)&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=secure_delete(on)&_txlock=immediate"
-	readerOptions = "_pragma=busy_timeout(3000)&_pragma=query_only(on)"
+	writerOptions = "_pragma=busy_timeout(3000)&_pragma=journal_mode(wal)&" + durable +
+		"&_pragma=secure_delete(on)&_txlock=immediate"
+	// Whichever connection closes last moves the write-ahead log into the database, so it too must be durable.
+	readerOptions = "_pragma=busy_timeout(3000)&" + durable + "&_pragma=query_only(on)"
 	lockOptions   = "_pragma=busy_timeout(300000)&_pragma=journal_mode(off)&_txlock=immediate"
 )
 
 // Open opens the store in that file, and makes it if it is not there.
 func Open(ctx context.Context, path string) (*store.Store, error) {
-	writer, err := open(path, writerOptions)
+	g, err := prepare(ctx, path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	writing, errWriting := connector(path, path, writerOptions)
+	reading, errReading := connector(path, path, readerOptions)
+	if err := errors.Join(errWriting, errReading); err != nil {
+		return nil, errors.Join(err, g.Close())
+	}
+	writer, reader := sql.OpenDB(guarded{writing, g, true}), sql.OpenDB(guarded{reading, g, false})
+	writer.SetMaxOpenConns(1)
+	reader.SetMaxOpenConns(readers)
+	reader.SetMaxIdleConns(readers)
+	return store.Open(store.Backend{Writer: writer, Reader: reader, Intact: g.intact}), nil
+}
+
+// prepare makes or migrates the store, and starts to guard its files.
+func prepare(ctx context.Context, path string) (*guard, error) {
+	db, err := open(path, path, writerOptions)
 	if err != nil {
 		return nil, err
 	}
-	writer.SetMaxOpenConns(1)
-	if err := migrate(ctx, path, writer); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), writer.Close())
+	defer db.Close()
+	db.SetMaxOpenConns(1)
+	if err := migrate(ctx, path, db); err != nil {
+		return nil, err
 	}
-	reader, err := open(path, readerOptions)
-	if err != nil {
-		return nil, errors.Join(err, writer.Close())
-	}
-	reader.SetMaxOpenConns(readers)
-	reader.SetMaxIdleConns(readers)
-	return store.Open(store.Backend{Writer: writer, Reader: reader}), nil
+	return newGuard(path)
 }
 
 // migrate keeps other processes out by a transaction on an empty database beside the store, which
 // is a lock that works on every system and that ends with its holder.
 func migrate(ctx context.Context, path string, writer *sql.DB) error {
-	lock, err := open(path+"-lock", lockOptions)
+	lock, err := open(path+"-lock", path, lockOptions)
 	if err != nil {
 		return err
 	}
@@ -64,16 +83,27 @@ func migrate(ctx context.Context, path string, writer *sql.DB) error {
 	return store.Migrate(ctx, writer, goose.DialectSQLite3, migrations)
 }
 
-func open(path, options string) (*sql.DB, error) {
+// open makes the file if it is not there. It gets the mode and the owner of like, as do those that SQLite
+// makes beside it, so that a command run as root leaves nothing that the server cannot open.
+func open(path, like, options string) (*sql.DB, error) {
 	if err := create(path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("making the store: %w", err)
 	}
-	name := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?modeof=" + url.PathEscape(path) + "&" + options
-	connector, err := new(driver.SQLite).OpenConnector(name)
+	c, err := connector(path, like, options)
 	if err != nil {
 		return nil, err
 	}
-	return sql.OpenDB(preparing{connector}), nil
+	return sql.OpenDB(c), nil
+}
+
+func connector(path, like, options string) (driver.Connector, error) {
+	c, err := new(sqlitedriver.SQLite).OpenConnector(uri(path, like, options))
+	return preparing{c}, err
+}
+
+func uri(path, like, options string) string {
+	escaped := strings.ReplaceAll(url.QueryEscape(like), "+", "%20")
+	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?modeof=" + escaped + "&" + options
 }
 
 // create makes an empty file, which SQLite would make readable by all.

@@ -8,7 +8,7 @@ import (
 
 func TestOpenWaitsForAnotherServersMigration(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "writ.db")
-	other, err := open(path+"-lock", "_txlock=immediate")
+	other, err := open(path+"-lock", path+"-lock", "_txlock=immediate")
 	if err != nil {
 		t.Fatal(err)
 	}
