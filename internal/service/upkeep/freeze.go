@@ -24,8 +24,9 @@ func (k *Keeper) readFreezes(ctx context.Context) error {
 	}
 	if before := k.frozen.Swap(&frozenSet{freezes, has}); !maps.Equal(before.has, has) {
 		k.cfg.Log.Warn("freezes changed", "frozen", freezes)
-		if k.site != nil {
-			_ = k.showPresence(ctx) // at once, for a command that waits; its own task logs a failure
+		select {
+		case k.freezesChanged <- struct{}{}:
+		default:
 		}
 	}
 	return nil

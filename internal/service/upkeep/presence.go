@@ -34,6 +34,17 @@ func (k *Keeper) showPresence(ctx context.Context) error {
 	return k.site.Show(ctx, k.presence())
 }
 
+func (k *Keeper) showChanges(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-k.freezesChanged:
+			_ = k.showPresence(ctx) // its own task tries again, and logs a failure
+		}
+	}
+}
+
 // compareKeys fails while another running server has other keys under the same number. While the store
 // is down, the last answer stands.
 func (k *Keeper) compareKeys(ctx context.Context) error {

@@ -8,6 +8,9 @@ import (
 // ReadWithin bounds a read of the store that no call is waiting for.
 const ReadWithin = 2 * time.Second
 
+// newReasonAfter keeps reasons that differ in some detail, such as a port, from filling the log.
+const newReasonAfter = 5 * time.Second
+
 // probed is what the latest probe of the store found.
 type probed struct {
 	logID string
@@ -41,7 +44,9 @@ func (k *Keeper) ProbeStore(ctx context.Context) {
 	}
 	k.probed.Store(&probed{head.LogID, err})
 	switch {
-	case err != nil && before.fault == nil:
+	// The first reason is often only a broken connection, and a later one the cause.
+	case err != nil && (before.fault == nil || err.Error() != k.downReason && time.Since(k.downLogged) > newReasonAfter):
+		k.downReason, k.downLogged = err.Error(), time.Now()
 		k.cfg.Log.Error("the store is down", "store", k.site.Name(), "error", err)
 	case err == nil && before.fault != nil:
 		k.cfg.Log.Info("the store is up again", "store", k.site.Name(), "log_id", head.LogID)

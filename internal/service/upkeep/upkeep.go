@@ -41,6 +41,11 @@ type Keeper struct {
 	cfg    Config
 	frozen atomic.Pointer[frozenSet]
 	probed atomic.Pointer[probed]
+	// downReason is why the store was last logged as down, at downLogged.
+	downReason string
+	downLogged time.Time
+	// freezesChanged has the server show that at once, for a command that waits.
+	freezesChanged chan struct{}
 	// site is nil until Attend. showing is held while it is shown something.
 	site    store.Site
 	showing sync.Mutex
@@ -54,7 +59,7 @@ type Keeper struct {
 
 // New returns a Keeper. It starts nothing.
 func New(cfg Config) *Keeper {
-	k := &Keeper{cfg: cfg}
+	k := &Keeper{cfg: cfg, freezesChanged: make(chan struct{}, 1)}
 	k.frozen.Store(new(frozenSet))
 	k.probed.Store(new(probed))
 	return k
@@ -93,6 +98,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	if k.site != nil {
 		repeat(refreshEvery, "commands cannot see that this server uses the store", k.showPresence)
 		repeat(refreshEvery, "replicas have different keys", k.compareKeys)
+		tasks.Go(func() { k.showChanges(ctx) })
 	}
 	if k.cfg.Retention > 0 {
 		repeat(min(max(k.cfg.Retention/10, refreshEvery), sweepEvery), "old text is not erased", k.sweepContent)

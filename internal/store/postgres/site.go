@@ -50,7 +50,7 @@ func (s *site) Name() string {
 	return "postgres://" + strings.Join(slices.Compact(hosts), ",") + "/" + s.config.Database
 }
 
-// use starts again with a new connection after any failure.
+// use drops the connection after any failure, and tries again if it was an old one that may have broken while idle.
 func (s *site) use(ctx context.Context, do func(*pgx.Conn) error) (err error) {
 	select {
 	case s.turn <- struct{}{}:
@@ -58,15 +58,21 @@ func (s *site) use(ctx context.Context, do func(*pgx.Conn) error) (err error) {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if s.conn == nil {
-		if s.conn, err = pgx.ConnectConfig(ctx, s.config); err != nil {
+	for {
+		fresh := s.conn == nil
+		if fresh {
+			if s.conn, err = pgx.ConnectConfig(ctx, s.config); err != nil {
+				return err
+			}
+		}
+		if err = do(s.conn); err == nil {
+			return nil
+		}
+		_ = s.Close() // it has failed already
+		if fresh || ctx.Err() != nil {
 			return err
 		}
 	}
-	if err = do(s.conn); err != nil {
-		_ = s.Close() // it has failed already
-	}
-	return err
 }
 
 func (s *site) Show(ctx context.Context, p store.Presence) error {

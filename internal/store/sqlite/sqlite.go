@@ -28,8 +28,8 @@ const (
 	// On macOS only fullfsync reaches the disk itself. Elsewhere it changes nothing.
 	durable = "_pragma=synchronous(full)&_pragma=fullfsync(on)&_pragma=checkpoint_fullfsync(on)"
 	// secure_delete overwrites what is erased, which would otherwise linger in free pages.
-	writerOptions = "_pragma=busy_timeout(3000)&_pragma=journal_mode(wal)&" + durable +
-		"&_pragma=secure_delete(on)&_txlock=immediate"
+	writerOptions = "_pragma=busy_timeout(3000)&" + durable +
+		"&_pragma=journal_mode(wal)&_pragma=secure_delete(on)&_txlock=immediate"
 	// Whichever connection closes last moves the write-ahead log into the database, so it too must be durable.
 	readerOptions = "_pragma=busy_timeout(3000)&" + durable + "&_pragma=query_only(on)"
 	lockOptions   = "_pragma=busy_timeout(300000)&_pragma=journal_mode(off)&_txlock=immediate"
