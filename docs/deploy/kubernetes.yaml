@@ -1,4 +1,4 @@
-# Untried: this file has not been applied to a cluster. docs/deploying.md makes what it mounts.
+# An API server accepts this file, but its pods have not been run. docs/deploying.md makes what it mounts.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
