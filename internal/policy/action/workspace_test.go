@@ -1,6 +1,7 @@
 package action_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -8,11 +9,12 @@ import (
 )
 
 func TestWorkspaceMustBeAbsolute(t *testing.T) {
-	for path, sound := range map[string]bool{
-		"/": true, "/w/a..b": true, `C:\repo`: true, "d:/repo/": true, `\\server\share`: true, "/ホーム/*": true,
-		"repo": false, "./repo": false, "~/repo": false, "C:repo": false, "/w/../x": false, `C:\w\..`: false, " /w": false,
-		"/" + strings.Repeat("a", action.MaxFolderBytes): false,
-	} {
+	accepted := []string{"/", "/w/a..b", `C:\repo`, "d:/repo/", `\\server\share`, "/ホーム/*"}
+	refused := []string{
+		"repo", "./repo", "~/repo", "C:repo", "/w/../x", `C:\w\..`, " /w", "/" + strings.Repeat("a", action.MaxFolderBytes),
+	}
+	for i, path := range slices.Concat(accepted, refused) {
+		sound := i < len(accepted)
 		base := action.Draft{Agent: "a", Kind: "file", Verb: "read", Target: "/w/x", Justification: "A test."}
 		withCheckout, withHome := base, base
 		withCheckout.Checkout, withHome.Home = path, path
