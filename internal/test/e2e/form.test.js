@@ -74,8 +74,11 @@ test("an expired mandate is not called valid", async (t) => {
 
 test("an edit or another template withdraws the answer", async (t) => {
   const { page, check, answer, mandate, action, result, problems } = await open(t);
+  // With no expiry the mandate gets advice, so there are problems to go out of date.
+  await mandate.fill((await mandate.inputValue()).replace(/^not_valid_after:.*\n/m, ""));
   for (const editor of [action, mandate]) {
     assert.equal(await check(), "Permit");
+    assert.match(await problems.innerText(), /no_expiry/);
     await editor.press("Enter");
     assert.equal(await answer(), "Edited since the last answer");
     assert.doesNotMatch(await result.innerText(), /permit|Receipt/i);
