@@ -139,9 +139,9 @@ func TestHookReadsALineAsGeminiRunsIt(t *testing.T) {
 		"\u00a0git push": "blocked", "git push\ufeff": "blocked", "bash\u00a0-c\u00a0'git push'": "blocked",
 	} {
 		input, _ := json.Marshal(map[string]string{"command": line})
-		if got := hookTool("gemini", "/w", "run_shell_command", string(input), flags...).fate(); got != fate {
-			t.Errorf("%q: got %s, want %s", line, got, fate)
-		}
+		t.Run(line, func(t *testing.T) {
+			hookTool("gemini", "/w", "run_shell_command", string(input), flags...).want(t, fate, "")
+		})
 	}
 }
 

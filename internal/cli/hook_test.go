@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -73,6 +74,10 @@ func (r hookRun) want(t *testing.T, fate, text string) hookRun {
 	t.Helper()
 	if r.fate() != fate || !strings.Contains(r.stdout+r.stderr, text) {
 		t.Errorf("the tool %s; want %s with %q: %+v", r.fate(), fate, text, r)
+	}
+	// A host shows standard output if there is any.
+	if told := cmp.Or(r.stdout, r.stderr); fate == "blocked" && !regexp.MustCompile(`Writ |writ: `).MatchString(told) {
+		t.Errorf("the reason does not name Writ: %+v", r)
 	}
 	return r
 }

@@ -95,11 +95,12 @@ func (h *Host) readsReply() bool {
 
 // Refusal returns what to print beside the status Block. Gemini CLI heeds that status only if standard
 // output is not JSON, and shows that output as the reason: a start-up file's "42" alone would pass.
+// The reason begins as it does on standard error, so that the model can tell who stopped the call.
 func (h *Host) Refusal(reason string) []byte {
 	if h.Name != "gemini" {
 		return nil
 	}
-	return h.reply("deny", reason)
+	return h.reply("deny", "writ: "+reason)
 }
 
 // reply has no field beyond those needed, since Codex runs the tool if it meets one that it does not know.
