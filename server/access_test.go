@@ -63,6 +63,7 @@ func everyRPCAgainstEveryRole(t *testing.T, r *rig) {
 		"WatchRequests":   {"approver", &writv1.WatchRequestsRequest{}, codes.OK},
 		"Export":          {"auditor", &writv1.ExportRequest{}, codes.OK},
 		"GetCheckpoint":   {"auditor", &writv1.GetCheckpointRequest{}, codes.OK},
+		"GetServerStatus": {"auditor", &writv1.GetServerStatusRequest{}, codes.OK},
 		"GetProof":        {"auditor", &writv1.GetProofRequest{}, codes.OK},
 	}
 	keyed := map[string]context.Context{"caller": r.caller, "approver": r.approver, "auditor": r.auditor}

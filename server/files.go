@@ -19,6 +19,7 @@ func (s *Server) openFiles(ctx context.Context, parts *service.Config) (err erro
 	})
 	// After the mandates, which can take long enough for a principal to be removed meanwhile.
 	parts.Principals = identity.NewRegistry(s.cfg.DataDir, s.cfg.Logger)
+	parts.Concerns, parts.CertificateExpiry = func() []string { return s.concerns(*parts) }, s.certificateExpiry
 	return err
 }
 

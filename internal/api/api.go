@@ -46,6 +46,7 @@ func RPCs(svc *service.Service) map[string]RPC {
 		"writ.v1.ApprovalService/WatchRequests":   stream(watch),
 		"writ.v1.AuditService/GetCheckpoint":      unary(svc.GetCheckpoint),
 		"writ.v1.AuditService/GetProof":           unary(svc.GetProof),
+		"writ.v1.AuditService/GetServerStatus":    unary(svc.GetServerStatus),
 		"writ.v1.AuditService/Export":             stream(svc.Export),
 	}
 }

@@ -26,6 +26,7 @@ import (
 type commands struct {
 	Demo      demoCmd      `cmd:"" help:"Walk through an approval, with you as the approver."`
 	Serve     serveCmd     `cmd:"" help:"Run the server."`
+	Status    statusCmd    `cmd:"" help:"Show what a server runs. Exits 0 all is well, 1 something needs attention, 3 error."`
 	Principal principalCmd `cmd:"" help:"Manage who may call, approve and audit."`
 	Init      initCmd      `cmd:"" help:"Write a starter mandate and its tests."`
 	Validate  validateCmd  `cmd:"" help:"Check mandates for mistakes. Exits 0 valid, 1 invalid, 3 error."`

@@ -85,7 +85,7 @@ func run(ts *testscript.TestScript, args ...string) string {
 	return strconv.Itoa(status)
 }
 
-// server starts a server with the starters, and sets $WRIT_ADDR, $DATA, $CALLER, $APPROVER and $AUDITOR.
+// server starts a server with the starters, and sets $WRIT_ADDR, $DATA, $MANDATES, $CALLER, $APPROVER and $AUDITOR.
 func startServer(ts *testscript.TestScript, _ bool, _ []string) {
 	s := servertest.Start(ts.Value("t").(testing.TB), ts.ReadFile("sandbox.yaml"), ts.ReadFile("support.yaml"))
 	ts.Setenv("WRIT_ADDR", s.Addr)
@@ -93,6 +93,7 @@ func startServer(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Setenv("APPROVER", s.ApproverKey)
 	ts.Setenv("AUDITOR", s.AuditorKey)
 	ts.Setenv("DATA", s.DataDir)
+	ts.Setenv("MANDATES", s.MandatesDir)
 }
 
 func tool(ts *testscript.TestScript, actionFile, effectsFile string) (*client.Client, *client.Tool[int, []byte]) {

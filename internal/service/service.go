@@ -49,6 +49,9 @@ type Config struct {
 	// Decisions and Tracer are nil unless they are configured.
 	Decisions *telemetry.DecisionLog
 	Tracer    *telemetry.Tracer
+	// Concerns and CertificateExpiry give GetServerStatus what only the server knows. Either may be nil.
+	Concerns          func() []string
+	CertificateExpiry func() time.Time
 	// Stopping is closed when the server begins to stop, which ends waits and watches.
 	Stopping <-chan struct{}
 }

@@ -383,7 +383,7 @@ var File_writ_v1_audit_service_proto protoreflect.FileDescriptor
 
 const file_writ_v1_audit_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bwrit/v1/audit_service.proto\x12\awrit.v1\"K\n" +
+	"\x1bwrit/v1/audit_service.proto\x12\awrit.v1\x1a\x1bwrit/v1/server_status.proto\"K\n" +
 	"\x05Entry\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x03R\x05index\x12\x12\n" +
 	"\x04leaf\x18\x02 \x01(\tR\x04leaf\x12\x18\n" +
@@ -407,11 +407,12 @@ const file_writ_v1_audit_service_proto_rawDesc = "" +
 	"\x06hashes\x18\x02 \x03(\fR\x06hashes\x12\x1e\n" +
 	"\n" +
 	"checkpoint\x18\x03 \x01(\tR\n" +
-	"checkpoint2\xdc\x01\n" +
+	"checkpoint2\xb2\x02\n" +
 	"\fAuditService\x12;\n" +
 	"\x06Export\x12\x16.writ.v1.ExportRequest\x1a\x17.writ.v1.ExportResponse0\x01\x12N\n" +
 	"\rGetCheckpoint\x12\x1d.writ.v1.GetCheckpointRequest\x1a\x1e.writ.v1.GetCheckpointResponse\x12?\n" +
-	"\bGetProof\x12\x18.writ.v1.GetProofRequest\x1a\x19.writ.v1.GetProofResponseBA\n" +
+	"\bGetProof\x12\x18.writ.v1.GetProofRequest\x1a\x19.writ.v1.GetProofResponse\x12T\n" +
+	"\x0fGetServerStatus\x12\x1f.writ.v1.GetServerStatusRequest\x1a .writ.v1.GetServerStatusResponseBA\n" +
 	"\vdev.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3"
 
 var (
@@ -428,13 +429,15 @@ func file_writ_v1_audit_service_proto_rawDescGZIP() []byte {
 
 var file_writ_v1_audit_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_writ_v1_audit_service_proto_goTypes = []any{
-	(*Entry)(nil),                 // 0: writ.v1.Entry
-	(*ExportRequest)(nil),         // 1: writ.v1.ExportRequest
-	(*ExportResponse)(nil),        // 2: writ.v1.ExportResponse
-	(*GetCheckpointRequest)(nil),  // 3: writ.v1.GetCheckpointRequest
-	(*GetCheckpointResponse)(nil), // 4: writ.v1.GetCheckpointResponse
-	(*GetProofRequest)(nil),       // 5: writ.v1.GetProofRequest
-	(*GetProofResponse)(nil),      // 6: writ.v1.GetProofResponse
+	(*Entry)(nil),                   // 0: writ.v1.Entry
+	(*ExportRequest)(nil),           // 1: writ.v1.ExportRequest
+	(*ExportResponse)(nil),          // 2: writ.v1.ExportResponse
+	(*GetCheckpointRequest)(nil),    // 3: writ.v1.GetCheckpointRequest
+	(*GetCheckpointResponse)(nil),   // 4: writ.v1.GetCheckpointResponse
+	(*GetProofRequest)(nil),         // 5: writ.v1.GetProofRequest
+	(*GetProofResponse)(nil),        // 6: writ.v1.GetProofResponse
+	(*GetServerStatusRequest)(nil),  // 7: writ.v1.GetServerStatusRequest
+	(*GetServerStatusResponse)(nil), // 8: writ.v1.GetServerStatusResponse
 }
 var file_writ_v1_audit_service_proto_depIdxs = []int32{
 	0, // 0: writ.v1.ExportResponse.entries:type_name -> writ.v1.Entry
@@ -442,11 +445,13 @@ var file_writ_v1_audit_service_proto_depIdxs = []int32{
 	1, // 2: writ.v1.AuditService.Export:input_type -> writ.v1.ExportRequest
 	3, // 3: writ.v1.AuditService.GetCheckpoint:input_type -> writ.v1.GetCheckpointRequest
 	5, // 4: writ.v1.AuditService.GetProof:input_type -> writ.v1.GetProofRequest
-	2, // 5: writ.v1.AuditService.Export:output_type -> writ.v1.ExportResponse
-	4, // 6: writ.v1.AuditService.GetCheckpoint:output_type -> writ.v1.GetCheckpointResponse
-	6, // 7: writ.v1.AuditService.GetProof:output_type -> writ.v1.GetProofResponse
-	5, // [5:8] is the sub-list for method output_type
-	2, // [2:5] is the sub-list for method input_type
+	7, // 5: writ.v1.AuditService.GetServerStatus:input_type -> writ.v1.GetServerStatusRequest
+	2, // 6: writ.v1.AuditService.Export:output_type -> writ.v1.ExportResponse
+	4, // 7: writ.v1.AuditService.GetCheckpoint:output_type -> writ.v1.GetCheckpointResponse
+	6, // 8: writ.v1.AuditService.GetProof:output_type -> writ.v1.GetProofResponse
+	8, // 9: writ.v1.AuditService.GetServerStatus:output_type -> writ.v1.GetServerStatusResponse
+	6, // [6:10] is the sub-list for method output_type
+	2, // [2:6] is the sub-list for method input_type
 	2, // [2:2] is the sub-list for extension type_name
 	2, // [2:2] is the sub-list for extension extendee
 	0, // [0:2] is the sub-list for field type_name
@@ -457,6 +462,7 @@ func file_writ_v1_audit_service_proto_init() {
 	if File_writ_v1_audit_service_proto != nil {
 		return
 	}
+	file_writ_v1_server_status_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

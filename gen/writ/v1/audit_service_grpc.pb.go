@@ -19,9 +19,10 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	AuditService_Export_FullMethodName        = "/writ.v1.AuditService/Export"
-	AuditService_GetCheckpoint_FullMethodName = "/writ.v1.AuditService/GetCheckpoint"
-	AuditService_GetProof_FullMethodName      = "/writ.v1.AuditService/GetProof"
+	AuditService_Export_FullMethodName          = "/writ.v1.AuditService/Export"
+	AuditService_GetCheckpoint_FullMethodName   = "/writ.v1.AuditService/GetCheckpoint"
+	AuditService_GetProof_FullMethodName        = "/writ.v1.AuditService/GetProof"
+	AuditService_GetServerStatus_FullMethodName = "/writ.v1.AuditService/GetServerStatus"
 )
 
 // AuditServiceClient is the client API for AuditService service.
@@ -37,6 +38,9 @@ type AuditServiceClient interface {
 	GetCheckpoint(ctx context.Context, in *GetCheckpointRequest, opts ...grpc.CallOption) (*GetCheckpointResponse, error)
 	// GetProof shows that one entry is in the log.
 	GetProof(ctx context.Context, in *GetProofRequest, opts ...grpc.CallOption) (*GetProofResponse, error)
+	// GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
+	// even while the store is down.
+	GetServerStatus(ctx context.Context, in *GetServerStatusRequest, opts ...grpc.CallOption) (*GetServerStatusResponse, error)
 }
 
 type auditServiceClient struct {
@@ -86,6 +90,16 @@ func (c *auditServiceClient) GetProof(ctx context.Context, in *GetProofRequest, 
 	return out, nil
 }
 
+func (c *auditServiceClient) GetServerStatus(ctx context.Context, in *GetServerStatusRequest, opts ...grpc.CallOption) (*GetServerStatusResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetServerStatusResponse)
+	err := c.cc.Invoke(ctx, AuditService_GetServerStatus_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AuditServiceServer is the server API for AuditService service.
 // All implementations must embed UnimplementedAuditServiceServer
 // for forward compatibility.
@@ -99,6 +113,9 @@ type AuditServiceServer interface {
 	GetCheckpoint(context.Context, *GetCheckpointRequest) (*GetCheckpointResponse, error)
 	// GetProof shows that one entry is in the log.
 	GetProof(context.Context, *GetProofRequest) (*GetProofResponse, error)
+	// GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
+	// even while the store is down.
+	GetServerStatus(context.Context, *GetServerStatusRequest) (*GetServerStatusResponse, error)
 	mustEmbedUnimplementedAuditServiceServer()
 }
 
@@ -117,6 +134,9 @@ func (UnimplementedAuditServiceServer) GetCheckpoint(context.Context, *GetCheckp
 }
 func (UnimplementedAuditServiceServer) GetProof(context.Context, *GetProofRequest) (*GetProofResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetProof not implemented")
+}
+func (UnimplementedAuditServiceServer) GetServerStatus(context.Context, *GetServerStatusRequest) (*GetServerStatusResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetServerStatus not implemented")
 }
 func (UnimplementedAuditServiceServer) mustEmbedUnimplementedAuditServiceServer() {}
 func (UnimplementedAuditServiceServer) testEmbeddedByValue()                      {}
@@ -186,6 +206,24 @@ func _AuditService_GetProof_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AuditService_GetServerStatus_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetServerStatusRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AuditServiceServer).GetServerStatus(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AuditService_GetServerStatus_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AuditServiceServer).GetServerStatus(ctx, req.(*GetServerStatusRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AuditService_ServiceDesc is the grpc.ServiceDesc for AuditService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -200,6 +238,10 @@ var AuditService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetProof",
 			Handler:    _AuditService_GetProof_Handler,
+		},
+		{
+			MethodName: "GetServerStatus",
+			Handler:    _AuditService_GetServerStatus_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -103,7 +103,9 @@ var methods = map[string]method{
 
 	"writ.v1.AuditService/GetCheckpoint": recorded(auditor, aCall),
 	"writ.v1.AuditService/GetProof":      recorded(auditor, aCall),
-	"writ.v1.AuditService/Export":        recorded(auditor, aStream),
+	// A monitor or a deploy job polls this one.
+	"writ.v1.AuditService/GetServerStatus": {role: auditor, holds: aCall, traced: true, counted: true},
+	"writ.v1.AuditService/Export":          recorded(auditor, aStream),
 
 	"grpc.health.v1.Health/Check":                                   openCall,
 	"grpc.health.v1.Health/List":                                    openCall,

@@ -22,9 +22,10 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from writ.v1 import server_status_pb2 as writ_dot_v1_dot_server__status__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bwrit/v1/audit_service.proto\x12\x07writ.v1\"K\n\x05\x45ntry\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\x12\x12\n\x04leaf\x18\x02 \x01(\tR\x04leaf\x12\x18\n\x07\x63ontent\x18\x03 \x01(\tR\x07\x63ontent\"3\n\rExportRequest\x12\"\n\x0comit_content\x18\x01 \x01(\x08R\x0comit_content\"Z\n\x0e\x45xportResponse\x12(\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x0e.writ.v1.EntryR\x07\x65ntries\x12\x1e\n\ncheckpoint\x18\x02 \x01(\tR\ncheckpoint\"\x16\n\x14GetCheckpointRequest\"7\n\x15GetCheckpointResponse\x12\x1e\n\ncheckpoint\x18\x01 \x01(\tR\ncheckpoint\"\'\n\x0fGetProofRequest\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\"p\n\x10GetProofResponse\x12$\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x0e.writ.v1.EntryR\x05\x65ntry\x12\x16\n\x06hashes\x18\x02 \x03(\x0cR\x06hashes\x12\x1e\n\ncheckpoint\x18\x03 \x01(\tR\ncheckpoint2\xdc\x01\n\x0c\x41uditService\x12;\n\x06\x45xport\x12\x16.writ.v1.ExportRequest\x1a\x17.writ.v1.ExportResponse0\x01\x12N\n\rGetCheckpoint\x12\x1d.writ.v1.GetCheckpointRequest\x1a\x1e.writ.v1.GetCheckpointResponse\x12?\n\x08GetProof\x12\x18.writ.v1.GetProofRequest\x1a\x19.writ.v1.GetProofResponseBA\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bwrit/v1/audit_service.proto\x12\x07writ.v1\x1a\x1bwrit/v1/server_status.proto\"K\n\x05\x45ntry\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\x12\x12\n\x04leaf\x18\x02 \x01(\tR\x04leaf\x12\x18\n\x07\x63ontent\x18\x03 \x01(\tR\x07\x63ontent\"3\n\rExportRequest\x12\"\n\x0comit_content\x18\x01 \x01(\x08R\x0comit_content\"Z\n\x0e\x45xportResponse\x12(\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x0e.writ.v1.EntryR\x07\x65ntries\x12\x1e\n\ncheckpoint\x18\x02 \x01(\tR\ncheckpoint\"\x16\n\x14GetCheckpointRequest\"7\n\x15GetCheckpointResponse\x12\x1e\n\ncheckpoint\x18\x01 \x01(\tR\ncheckpoint\"\'\n\x0fGetProofRequest\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\"p\n\x10GetProofResponse\x12$\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x0e.writ.v1.EntryR\x05\x65ntry\x12\x16\n\x06hashes\x18\x02 \x03(\x0cR\x06hashes\x12\x1e\n\ncheckpoint\x18\x03 \x01(\tR\ncheckpoint2\xb2\x02\n\x0c\x41uditService\x12;\n\x06\x45xport\x12\x16.writ.v1.ExportRequest\x1a\x17.writ.v1.ExportResponse0\x01\x12N\n\rGetCheckpoint\x12\x1d.writ.v1.GetCheckpointRequest\x1a\x1e.writ.v1.GetCheckpointResponse\x12?\n\x08GetProof\x12\x18.writ.v1.GetProofRequest\x1a\x19.writ.v1.GetProofResponse\x12T\n\x0fGetServerStatus\x12\x1f.writ.v1.GetServerStatusRequest\x1a .writ.v1.GetServerStatusResponseBA\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,20 +33,20 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'writ.v1.audit_service_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013dev.writ.v1P\001Z0github.com/writ/writ/gen/writ/v1;writv1'
-  _globals['_ENTRY']._serialized_start=40
-  _globals['_ENTRY']._serialized_end=115
-  _globals['_EXPORTREQUEST']._serialized_start=117
-  _globals['_EXPORTREQUEST']._serialized_end=168
-  _globals['_EXPORTRESPONSE']._serialized_start=170
-  _globals['_EXPORTRESPONSE']._serialized_end=260
-  _globals['_GETCHECKPOINTREQUEST']._serialized_start=262
-  _globals['_GETCHECKPOINTREQUEST']._serialized_end=284
-  _globals['_GETCHECKPOINTRESPONSE']._serialized_start=286
-  _globals['_GETCHECKPOINTRESPONSE']._serialized_end=341
-  _globals['_GETPROOFREQUEST']._serialized_start=343
-  _globals['_GETPROOFREQUEST']._serialized_end=382
-  _globals['_GETPROOFRESPONSE']._serialized_start=384
-  _globals['_GETPROOFRESPONSE']._serialized_end=496
-  _globals['_AUDITSERVICE']._serialized_start=499
-  _globals['_AUDITSERVICE']._serialized_end=719
+  _globals['_ENTRY']._serialized_start=69
+  _globals['_ENTRY']._serialized_end=144
+  _globals['_EXPORTREQUEST']._serialized_start=146
+  _globals['_EXPORTREQUEST']._serialized_end=197
+  _globals['_EXPORTRESPONSE']._serialized_start=199
+  _globals['_EXPORTRESPONSE']._serialized_end=289
+  _globals['_GETCHECKPOINTREQUEST']._serialized_start=291
+  _globals['_GETCHECKPOINTREQUEST']._serialized_end=313
+  _globals['_GETCHECKPOINTRESPONSE']._serialized_start=315
+  _globals['_GETCHECKPOINTRESPONSE']._serialized_end=370
+  _globals['_GETPROOFREQUEST']._serialized_start=372
+  _globals['_GETPROOFREQUEST']._serialized_end=411
+  _globals['_GETPROOFRESPONSE']._serialized_start=413
+  _globals['_GETPROOFRESPONSE']._serialized_end=525
+  _globals['_AUDITSERVICE']._serialized_start=528
+  _globals['_AUDITSERVICE']._serialized_end=834
 # @@protoc_insertion_point(module_scope)

@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from writ.v1 import audit_service_pb2 as writ_dot_v1_dot_audit__service__pb2
+from writ.v1 import server_status_pb2 as writ_dot_v1_dot_server__status__pb2
 
 GRPC_GENERATED_VERSION = '1.76.0'
 GRPC_VERSION = grpc.__version__
@@ -51,6 +52,11 @@ class AuditServiceStub(object):
                 request_serializer=writ_dot_v1_dot_audit__service__pb2.GetProofRequest.SerializeToString,
                 response_deserializer=writ_dot_v1_dot_audit__service__pb2.GetProofResponse.FromString,
                 _registered_method=True)
+        self.GetServerStatus = channel.unary_unary(
+                '/writ.v1.AuditService/GetServerStatus',
+                request_serializer=writ_dot_v1_dot_server__status__pb2.GetServerStatusRequest.SerializeToString,
+                response_deserializer=writ_dot_v1_dot_server__status__pb2.GetServerStatusResponse.FromString,
+                _registered_method=True)
 
 
 class AuditServiceServicer(object):
@@ -79,6 +85,14 @@ class AuditServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetServerStatus(self, request, context):
+        """GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
+        even while the store is down.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AuditServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -96,6 +110,11 @@ def add_AuditServiceServicer_to_server(servicer, server):
                     servicer.GetProof,
                     request_deserializer=writ_dot_v1_dot_audit__service__pb2.GetProofRequest.FromString,
                     response_serializer=writ_dot_v1_dot_audit__service__pb2.GetProofResponse.SerializeToString,
+            ),
+            'GetServerStatus': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetServerStatus,
+                    request_deserializer=writ_dot_v1_dot_server__status__pb2.GetServerStatusRequest.FromString,
+                    response_serializer=writ_dot_v1_dot_server__status__pb2.GetServerStatusResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -181,6 +200,33 @@ class AuditService(object):
             '/writ.v1.AuditService/GetProof',
             writ_dot_v1_dot_audit__service__pb2.GetProofRequest.SerializeToString,
             writ_dot_v1_dot_audit__service__pb2.GetProofResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetServerStatus(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/writ.v1.AuditService/GetServerStatus',
+            writ_dot_v1_dot_server__status__pb2.GetServerStatusRequest.SerializeToString,
+            writ_dot_v1_dot_server__status__pb2.GetServerStatusResponse.FromString,
             options,
             channel_credentials,
             insecure,

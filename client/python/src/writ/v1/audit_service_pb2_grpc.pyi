@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from grpc import aio as _aio
 from writ.v1 import audit_service_pb2 as _audit_service_pb2
+from writ.v1 import server_status_pb2 as _server_status_pb2
 import abc as _abc_1
 import grpc as _grpc
 import sys
@@ -41,6 +42,10 @@ class AuditServiceStub:
     """GetCheckpoint returns the log's signed size and root hash."""
     GetProof: _grpc.UnaryUnaryMultiCallable[_audit_service_pb2.GetProofRequest, _audit_service_pb2.GetProofResponse]
     """GetProof shows that one entry is in the log."""
+    GetServerStatus: _grpc.UnaryUnaryMultiCallable[_server_status_pb2.GetServerStatusRequest, _server_status_pb2.GetServerStatusResponse]
+    """GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
+    even while the store is down.
+    """
 
 @_typing.type_check_only
 class AuditServiceAsyncStub(AuditServiceStub):
@@ -55,6 +60,10 @@ class AuditServiceAsyncStub(AuditServiceStub):
     """GetCheckpoint returns the log's signed size and root hash."""
     GetProof: _aio.UnaryUnaryMultiCallable[_audit_service_pb2.GetProofRequest, _audit_service_pb2.GetProofResponse]  # type: ignore[assignment]
     """GetProof shows that one entry is in the log."""
+    GetServerStatus: _aio.UnaryUnaryMultiCallable[_server_status_pb2.GetServerStatusRequest, _server_status_pb2.GetServerStatusResponse]  # type: ignore[assignment]
+    """GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
+    even while the store is down.
+    """
 
 class AuditServiceServicer(metaclass=_abc_1.ABCMeta):
     """AuditService is for auditors. The log is a Merkle tree (RFC 6962) with signed checkpoints. Keep a
@@ -84,5 +93,15 @@ class AuditServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_audit_service_pb2.GetProofResponse, _abc.Awaitable[_audit_service_pb2.GetProofResponse]]:
         """GetProof shows that one entry is in the log."""
+
+    @_abc_1.abstractmethod
+    def GetServerStatus(
+        self,
+        request: _server_status_pb2.GetServerStatusRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_server_status_pb2.GetServerStatusResponse, _abc.Awaitable[_server_status_pb2.GetServerStatusResponse]]:
+        """GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
+        even while the store is down.
+        """
 
 def add_AuditServiceServicer_to_server(servicer: AuditServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -109,6 +109,37 @@ public final class AuditServiceGrpc {
     return getGetProofMethod;
   }
 
+  private static volatile io.grpc.MethodDescriptor<dev.writ.v1.GetServerStatusRequest,
+      dev.writ.v1.GetServerStatusResponse> getGetServerStatusMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "GetServerStatus",
+      requestType = dev.writ.v1.GetServerStatusRequest.class,
+      responseType = dev.writ.v1.GetServerStatusResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<dev.writ.v1.GetServerStatusRequest,
+      dev.writ.v1.GetServerStatusResponse> getGetServerStatusMethod() {
+    io.grpc.MethodDescriptor<dev.writ.v1.GetServerStatusRequest, dev.writ.v1.GetServerStatusResponse> getGetServerStatusMethod;
+    if ((getGetServerStatusMethod = AuditServiceGrpc.getGetServerStatusMethod) == null) {
+      synchronized (AuditServiceGrpc.class) {
+        if ((getGetServerStatusMethod = AuditServiceGrpc.getGetServerStatusMethod) == null) {
+          AuditServiceGrpc.getGetServerStatusMethod = getGetServerStatusMethod =
+              io.grpc.MethodDescriptor.<dev.writ.v1.GetServerStatusRequest, dev.writ.v1.GetServerStatusResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "GetServerStatus"))
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.GetServerStatusRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.GetServerStatusResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AuditServiceMethodDescriptorSupplier("GetServerStatus"))
+              .build();
+        }
+      }
+    }
+    return getGetServerStatusMethod;
+  }
+
   /**
    * Creates a new async stub that supports all call types for the service
    */
@@ -205,6 +236,17 @@ public final class AuditServiceGrpc {
         io.grpc.stub.StreamObserver<dev.writ.v1.GetProofResponse> responseObserver) {
       io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getGetProofMethod(), responseObserver);
     }
+
+    /**
+     * <pre>
+     * GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
+     * even while the store is down.
+     * </pre>
+     */
+    default void getServerStatus(dev.writ.v1.GetServerStatusRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.GetServerStatusResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getGetServerStatusMethod(), responseObserver);
+    }
   }
 
   /**
@@ -274,6 +316,18 @@ public final class AuditServiceGrpc {
       io.grpc.stub.ClientCalls.asyncUnaryCall(
           getChannel().newCall(getGetProofMethod(), getCallOptions()), request, responseObserver);
     }
+
+    /**
+     * <pre>
+     * GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
+     * even while the store is down.
+     * </pre>
+     */
+    public void getServerStatus(dev.writ.v1.GetServerStatusRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.GetServerStatusResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getGetServerStatusMethod(), getCallOptions()), request, responseObserver);
+    }
   }
 
   /**
@@ -327,6 +381,17 @@ public final class AuditServiceGrpc {
       return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
           getChannel(), getGetProofMethod(), getCallOptions(), request);
     }
+
+    /**
+     * <pre>
+     * GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
+     * even while the store is down.
+     * </pre>
+     */
+    public dev.writ.v1.GetServerStatusResponse getServerStatus(dev.writ.v1.GetServerStatusRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getGetServerStatusMethod(), getCallOptions(), request);
+    }
   }
 
   /**
@@ -379,6 +444,17 @@ public final class AuditServiceGrpc {
       return io.grpc.stub.ClientCalls.blockingUnaryCall(
           getChannel(), getGetProofMethod(), getCallOptions(), request);
     }
+
+    /**
+     * <pre>
+     * GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
+     * even while the store is down.
+     * </pre>
+     */
+    public dev.writ.v1.GetServerStatusResponse getServerStatus(dev.writ.v1.GetServerStatusRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getGetServerStatusMethod(), getCallOptions(), request);
+    }
   }
 
   /**
@@ -422,11 +498,24 @@ public final class AuditServiceGrpc {
       return io.grpc.stub.ClientCalls.futureUnaryCall(
           getChannel().newCall(getGetProofMethod(), getCallOptions()), request);
     }
+
+    /**
+     * <pre>
+     * GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
+     * even while the store is down.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<dev.writ.v1.GetServerStatusResponse> getServerStatus(
+        dev.writ.v1.GetServerStatusRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getGetServerStatusMethod(), getCallOptions()), request);
+    }
   }
 
   private static final int METHODID_EXPORT = 0;
   private static final int METHODID_GET_CHECKPOINT = 1;
   private static final int METHODID_GET_PROOF = 2;
+  private static final int METHODID_GET_SERVER_STATUS = 3;
 
   private static final class MethodHandlers<Req, Resp> implements
       io.grpc.stub.ServerCalls.UnaryMethod<Req, Resp>,
@@ -456,6 +545,10 @@ public final class AuditServiceGrpc {
         case METHODID_GET_PROOF:
           serviceImpl.getProof((dev.writ.v1.GetProofRequest) request,
               (io.grpc.stub.StreamObserver<dev.writ.v1.GetProofResponse>) responseObserver);
+          break;
+        case METHODID_GET_SERVER_STATUS:
+          serviceImpl.getServerStatus((dev.writ.v1.GetServerStatusRequest) request,
+              (io.grpc.stub.StreamObserver<dev.writ.v1.GetServerStatusResponse>) responseObserver);
           break;
         default:
           throw new AssertionError();
@@ -496,6 +589,13 @@ public final class AuditServiceGrpc {
               dev.writ.v1.GetProofRequest,
               dev.writ.v1.GetProofResponse>(
                 service, METHODID_GET_PROOF)))
+        .addMethod(
+          getGetServerStatusMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              dev.writ.v1.GetServerStatusRequest,
+              dev.writ.v1.GetServerStatusResponse>(
+                service, METHODID_GET_SERVER_STATUS)))
         .build();
   }
 
@@ -547,6 +647,7 @@ public final class AuditServiceGrpc {
               .addMethod(getExportMethod())
               .addMethod(getGetCheckpointMethod())
               .addMethod(getGetProofMethod())
+              .addMethod(getGetServerStatusMethod())
               .build();
         }
       }

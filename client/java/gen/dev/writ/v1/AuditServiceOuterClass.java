@@ -70,30 +70,34 @@ public final class AuditServiceOuterClass extends com.google.protobuf.GeneratedF
       descriptor;
   static {
     java.lang.String[] descriptorData = {
-      "\n\033writ/v1/audit_service.proto\022\007writ.v1\"K" +
-      "\n\005Entry\022\024\n\005index\030\001 \001(\003R\005index\022\022\n\004leaf\030\002 " +
-      "\001(\tR\004leaf\022\030\n\007content\030\003 \001(\tR\007content\"3\n\rE" +
-      "xportRequest\022\"\n\014omit_content\030\001 \001(\010R\014omit" +
-      "_content\"Z\n\016ExportResponse\022(\n\007entries\030\001 " +
-      "\003(\0132\016.writ.v1.EntryR\007entries\022\036\n\ncheckpoi" +
-      "nt\030\002 \001(\tR\ncheckpoint\"\026\n\024GetCheckpointReq" +
-      "uest\"7\n\025GetCheckpointResponse\022\036\n\ncheckpo" +
-      "int\030\001 \001(\tR\ncheckpoint\"\'\n\017GetProofRequest" +
-      "\022\024\n\005index\030\001 \001(\003R\005index\"p\n\020GetProofRespon" +
-      "se\022$\n\005entry\030\001 \001(\0132\016.writ.v1.EntryR\005entry" +
-      "\022\026\n\006hashes\030\002 \003(\014R\006hashes\022\036\n\ncheckpoint\030\003" +
-      " \001(\tR\ncheckpoint2\334\001\n\014AuditService\022;\n\006Exp" +
-      "ort\022\026.writ.v1.ExportRequest\032\027.writ.v1.Ex" +
-      "portResponse0\001\022N\n\rGetCheckpoint\022\035.writ.v" +
-      "1.GetCheckpointRequest\032\036.writ.v1.GetChec" +
-      "kpointResponse\022?\n\010GetProof\022\030.writ.v1.Get" +
-      "ProofRequest\032\031.writ.v1.GetProofResponseB" +
-      "A\n\013dev.writ.v1P\001Z0github.com/seed-f6d836" +
-      "93/writ/gen/writ/v1;writv1b\006proto3"
+      "\n\033writ/v1/audit_service.proto\022\007writ.v1\032\033" +
+      "writ/v1/server_status.proto\"K\n\005Entry\022\024\n\005" +
+      "index\030\001 \001(\003R\005index\022\022\n\004leaf\030\002 \001(\tR\004leaf\022\030" +
+      "\n\007content\030\003 \001(\tR\007content\"3\n\rExportReques" +
+      "t\022\"\n\014omit_content\030\001 \001(\010R\014omit_content\"Z\n" +
+      "\016ExportResponse\022(\n\007entries\030\001 \003(\0132\016.writ." +
+      "v1.EntryR\007entries\022\036\n\ncheckpoint\030\002 \001(\tR\nc" +
+      "heckpoint\"\026\n\024GetCheckpointRequest\"7\n\025Get" +
+      "CheckpointResponse\022\036\n\ncheckpoint\030\001 \001(\tR\n" +
+      "checkpoint\"\'\n\017GetProofRequest\022\024\n\005index\030\001" +
+      " \001(\003R\005index\"p\n\020GetProofResponse\022$\n\005entry" +
+      "\030\001 \001(\0132\016.writ.v1.EntryR\005entry\022\026\n\006hashes\030" +
+      "\002 \003(\014R\006hashes\022\036\n\ncheckpoint\030\003 \001(\tR\ncheck" +
+      "point2\262\002\n\014AuditService\022;\n\006Export\022\026.writ." +
+      "v1.ExportRequest\032\027.writ.v1.ExportRespons" +
+      "e0\001\022N\n\rGetCheckpoint\022\035.writ.v1.GetCheckp" +
+      "ointRequest\032\036.writ.v1.GetCheckpointRespo" +
+      "nse\022?\n\010GetProof\022\030.writ.v1.GetProofReques" +
+      "t\032\031.writ.v1.GetProofResponse\022T\n\017GetServe" +
+      "rStatus\022\037.writ.v1.GetServerStatusRequest" +
+      "\032 .writ.v1.GetServerStatusResponseBA\n\013de" +
+      "v.writ.v1P\001Z0github.com/writ/wr" +
+      "it/gen/writ/v1;writv1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
         new com.google.protobuf.Descriptors.FileDescriptor[] {
+          dev.writ.v1.ServerStatus.getDescriptor(),
         });
     internal_static_writ_v1_Entry_descriptor =
       getDescriptor().getMessageType(0);
@@ -138,6 +142,7 @@ public final class AuditServiceOuterClass extends com.google.protobuf.GeneratedF
         internal_static_writ_v1_GetProofResponse_descriptor,
         new java.lang.String[] { "Entry", "Hashes", "Checkpoint", });
     descriptor.resolveAllFeaturesImmutable();
+    dev.writ.v1.ServerStatus.getDescriptor();
   }
 
   // @@protoc_insertion_point(outer_class_scope)

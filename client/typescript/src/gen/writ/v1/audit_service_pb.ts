@@ -4,13 +4,15 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { GetServerStatusRequestSchema, GetServerStatusResponseSchema } from "./server_status_pb.js";
+import { file_writ_v1_server_status } from "./server_status_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file writ/v1/audit_service.proto.
  */
 export const file_writ_v1_audit_service: GenFile = /*@__PURE__*/
-  fileDesc("Cht3cml0L3YxL2F1ZGl0X3NlcnZpY2UucHJvdG8SB3dyaXQudjEiNQoFRW50cnkSDQoFaW5kZXgYASABKAMSDAoEbGVhZhgCIAEoCRIPCgdjb250ZW50GAMgASgJIjMKDUV4cG9ydFJlcXVlc3QSIgoMb21pdF9jb250ZW50GAEgASgIUgxvbWl0X2NvbnRlbnQiRQoORXhwb3J0UmVzcG9uc2USHwoHZW50cmllcxgBIAMoCzIOLndyaXQudjEuRW50cnkSEgoKY2hlY2twb2ludBgCIAEoCSIWChRHZXRDaGVja3BvaW50UmVxdWVzdCIrChVHZXRDaGVja3BvaW50UmVzcG9uc2USEgoKY2hlY2twb2ludBgBIAEoCSIgCg9HZXRQcm9vZlJlcXVlc3QSDQoFaW5kZXgYASABKAMiVQoQR2V0UHJvb2ZSZXNwb25zZRIdCgVlbnRyeRgBIAEoCzIOLndyaXQudjEuRW50cnkSDgoGaGFzaGVzGAIgAygMEhIKCmNoZWNrcG9pbnQYAyABKAky3AEKDEF1ZGl0U2VydmljZRI7CgZFeHBvcnQSFi53cml0LnYxLkV4cG9ydFJlcXVlc3QaFy53cml0LnYxLkV4cG9ydFJlc3BvbnNlMAESTgoNR2V0Q2hlY2twb2ludBIdLndyaXQudjEuR2V0Q2hlY2twb2ludFJlcXVlc3QaHi53cml0LnYxLkdldENoZWNrcG9pbnRSZXNwb25zZRI/CghHZXRQcm9vZhIYLndyaXQudjEuR2V0UHJvb2ZSZXF1ZXN0Ghkud3JpdC52MS5HZXRQcm9vZlJlc3BvbnNlQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z");
+  fileDesc("Cht3cml0L3YxL2F1ZGl0X3NlcnZpY2UucHJvdG8SB3dyaXQudjEiNQoFRW50cnkSDQoFaW5kZXgYASABKAMSDAoEbGVhZhgCIAEoCRIPCgdjb250ZW50GAMgASgJIjMKDUV4cG9ydFJlcXVlc3QSIgoMb21pdF9jb250ZW50GAEgASgIUgxvbWl0X2NvbnRlbnQiRQoORXhwb3J0UmVzcG9uc2USHwoHZW50cmllcxgBIAMoCzIOLndyaXQudjEuRW50cnkSEgoKY2hlY2twb2ludBgCIAEoCSIWChRHZXRDaGVja3BvaW50UmVxdWVzdCIrChVHZXRDaGVja3BvaW50UmVzcG9uc2USEgoKY2hlY2twb2ludBgBIAEoCSIgCg9HZXRQcm9vZlJlcXVlc3QSDQoFaW5kZXgYASABKAMiVQoQR2V0UHJvb2ZSZXNwb25zZRIdCgVlbnRyeRgBIAEoCzIOLndyaXQudjEuRW50cnkSDgoGaGFzaGVzGAIgAygMEhIKCmNoZWNrcG9pbnQYAyABKAkysgIKDEF1ZGl0U2VydmljZRI7CgZFeHBvcnQSFi53cml0LnYxLkV4cG9ydFJlcXVlc3QaFy53cml0LnYxLkV4cG9ydFJlc3BvbnNlMAESTgoNR2V0Q2hlY2twb2ludBIdLndyaXQudjEuR2V0Q2hlY2twb2ludFJlcXVlc3QaHi53cml0LnYxLkdldENoZWNrcG9pbnRSZXNwb25zZRI/CghHZXRQcm9vZhIYLndyaXQudjEuR2V0UHJvb2ZSZXF1ZXN0Ghkud3JpdC52MS5HZXRQcm9vZlJlc3BvbnNlElQKD0dldFNlcnZlclN0YXR1cxIfLndyaXQudjEuR2V0U2VydmVyU3RhdHVzUmVxdWVzdBogLndyaXQudjEuR2V0U2VydmVyU3RhdHVzUmVzcG9uc2VCQQoLZGV2LndyaXQudjFQAVowZ2l0aHViLmNvbS9zZWVkLWY2ZDgzNjkzL3dyaXQvZ2VuL3dyaXQvdjE7d3JpdHYxYgZwcm90bzM", [file_writ_v1_server_status]);
 
 /**
  * Entry is one event in the log.
@@ -224,6 +226,17 @@ export const AuditService: GenService<{
     methodKind: "unary";
     input: typeof GetProofRequestSchema;
     output: typeof GetProofResponseSchema;
+  },
+  /**
+   * GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
+   * even while the store is down.
+   *
+   * @generated from rpc writ.v1.AuditService.GetServerStatus
+   */
+  getServerStatus: {
+    methodKind: "unary";
+    input: typeof GetServerStatusRequestSchema;
+    output: typeof GetServerStatusResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_writ_v1_audit_service, 0);
