@@ -15,7 +15,7 @@ export RAPID_SEED ?= 1
 # generated code. A cache that was filled at another path therefore reports what it should leave out.
 export GOLANGCI_LINT_CACHE := $(BIN)/lint-cache$(CURDIR)
 
-.PHONY: run build test race cross test-all test-hosts lint lint-go lint-others generate check-generated baseline fuzz load bench bench-store soak dist
+.PHONY: run build test race cross test-all test-hosts test-upgrade lint lint-go lint-others generate check-generated baseline fuzz load bench bench-store soak dist
 
 run: build
 	@.bin/writ serve --examples
@@ -44,6 +44,10 @@ test-all: build .bin/buf
 	$(MAKE) -C client/java test
 	$(MAKE) -C internal/test/e2e test
 
+# An upgrade beside a running server of the first release. It needs PostgreSQL.
+test-upgrade: .bin/writ-a33e23a
+	go test -vet=off -tags postgres,upgrade ./server -run Upgrade -first-release $(CURDIR)/$<
+
 # The hook in Claude Code, Codex and Gemini CLI. See docs/hosts.md.
 test-hosts:
 	$(MAKE) -C internal/test/hosts test
@@ -52,7 +56,7 @@ lint: lint-go lint-others
 
 # The second line is for the one file that the tag leaves out. A tag in GOFLAGS lets it use the first line's cache.
 lint-go: .bin/golangci-lint
-	GOFLAGS="$$(go env GOFLAGS) -tags=postgres" .bin/golangci-lint run
+	GOFLAGS="$$(go env GOFLAGS) -tags=postgres,upgrade" .bin/golangci-lint run
 	.bin/golangci-lint run ./internal/store/storetest
 	cd internal/tools/bench && $(BIN)/golangci-lint run
 	go mod tidy -diff
@@ -128,7 +132,7 @@ dist:
 .bin/opa: internal/tools/bench/go.mod
 	go build -C $(<D) -o $(BIN)/ tool
 
-# The first release, which the benchmark compares with. A shallow clone lacks its commit.
+# The first release, which the benchmark and the upgrade test run. A shallow clone lacks its commit.
 .bin/writ-a33e23a:
 	rm -rf $@.src && mkdir -p $@.src
 	git archive -o $@.src/source.tar a33e23a

@@ -83,11 +83,11 @@ func TestHealthSaysWhichIsWhich(t *testing.T) {
 		}
 		return all
 	}
-	must(db.Exec("ALTER TABLE log_head RENAME TO away"))
+	must(db.Exec("ALTER TABLE log_state RENAME TO away"))
 	r.waitUntil("down", func() bool { return health() == "map[status:ok store:down] SERVING SERVING NOT_SERVING NOT_SERVING" })
 	r.waitForSeries("writ_store_up 0")
 	r.soon("m", permit)
-	must(db.Exec("ALTER TABLE away RENAME TO log_head"))
+	must(db.Exec("ALTER TABLE away RENAME TO log_state"))
 	r.waitUntil("up", func() bool { return health() == "map[status:ok store:up] SERVING SERVING SERVING SERVING" })
 }
 

@@ -53,7 +53,7 @@ func (s Snapshot) Answer(in Reply, newID string, now time.Time) (Result, error) 
 	case in.Approved && slices.ContainsFunc(live.Answers, func(a Answer) bool { return a.ApproverID == in.By.ID }):
 		return Result{Request: live}, nil
 	default:
-		change = Change{Request: live.clone()}
+		change = Change{Request: live.Clone()}
 	}
 	change.add(in, s.Decision, now)
 	r := change.Request
@@ -87,7 +87,7 @@ func (h History) rejectLive(in Reply, d Decision, now time.Time) []Change {
 	var changes []Change
 	for _, r := range h {
 		if r.Live(now) {
-			change := Change{Request: r.clone()}
+			change := Change{Request: r.Clone()}
 			change.add(in, d, now)
 			changes = append(changes, change)
 		}

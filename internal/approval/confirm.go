@@ -33,7 +33,7 @@ func (s Snapshot) Confirm(attempt string, published func(kid string) bool, now t
 		return Result{}, tally.Needs.pending()
 	}
 
-	r := live.clone()
+	r := live.Clone()
 	r.Stage, r.Attempt = Granted, attempt
 	// The token that came with the call is spent even if its replica's clock ran ahead of this one.
 	r.SpentThrough = slices.MaxFunc([]time.Time{now, r.Created, p.Token.Issued()}, time.Time.Compare)
@@ -70,7 +70,7 @@ func Report(r *Request, in Execution, now time.Time) (Result, error) {
 	case r.Reported():
 		return Result{}, failure.New(codes.FailedPrecondition, "the execution was already reported as %s", r.Stage)
 	}
-	r = r.clone()
+	r = r.Clone()
 	r.Stage = stage
 	e := newEvent(step, in.Caller, r, Decision{}, now)
 	e.MandateDigest, e.Text = r.Grant.MandateDigest, in.Detail

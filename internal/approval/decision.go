@@ -18,6 +18,8 @@ type Decision struct {
 	decide.Verdict
 	// Policy is nil when the mandate is not loaded.
 	Policy *policy.Policy
+	// at is when it was decided.
+	at time.Time
 	// freezeReason is set by UnderFreeze.
 	freezeReason string
 }
@@ -27,7 +29,20 @@ func Decide(p *policy.Policy, a *action.Action, now time.Time) Decision {
 	if p == nil {
 		return Decision{Verdict: NotLoaded}
 	}
-	return Decision{Verdict: p.Decide(a, now), Policy: p}
+	return Decision{Verdict: p.Decide(a, now), Policy: p, at: now}
+}
+
+// Stands reports whether Decide would say the same of the action under that mandate at that time. The
+// time bears on a decision only through the mandate's first and last moments.
+func (d Decision) Stands(p *policy.Policy, now time.Time) bool {
+	if p != d.Policy {
+		return false
+	}
+	if p == nil || !p.Valid() {
+		return true
+	}
+	crossed := func(edge *time.Time) bool { return edge != nil && d.at.Before(*edge) != now.Before(*edge) }
+	return !crossed(p.Mandate().NotValidBefore) && !crossed(p.Mandate().NotValidAfter)
 }
 
 // UnderFreeze is the one way in which a freeze takes effect, for Check and for the two phases. The

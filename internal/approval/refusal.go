@@ -22,6 +22,23 @@ func refuse(reason, message string) *failure.Error {
 	return &failure.Error{Code: codes.FailedPrecondition, Reason: reason, Message: message}
 }
 
+// RejectionError is the refusal of what an approver has rejected. Their comment stands beside the
+// answer's entry, and can be read and added once the write is over.
+type RejectionError struct{ Answer Answer }
+
+// With returns the refusal with the approver's comment, which may be empty.
+func (e *RejectionError) With(comment string) error {
+	message := e.Answer.Approver + " said no"
+	if comment != "" {
+		message += ": " + comment
+	}
+	return refuse(ReasonRejected, message)
+}
+
+func (e *RejectionError) Error() string { return e.Unwrap().Error() }
+
+func (e *RejectionError) Unwrap() error { return e.With("") }
+
 // The refusals that the service also gives, or tells apart.
 var (
 	ErrTokenInvalid = &failure.Error{Code: codes.PermissionDenied, Reason: ReasonTokenInvalid,

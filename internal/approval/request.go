@@ -105,9 +105,12 @@ func (r *Request) Entries() []int64 {
 	return entries
 }
 
-// clone returns a copy whose fields may be set, and to which answers may be added.
-func (r *Request) clone() *Request {
+// Clone returns a copy whose fields and grant may be set, and to which answers may be added.
+func (r *Request) Clone() *Request {
 	c := *r
 	c.Answers = slices.Clone(r.Answers)
+	if r.Grant != nil {
+		c.Grant = new(*r.Grant)
+	}
 	return &c
 }

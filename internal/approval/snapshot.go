@@ -24,8 +24,6 @@ type Snapshot struct {
 	History History
 	// Frozen is the scope of a freeze on the caller or the mandate, or empty.
 	Frozen string
-	// RejectionComment is the text that came with History.Rejection.
-	RejectionComment string
 	// LiveRequests counts the caller's. Only Ask reads it, and only to open a request.
 	LiveRequests int
 }
@@ -51,17 +49,13 @@ func (s Snapshot) denial() error {
 	return nil
 }
 
-// rejection refuses an operation that an approver has rejected, and passes on their comment.
+// rejection refuses an operation that an approver has rejected.
 func (s Snapshot) rejection(now time.Time) error {
 	r := s.History.Rejection(now)
 	if r == nil {
 		return nil
 	}
-	message := r.Answers[len(r.Answers)-1].Approver + " said no"
-	if s.RejectionComment != "" {
-		message += ": " + s.RejectionComment
-	}
-	return refuse(ReasonRejected, message)
+	return &RejectionError{r.Answers[len(r.Answers)-1]}
 }
 
 // Current returns the request that stands for the preview: a rejection of its operation, or else its

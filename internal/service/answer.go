@@ -67,8 +67,8 @@ func (s *Service) answer(
 		return nil, fail(codes.InvalidArgument, "the comment has %d bytes, and the limit is 4 KiB", len(in.Comment))
 	}
 	in.RequestID = q.GetRequestId()
-	view := s.cfg.Store.View(ctx)
-	p, err := s.asked(view, who, q)
+	known := store.Known{}
+	m, err := s.asked(ctx, who, q, known)
 	uncheckable := errors.Is(err, errErased) || errors.Is(err, errTokenRevoked) || errors.Is(err, errNoSigningKey)
 	if uncheckable && !in.Approved && in.RequestID != "" {
 		return s.rejectStored(ctx, who, in)
@@ -78,39 +78,42 @@ func (s *Service) answer(
 	}
 	var proof *signin.Proof
 	if verify != nil {
-		if proof, err = verify(ctx, p.Subject); err != nil {
+		if proof, err = verify(ctx, m.Subject); err != nil {
 			return nil, err
 		}
 	}
 	if in.Approved && proof == nil && !who.ShowedKey() {
 		return nil, errNeedsAssertion
 	}
-	r, err := s.commit(ctx, proof, func(v store.View, now time.Time) (approval.Result, error) {
-		latest, err := s.authorize(who, identity.Approver, p.MandateID)
-		if err != nil {
-			return approval.Result{}, err
+	allowed := func() error {
+		latest, err := s.authorize(who, identity.Approver, m.MandateID)
+		if err == nil {
+			in.By = approver(latest)
 		}
-		snap, err := s.snapshot(v, p, now)
-		if err != nil {
-			return approval.Result{}, err
-		}
-		in.By = approver(latest)
+		return err
+	}
+	answer := func(_ store.View, snap approval.Snapshot, now time.Time) (approval.Result, error) {
 		return snap.Answer(in, records.NewID(), now)
-	})
+	}
+	r, err := s.settle(ctx, write{by: who, proof: proof, bytes: m.bytes, known: known}, m, allowed, answer)
 	if err != nil {
 		return nil, err
 	}
-	return s.records.Present(view, r)
+	return s.records.Present(s.cfg.Store.View(ctx).Remembering(known), r)
 }
 
 // asked returns the preview that a question is about. A stored one is checked against its token like
-// any other, so both ways of asking meet the same refusals.
-func (s *Service) asked(v store.View, who *identity.Principal, q question) (*approval.Preview, error) {
+// any other, so both ways of asking meet the same refusals. The text that it reads is added to known.
+func (s *Service) asked(ctx context.Context, who *identity.Principal, q question, known store.Known) (*matter, error) {
 	preview := q.GetPreview()
 	if (preview == nil) == (q.GetRequestId() == "") {
 		return nil, fail(codes.InvalidArgument, "give exactly one of request_id and preview")
 	}
 	if preview == nil {
+		v, err := s.cfg.Store.ReadRequest(ctx, q.GetRequestId(), known)
+		if err != nil {
+			return nil, err
+		}
 		stored, err := s.visible(v, who, q.GetRequestId())
 		if err != nil {
 			return nil, err
@@ -123,18 +126,18 @@ func (s *Service) asked(v store.View, who *identity.Principal, q question) (*app
 	if err != nil {
 		return nil, err
 	}
-	p, err := s.openPreview(who, preview.GetCaller(), preview)
+	m, err := s.openPreview(who, preview.GetCaller(), preview)
 	if q.GetRequestId() != "" && errors.Is(err, approval.ErrTokenInvalid) {
 		return nil, errTokenRevoked
 	}
-	return p, err
+	return m, err
 }
 
 // rejectStored rejects a request whose preview can no longer be checked.
 func (s *Service) rejectStored(
 	ctx context.Context, who *identity.Principal, in approval.Reply,
 ) (*writv1.Request, error) {
-	r, err := s.commit(ctx, nil, func(v store.View, now time.Time) (approval.Result, error) {
+	r, err := s.commit(ctx, write{by: who}, func(v store.View, now time.Time) (approval.Result, error) {
 		r, err := s.held(v, who, in.RequestID)
 		if err != nil {
 			return approval.Result{}, err

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -42,28 +43,31 @@ func (s *Service) Confirm(
 		return nil, err
 	}
 	var r *approval.Request
-	p, err := s.openPreview(latest, who.Name, preview)
+	m, err := s.openPreview(latest, who.Name, preview)
 	if err == nil {
-		r, err = s.grant(ctx, who, p, attempt)
+		r, err = s.grant(ctx, who, m, attempt)
 	}
 	if err != nil {
-		s.auditRefusal(ctx, who.Name, preview.GetMandateId(), p, err)
+		s.auditRefusal(ctx, who.Name, preview.GetMandateId(), m, err)
 		return nil, err
 	}
 	return &writv1.ConfirmResponse{Grant: wire.GrantProto(*r.Grant)}, nil
 }
 
 func (s *Service) grant(
-	ctx context.Context, who *identity.Principal, p *approval.Preview, attempt string,
+	ctx context.Context, who *identity.Principal, m *matter, attempt string,
 ) (*approval.Request, error) {
-	return s.commit(ctx, nil, func(v store.View, now time.Time) (approval.Result, error) {
-		if err := s.stillMayUse(who, p); err != nil {
-			return approval.Result{}, err
-		}
-		snap, err := s.snapshot(v, p, now)
-		if err != nil {
-			return approval.Result{}, err
-		}
+	// A tool may poll, and must not take the lock each time to learn that nobody has answered.
+	snap, now, err := s.look(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	allowed := func() error { return s.stillMayUse(who, m.Preview) }
+	_, err = snap.Confirm(attempt, s.cfg.Keys.Keys().Publishes, now)
+	if refusedFor(err) == approval.ReasonApprovalPending {
+		return nil, cmp.Or(allowed(), err)
+	}
+	confirm := func(_ store.View, snap approval.Snapshot, now time.Time) (approval.Result, error) {
 		result, err := snap.Confirm(attempt, s.cfg.Keys.Keys().Publishes, now)
 		if err != nil || len(result.Changes) == 0 {
 			return result, err
@@ -74,33 +78,41 @@ func (s *Service) grant(
 		}
 		result.Request.Grant.Sign(keys.Operator)
 		return result, nil
-	})
+	}
+	return s.settle(ctx, write{by: who}, m, allowed, confirm)
 }
 
-// auditRefusal logs a refused Confirm. p is nil when its token or action was wrong. The refusal
+// refusedFor returns the reason of a two-phase refusal, and is empty for any other error.
+func refusedFor(err error) string {
+	if refusal, ok := errors.AsType[*failure.Error](err); ok {
+		return refusal.Reason
+	}
+	return ""
+}
+
+// auditRefusal logs a refused Confirm. m is nil when its token or action was wrong. The refusal
 // stands whether or not the entry could be written.
-func (s *Service) auditRefusal(ctx context.Context, caller, mandateID string, p *approval.Preview, cause error) {
-	refusal, ok := errors.AsType[*failure.Error](cause)
-	if !ok || refusal.Reason == "" || refusal.Reason == approval.ReasonApprovalPending {
+func (s *Service) auditRefusal(ctx context.Context, caller, mandateID string, m *matter, cause error) {
+	reason := refusedFor(cause)
+	if reason == "" || reason == approval.ReasonApprovalPending {
 		return
 	}
 	limiter, _ := s.refusals.LoadOrStore(caller, rate.NewLimiter(refusalsPerSecond, refusalBurst))
 	if !limiter.(*rate.Limiter).Allow() {
 		return
 	}
-	e := audit.Event{What: audit.Refused, Actor: caller, Reason: refusal.Reason,
+	e := audit.Event{What: audit.Refused, Actor: caller, Reason: reason,
 		Subject: approval.Subject{Caller: caller, MandateID: mandateID}}
-	if p != nil {
-		e.Subject, e.Kind, e.Verb = p.Subject, p.Action.Kind.String(), p.Action.Verb
+	if m != nil {
+		e.Subject, e.Kind, e.Verb = m.Subject, m.Action.Kind.String(), m.Action.Verb
 	}
 	// Hanging up must not keep a refusal out of the log.
-	if err := s.cfg.Store.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+	if err := s.cfg.Store.Apply(context.WithoutCancel(ctx), store.Write{Party: caller}, func(tx *store.Tx) error {
 		e.At = s.cfg.Now()
 		tx.Log(e)
 		return nil
 	}); err != nil {
-		s.cfg.Log.Error("a refused Confirm is not in the audit log", "caller", caller, "reason", refusal.Reason,
-			"error", err)
+		s.cfg.Log.Error("a refused Confirm is not in the audit log", "caller", caller, "reason", reason, "error", err)
 	}
 }
 

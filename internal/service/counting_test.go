@@ -78,7 +78,7 @@ func (c *counted) until(part string, n int) {
 }
 
 // polls returns after n more reads of the log's head.
-func (c *counted) polls(n int) { c.until("log_head", c.sofar().count("log_head")+n) }
+func (c *counted) polls(n int) { c.until("log_state", c.sofar().count("log_state")+n) }
 
 // countingConn passes queries on to the real database.
 type countingConn struct{ *counted }

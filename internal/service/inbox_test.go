@@ -90,7 +90,7 @@ func TestReadingEveryPendingRequestTakesFewQueriesAndRows(t *testing.T) {
 		c := w.counted()
 		spent := c.costOf(func() { w.want(read.count(c), live) })
 		// A watch may last long enough to poll.
-		queries := len(spent.queries) - spent.count("log_head") - spent.count("sessions")
+		queries := len(spent.queries) - spent.count("log_state") - spent.count("sessions")
 		if queries > read.queries || spent.count(allLive) != 1 || spent.rows > 4*live {
 			t.Errorf("%s: %d queries, %d of them through all the live requests, and %d rows",
 				name, queries, spent.count(allLive), spent.rows)

@@ -9,24 +9,25 @@ import (
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service/records"
+	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/wire"
 )
 
 // Inspect returns what an approver is asked, and stores nothing. For a preview, that is the stored
 // request that bears on it, or else a request with no id that holds only what the token vouches for.
 func (s *Service) Inspect(ctx context.Context, who *identity.Principal, q question) (*writv1.Request, error) {
-	view, now := s.cfg.Store.View(ctx), s.cfg.Now()
+	view := s.cfg.Store.View(ctx)
 	if q.GetPreview() == nil && q.GetRequestId() != "" {
 		return s.visible(view, who, q.GetRequestId())
 	}
-	p, err := s.asked(view, who, q)
+	p, err := s.asked(ctx, who, q, store.Known{})
 	if err != nil {
 		return nil, err
 	}
 	if !p.Token.ForEffects(p.EffectsDigest) {
 		return nil, approval.ErrEffectsChanged
 	}
-	snap, err := s.snapshot(view, p, now)
+	snap, now, err := s.look(ctx, p)
 	if err != nil {
 		return nil, err
 	}

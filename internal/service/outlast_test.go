@@ -32,6 +32,12 @@ func (w *world) onClock(n int64, do func()) (readings *atomic.Int64) {
 	return readings
 }
 
+// A write reads the clock to decide its action, and again once it has the lock. Confirm looks in between.
+const (
+	underLock        = 2
+	confirmUnderLock = 3
+)
+
 // rewrite changes a principal's file, and keeps its id.
 func (w *world) rewrite(who *identity.Principal, change func(*identity.Principal)) {
 	changed := *who
@@ -80,7 +86,7 @@ func TestACallerIsAuthorisedAgainDuringACall(t *testing.T) {
 		},
 		"wait": func(w *world, lose func()) string {
 			req := &writv1.RequestApprovalRequest{Preview: w.preview("1"), Wait: durationpb.New(5 * time.Second)}
-			w.onClock(2, lose) // the first reading opens the request
+			w.onClock(underLock+1, lose)
 			return outcome(w.RequestApproval(w.t.Context(), w.caller, req))
 		},
 		"slow request": func(w *world, lose func()) string {
@@ -89,12 +95,12 @@ func TestACallerIsAuthorisedAgainDuringACall(t *testing.T) {
 		},
 		"queued request": func(w *world, lose func()) string {
 			p := w.preview("1")
-			w.onClock(1, lose) // the transaction has begun
+			w.onClock(underLock, lose)
 			return outcome(w.request(p))
 		},
 		"queued confirm": func(w *world, lose func()) string {
 			p := w.approved("1")
-			w.onClock(1, lose)
+			w.onClock(confirmUnderLock, lose)
 			return outcome(w.confirm(p, "a"))
 		},
 	}
@@ -112,7 +118,7 @@ func TestACallerIsAuthorisedAgainDuringACall(t *testing.T) {
 func TestAnApproverRemovedWhileTheWriteIsQueuedAnswersNothing(t *testing.T) {
 	w := newWorld(t)
 	p := w.preview("1")
-	w.onClock(1, func() { w.remove("ana") })
+	w.onClock(underLock, func() { w.remove("ana") })
 	w.want(outcome(w.reject(p)), "Unauthenticated")
 	w.want(w.events(), "[]")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/identity/signin"
+	"github.com/writ/writ/internal/store"
 )
 
 // BeginApproval asks one of the approver's passkeys to sign for exactly this request. It refuses what
@@ -19,20 +20,19 @@ func (s *Service) BeginApproval(ctx context.Context, who *identity.Principal, q 
 	if err := s.signIn.Ready(); err != nil {
 		return signin.Ceremony{}, err
 	}
-	view, now := s.cfg.Store.View(ctx), s.cfg.Now()
-	p, err := s.asked(view, who, q)
+	m, err := s.asked(ctx, who, q, store.Known{})
 	if err != nil {
 		return signin.Ceremony{}, err
 	}
-	snap, err := s.snapshot(view, p, now)
+	snap, now, err := s.look(ctx, m)
 	if err != nil {
 		return signin.Ceremony{}, err
 	}
 	yes := approval.Reply{By: approver(latest), Approved: true, RequestID: q.GetRequestId()}
 	if err := snap.Answerable(yes, now); err != nil {
-		return signin.Ceremony{}, err
+		return signin.Ceremony{}, s.explained(ctx, err)
 	}
-	return s.signIn.BeginApproval(ctx, latest, p.Subject)
+	return s.signIn.BeginApproval(ctx, latest, m.Subject)
 }
 
 // FinishApproval records an approval with the assertion that proves it.

@@ -2,79 +2,43 @@ package service
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
-	"google.golang.org/grpc/codes"
-
-	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/approval/token"
 	"github.com/writ/writ/internal/audit"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/identity/signin"
 	"github.com/writ/writ/internal/store"
-	"github.com/writ/writ/internal/wire"
 )
 
-// openPreview applies the refusals that need no store to a preview that who sent.
-func (s *Service) openPreview(
-	who *identity.Principal, caller string, preview *writv1.Preview,
-) (*approval.Preview, error) {
-	a, err := wire.Action(preview.GetAction(), preview.GetActionJson())
-	if err != nil {
-		return nil, fail(codes.InvalidArgument, "preview: %v", err)
-	}
-	if err := needAgent(who, a); err != nil {
-		return nil, err
-	}
-	to := token.Audience{Caller: caller, MandateID: preview.GetMandateId()}
-	keys := s.cfg.Keys.Keys().Tokens
-	if len(keys) == 0 {
-		return nil, errNoSigningKey
-	}
-	p, err := approval.OpenPreview(keys, preview.GetConfirmToken(), to, a, wire.Effects(preview.GetEffects()))
-	if err != nil {
-		return nil, err
-	}
-	p.Verb = audit.ShortVerb(a.Verb)
-	return p, nil
-}
-
-// snapshot decides the preview's action, and reads what the store holds that bears on it.
-func (s *Service) snapshot(v store.View, p *approval.Preview, now time.Time) (approval.Snapshot, error) {
-	snap := approval.Snapshot{Preview: p, Roster: s.records.Roster(p.MandateID)}
-	freezes, err := v.FreezesOn(p.Caller, p.MandateID)
-	if err != nil {
-		return snap, err
-	}
-	if len(freezes) > 0 {
-		snap.Frozen = freezes[0].Scope
-	}
-	if snap.History, err = v.History(p.Subject, p.Since(now)); err != nil {
-		return snap, err
-	}
-	if r := snap.History.Rejection(now); r != nil {
-		entry := r.Answers[len(r.Answers)-1].Entry
-		contents, err := v.Contents([]int64{entry})
-		if err != nil {
-			return snap, err
-		}
-		snap.RejectionComment = contents[entry].Text
-	}
-	snap.Decision = approval.Decide(s.cfg.Mandates.Get(p.MandateID), p.Action, now)
-	return snap, nil
+// write is who changes a request, and what they will read.
+type write struct {
+	by *identity.Principal
+	// proof, if there is one, is redeemed in the same transaction.
+	proof *signin.Proof
+	keys  []store.Key
+	bytes int
+	// known, if not nil, gains the text that was written.
+	known store.Known
 }
 
 // rule reads what one of package approval's rules needs, and calls it.
 type rule func(v store.View, now time.Time) (approval.Result, error)
 
 // commit is the one way in which a request changes. It runs a rule and writes what that gives, in one
-// transaction that also redeems the proof, if there is one.
-func (s *Service) commit(ctx context.Context, proof *signin.Proof, apply rule) (*approval.Request, error) {
+// transaction.
+func (s *Service) commit(ctx context.Context, w write, apply rule) (*approval.Request, error) {
+	declared := store.Write{Keys: w.keys, Party: w.by.Name, Bytes: w.bytes}
+	if w.proof != nil {
+		declared.Keys = slices.Concat(w.keys, w.proof.Keys())
+	}
 	var result approval.Result
-	if err := s.cfg.Store.Update(ctx, func(tx *store.Tx) (err error) {
-		if proof != nil {
-			if err := s.signIn.Redeem(tx, proof); err != nil {
+	written := store.Known{}
+	if err := s.cfg.Store.Apply(ctx, declared, func(tx *store.Tx) (err error) {
+		if w.proof != nil {
+			if err := s.signIn.Redeem(tx, w.proof); err != nil {
 				return err
 			}
 		}
@@ -84,7 +48,10 @@ func (s *Service) commit(ctx context.Context, proof *signin.Proof, apply rule) (
 		}
 		for _, change := range result.Changes {
 			for _, e := range change.Events {
-				change.NoteEntry(e, tx.Log(auditEvent(change.Request, e, proof)))
+				event := auditEvent(change.Request, e, w.proof)
+				index := tx.Log(event)
+				written[index] = event.Content
+				change.NoteEntry(e, index)
 			}
 			if err := tx.Put(change.Request); err != nil {
 				return err
@@ -97,9 +64,34 @@ func (s *Service) commit(ctx context.Context, proof *signin.Proof, apply rule) (
 		}
 		return nil
 	}); err != nil {
-		return nil, err
+		return nil, s.explained(ctx, err)
+	}
+	if w.known != nil {
+		maps.Copy(w.known, written)
 	}
 	return result.Request, nil
+}
+
+// settle commits a rule about a preview. Under the lock it sees again that the sender is allowed, and
+// that the decision stands.
+func (s *Service) settle(
+	ctx context.Context, w write, m *matter, allowed func() error,
+	apply func(store.View, approval.Snapshot, time.Time) (approval.Result, error),
+) (*approval.Request, error) {
+	return afresh(ctx, s, m, func(m *matter) (*approval.Request, error) {
+		w := w
+		w.keys = append(m.keys(), w.keys...)
+		return s.commit(ctx, w, func(v store.View, now time.Time) (approval.Result, error) {
+			if err := allowed(); err != nil {
+				return approval.Result{}, err
+			}
+			snap, err := s.snapshot(v, m, now)
+			if err != nil {
+				return approval.Result{}, err
+			}
+			return apply(v, snap, now)
+		})
+	})
 }
 
 var eventNames = [...]string{

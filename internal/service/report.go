@@ -34,7 +34,8 @@ func (s *Service) Report(
 		detail = "The detail was withheld, because it held what looks like " + secret + "."
 	}
 	in := approval.Execution{Caller: who.Name, Attempt: attempt, Succeeded: req.GetSucceeded(), Detail: detail}
-	_, err = s.commit(ctx, nil, func(v store.View, now time.Time) (approval.Result, error) {
+	w := write{by: who, keys: []store.Key{store.RequestKey(req.GetRequestId())}, bytes: len(detail)}
+	_, err = s.commit(ctx, w, func(v store.View, now time.Time) (approval.Result, error) {
 		r, err := records.Find(v, req.GetRequestId())
 		if err != nil {
 			return approval.Result{}, err

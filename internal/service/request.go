@@ -26,7 +26,7 @@ func (s *Service) RequestApproval(
 	if wait < 0 {
 		return nil, fail(codes.InvalidArgument, "wait is negative")
 	}
-	p, err := s.openPreview(latest, who.Name, req.GetPreview())
+	m, err := s.openPreview(latest, who.Name, req.GetPreview())
 	if err != nil {
 		return nil, err
 	}
@@ -37,34 +37,28 @@ func (s *Service) RequestApproval(
 		}
 		defer account.Release(admit.Waiters, 1)
 	}
+	allowed := func() error { return s.stillMayUse(who, m.Preview) }
+	w := write{by: who, keys: []store.Key{store.LiveKey(m.Caller, m.decided)}, bytes: m.bytes, known: store.Known{}}
 	var r *approval.Request
 	if err := account.While(admit.Writes, func() (err error) {
-		r, err = s.ask(ctx, who, p)
+		r, err = s.settle(ctx, w, m, allowed, ask)
 		return err
 	}); err != nil {
 		return nil, err
 	}
 	if wait > 0 {
-		if r, err = s.await(ctx, r.ID, wait, func() error { return s.stillMayUse(who, p) }); err != nil {
+		clear(w.known) // it may be erased meanwhile
+		if r, err = s.await(ctx, r.ID, wait, allowed); err != nil {
 			return nil, err
 		}
 	}
-	request, err := s.records.Present(s.cfg.Store.View(ctx), r)
+	request, err := s.records.Present(s.cfg.Store.View(ctx).Remembering(w.known), r)
 	return &writv1.RequestApprovalResponse{Request: request}, err
 }
 
-func (s *Service) ask(ctx context.Context, who *identity.Principal, p *approval.Preview) (*approval.Request, error) {
-	return s.commit(ctx, nil, func(v store.View, now time.Time) (approval.Result, error) {
-		if err := s.stillMayUse(who, p); err != nil {
-			return approval.Result{}, err
-		}
-		snap, err := s.snapshot(v, p, now)
-		if err == nil && snap.Current(now) == nil {
-			snap.LiveRequests, err = v.CountLive(p.Caller, now)
-		}
-		if err != nil {
-			return approval.Result{}, err
-		}
-		return snap.Ask(records.NewID(), now)
-	})
+func ask(v store.View, snap approval.Snapshot, now time.Time) (_ approval.Result, err error) {
+	if snap.LiveRequests, err = v.CountLive(snap.Preview.Caller, now); err != nil {
+		return approval.Result{}, err
+	}
+	return snap.Ask(records.NewID(), now)
 }

@@ -56,8 +56,8 @@ func TestIdleWaitersAndWatchesShareOnePollAndWriteNothing(t *testing.T) {
 	}
 	watched.until("FROM sessions", 25)
 	// Each reads at its start, and may read again after the first poll. A watch takes four queries and then two.
-	if spent := c.sofar(); len(spent.queries)-spent.count("log_head") > 2*waiters+1 {
-		t.Errorf("the waiters made %d queries, and %d were polls", len(spent.queries), spent.count("log_head"))
+	if spent := c.sofar(); len(spent.queries)-spent.count("log_state") > 2*waiters+1 {
+		t.Errorf("the waiters made %d queries, and %d were polls", len(spent.queries), spent.count("log_state"))
 	}
 	if spent := watched.sofar(); len(spent.queries)-2*spent.count("FROM sessions") > 6*watches+1 {
 		t.Errorf("the watches made %d queries in %d polls", len(spent.queries), spent.count("FROM sessions"))

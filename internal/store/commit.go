@@ -1,86 +1,152 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"runtime/debug"
-
-	"github.com/writ/writ/internal/audit"
+	"slices"
+	"strings"
 )
 
-// commit runs a batch in one transaction and returns the ids of the requests that changed.
-func (s *Store) commit(batch []*job) (changed []string, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	conn, db, err := s.begin(ctx)
-	if err != nil {
-		return nil, unavailable(err)
+// idsPerNotice keeps a notification within PostgreSQL's 8,000 bytes.
+const idsPerNotice = 200
+
+// batch is writes that share a transaction. It makes two exchanges with the database: the first takes
+// the lock and reads every declared key, and the second writes and commits. Say two Confirms of one
+// request are in it. Both declared the same history, which is read once. The first grants, and the
+// overlay follows that, so the second finds the token spent.
+//
+// A read that was not declared costs an exchange, which first sends what has been written so far.
+type batch struct {
+	ctx     context.Context
+	backend *Backend
+	conn    *sql.Conn
+	head    Head
+	overlay overlay
+	unsent  []Statement
+	// changed has the ids of the requests to wake subscribers for.
+	changed []string
+	wrote   bool
+	// err is the database's first failure. The transaction may have ended with it, so nothing more is sent.
+	err error
+}
+
+// commit runs the jobs in one transaction, and sets each one's own error.
+func (b *batch) commit(jobs []*job) error {
+	if err := b.begin(declared(jobs)); err != nil {
+		return err
 	}
-	defer conn.Close()
-	defer func() { _ = db.Rollback() }() // harmless after a commit
-	view := View{ctx, db}
-	head, err := view.head(s.backend.Lock)
-	if err != nil {
-		return nil, err
+	if b.err = b.head.writable(); b.err == nil {
+		b.run(jobs)
 	}
-	sizeBefore := head.Tree.Size()
-	// A write's statements wait until the next must see them, so the last share a round trip with the head's.
-	var unsent []Statement
-	for _, j := range batch {
+	if b.err != nil {
+		abandon(b.ctx, b.conn)
+		return b.err
+	}
+	b.conn.Close()
+	return nil
+}
+
+func declared(jobs []*job) (keys []Key) {
+	for _, j := range jobs {
+		keys = append(keys, j.Keys...)
+	}
+	return keys
+}
+
+// begin puts the lock before the reads, so they see all that was committed while it waited.
+func (b *batch) begin(keys []Key) (err error) {
+	b.conn, err = connect(b.ctx, b.backend.Writer, func(conn *sql.Conn) error {
+		b.overlay = overlay{}
+		start := Statement{Query: cmp.Or(b.backend.Begin, `BEGIN IMMEDIATE`)}
+		head := headKey(b.backend.Lock)
+		reads := b.overlay.open(append([]Key{head}, keys...))
+		err := b.backend.exchange(b.ctx, conn, append([]Statement{start}, reads...))
+		if err == nil {
+			b.head, err = View{overlay: b.overlay}.head(head)
+		}
+		return err
+	})
+	return err
+}
+
+func (b *batch) run(jobs []*job) {
+	sizeBefore := b.head.Tree.Size()
+	for i, j := range jobs {
 		if j.err = unavailable(j.ctx.Err()); j.err != nil {
 			continue
 		}
-		if err := s.send(ctx, conn, db, unsent); err != nil {
-			return nil, unavailable(err)
+		// This does nothing unless an earlier write emptied the overlay.
+		if len(b.overlay) == 0 && len(j.Keys) > 0 && b.load(declared(jobs[i:])...) != nil {
+			return
 		}
-		unsent = nil
-		tx := &Tx{View: view, logSize: head.Tree.Size()}
-		if j.err = j.run(tx); errors.Is(j.err, ErrUnavailable) {
-			return nil, j.err
-		} else if j.err == nil {
-			unsent, changed = tx.statements(&head.Tree), append(changed, tx.changed...)
-		}
-	}
-	if tree := head.Tree; tree.Size() != sizeBefore {
-		unsent = append(unsent, Statement{`UPDATE log_head SET size = $1, edge = $2`, []any{tree.Size(), tree.Edge()}})
-	}
-	if s.backend.Notify != "" {
-		for _, id := range changed {
-			unsent = append(unsent, Statement{s.backend.Notify, []any{id}})
+		tx := &Tx{logSize: b.head.Tree.Size()}
+		tx.View = View{ctx: b.ctx, db: b.conn, batch: b, overlay: b.overlay, seen: map[string]storedRequest{}}
+		if j.err = j.run(tx); j.err == nil {
+			b.accept(tx)
 		}
 	}
-	if err := s.send(ctx, conn, db, unsent); err != nil {
-		return nil, unavailable(err)
+	if tree := b.head.Tree; tree.Size() != sizeBefore {
+		b.queue(`UPDATE log_state SET size = $1, edge = $2`, tree.Size(), tree.Edge())
 	}
-	return changed, unavailable(db.Commit())
+	if b.backend.Notify != "" {
+		for ids := range slices.Chunk(b.changed, idsPerNotice) {
+			b.queue(b.backend.Notify, strings.Join(ids, " "))
+		}
+	}
+	if b.wrote {
+		b.closeFence()
+	}
+	// A batch that wrote nothing commits too. On PostgreSQL that waits for a synchronous standby, which
+	// may still lack what the batch has read and is about to acknowledge.
+	b.queue(`COMMIT`)
+	_ = b.send() // b.err has it
 }
 
-// begin tries twice, since a connection that broke while it was idle shows that only when it is used.
-func (s *Store) begin(ctx context.Context) (conn *sql.Conn, db *sql.Tx, err error) {
-	for range 2 {
-		if conn, err = s.backend.Writer.Conn(ctx); err != nil {
-			break
-		}
-		if db, err = conn.BeginTx(ctx, nil); err == nil {
-			break
-		}
-		conn.Close()
-	}
-	return conn, db, err
+func (b *batch) queue(query string, args ...any) {
+	b.unsent = append(b.unsent, Statement{Query: query, Args: args})
 }
 
-func (s *Store) send(ctx context.Context, conn *sql.Conn, db *sql.Tx, statements []Statement) error {
-	if s.backend.Send != nil && len(statements) > 0 {
-		return s.backend.Send(ctx, conn, statements)
+// send runs what has been written so far, and then those reads.
+func (b *batch) send(reads ...Statement) error {
+	if statements := append(b.unsent, reads...); b.err == nil && len(statements) > 0 {
+		b.unsent, b.err = nil, b.backend.exchange(b.ctx, b.conn, statements)
 	}
-	for _, statement := range statements {
-		if _, err := db.ExecContext(ctx, statement.Query, statement.Args...); err != nil {
-			return err
+	return b.err
+}
+
+// load reads the keys that the overlay lacks.
+func (b *batch) load(keys ...Key) error {
+	if reads := b.overlay.open(keys); len(reads) > 0 {
+		return b.send(reads...)
+	}
+	return b.err
+}
+
+// accept makes a write that succeeded part of the batch.
+func (b *batch) accept(tx *Tx) {
+	if !b.wrote && len(tx.staged)+len(tx.entries) > 0 {
+		b.wrote = true
+		b.openFence()
+	}
+	b.unsent, b.changed = append(b.unsent, tx.staged...), append(b.changed, tx.changed...)
+	for _, e := range tx.entries {
+		hashes := b.head.Tree.Append([]byte(e.Leaf))
+		b.queue(`INSERT INTO entries (idx, leaf, hashes) VALUES ($1, $2, $3)`, e.Index, e.Leaf, hashes)
+		if e.Content != "" {
+			b.queue(`INSERT INTO contents (idx, content) VALUES ($1, $2)`, e.Index, e.Content)
 		}
 	}
-	return nil
+	if tx.unfollowed {
+		clear(b.overlay)
+	}
+	for _, change := range tx.changes {
+		for _, c := range b.overlay {
+			c.follow(change)
+		}
+	}
 }
 
 // run keeps one write's panic from ending the process, since no caller's recovery covers this goroutine.
@@ -94,15 +160,4 @@ func (j *job) run(tx *Tx) (err error) {
 		return err
 	}
 	return tx.checkText()
-}
-
-// statements appends the write's entries to the tree, and returns all that it has to run.
-func (tx *Tx) statements(tree *audit.Tree) []Statement {
-	for _, e := range tx.entries {
-		tx.stage(`INSERT INTO entries (idx, leaf, hashes) VALUES ($1, $2, $3)`, e.Index, e.Leaf, tree.Append([]byte(e.Leaf)))
-		if e.Content != "" {
-			tx.stage(`INSERT INTO contents (idx, content) VALUES ($1, $2)`, e.Index, e.Content)
-		}
-	}
-	return tx.staged
 }

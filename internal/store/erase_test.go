@@ -98,7 +98,7 @@ func TestAnIdleSweepTakesNoWriteLock(t *testing.T) {
 	writer, err := storetest.SQL(t, address).BeginTx(t.Context(), nil)
 	succeed(t, err)
 	defer func() { _ = writer.Rollback() }()
-	_, err = writer.ExecContext(t.Context(), `UPDATE log_head SET size = size`)
+	_, err = writer.ExecContext(t.Context(), `UPDATE log_state SET size = size`)
 	succeed(t, err)
 	_, err = s.Sweep(t.Context(), time.Now().Add(-time.Hour))
 	succeed(t, err)

@@ -36,9 +36,24 @@ func (o Operator) event(what string) audit.Event {
 // Freezes returns all that is frozen.
 func (v View) Freezes() ([]Freeze, error) { return v.freezes(`ORDER BY scope, name`) }
 
-// FreezesOn returns the freezes that cover a caller under a mandate.
-func (v View) FreezesOn(caller, mandateID string) ([]Freeze, error) {
-	return v.freezes(`WHERE (scope = $1 AND name = $2) OR (scope = $3 AND name = $4) ORDER BY scope`, ScopeCaller, caller, ScopeMandate, mandateID)
+// FrozenKey declares a call of View.Frozen.
+func FrozenKey(caller, mandateID string) Key { return frozenKey(caller, mandateID) }
+
+func frozenKey(caller, mandateID string) lookup[string] {
+	type name [2]string
+	return lookup[string]{
+		name: name{caller, mandateID}, scan: scanOne[string], args: []any{ScopeCaller, caller, ScopeMandate, mandateID},
+		query: `SELECT scope FROM freezes WHERE (scope = $1 AND name = $2) OR (scope = $3 AND name = $4) ORDER BY scope`,
+	}
+}
+
+// Frozen returns the scope of a freeze that covers a caller's requests under a mandate, or else "".
+func (v View) Frozen(caller, mandateID string) (string, error) {
+	scopes, err := get(v, frozenKey(caller, mandateID))
+	if len(scopes) == 0 {
+		return "", err
+	}
+	return scopes[0], nil
 }
 
 func (v View) freezes(clause string, args ...any) ([]Freeze, error) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ const pageBytes = 512 << 10
 type Head struct {
 	LogID string
 	Tree  audit.Tree
+	// needsVersion is the version that a server must know to write.
+	needsVersion int64
 }
 
 // Checkpoint commits to the log as it stands.
@@ -22,24 +25,30 @@ func (h Head) Checkpoint() audit.Checkpoint {
 	return audit.Checkpoint{LogID: h.LogID, Size: h.Tree.Size(), Root: h.Tree.Root()}
 }
 
-// Head reads the log's head.
-func (v View) Head() (Head, error) { return v.head("") }
+// Head reads the log's head. In a write, it is the head from before the batch.
+func (v View) Head() (Head, error) { return v.head(headKey("")) }
 
-func (v View) head(lock string) (Head, error) {
-	var head Head
-	err := v.each(func(rows *sql.Rows) (err error) {
-		var size int64
-		var edge []byte
-		if err := rows.Scan(&head.LogID, &size, &edge); err != nil {
-			return err
-		}
-		head.Tree, err = audit.OpenTree(size, edge)
-		return err
-	}, `SELECT log_id, size, edge FROM log_head `+lock)
-	if err == nil && head.LogID == "" {
-		err = unavailable(errors.New("the audit log has no head"))
+func headKey(lock string) lookup[Head] {
+	type name struct{}
+	return lookup[Head]{
+		name: name{}, query: `SELECT log_id, size, edge, needs_version FROM log_state ` + lock,
+		scan: func(row Row) (head Head, err error) {
+			var size int64
+			var edge []byte
+			if err = row.Scan(&head.LogID, &size, &edge, &head.needsVersion); err == nil {
+				head.Tree, err = audit.OpenTree(size, edge)
+			}
+			return head, err
+		},
 	}
-	return head, err
+}
+
+func (v View) head(k lookup[Head]) (Head, error) {
+	heads, err := get(v, k)
+	if len(heads) == 0 {
+		return Head{}, cmp.Or(err, unavailable(errors.New("the audit log has no head")))
+	}
+	return heads[0], nil
 }
 
 // Entries returns the first entries of those from index from up to, but not including, index to.
@@ -74,21 +83,4 @@ func (v View) Hashes(index int64) ([]byte, error) {
 		return nil, fmt.Errorf("entry %d is missing from the audit log", index)
 	}
 	return found[0], nil
-}
-
-// Contents returns the content beside each of those entries that still has any.
-func (v View) Contents(indexes []int64) (map[int64]audit.Content, error) {
-	var args arguments
-	query := `SELECT idx, content FROM contents WHERE content <> '' AND idx IN ` + list(&args, indexes)
-	contents := map[int64]audit.Content{}
-	err := v.each(func(rows *sql.Rows) (err error) {
-		var index int64
-		var text string
-		if err := rows.Scan(&index, &text); err != nil {
-			return err
-		}
-		contents[index], err = audit.ReadContent(text)
-		return err
-	}, query, args...)
-	return contents, err
 }

@@ -29,6 +29,6 @@ func Migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, files fs.FS
 		return fmt.Errorf("migrating the store: %w", err)
 	}
 	_, err = db.ExecContext(ctx,
-		`INSERT INTO log_head (one, log_id, size, edge) VALUES (1, $1, 0, $2) ON CONFLICT DO NOTHING`, rand.Text(), []byte{})
+		`INSERT INTO log_state (one, log_id, size, edge) VALUES (1, $1, 0, $2) ON CONFLICT DO NOTHING`, rand.Text(), []byte{})
 	return err
 }

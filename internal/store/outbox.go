@@ -17,7 +17,7 @@ type Notification struct {
 
 // Enqueue adds a notification, unless the same one is already waiting.
 func (tx *Tx) Enqueue(requestID, destination string, now time.Time) {
-	tx.stage(`INSERT INTO outbox (id, request_id, destination, attempts, due) VALUES ($1, $2, $3, 0, $4)
+	tx.stageChange(nil, `INSERT INTO outbox (id, request_id, destination, attempts, due) VALUES ($1, $2, $3, 0, $4)
 		ON CONFLICT (request_id, destination) DO NOTHING`, "msg_"+rand.Text(), requestID, destination, now.UnixMicro())
 	tx.indexed(requestID, destination)
 	tx.changed = append(tx.changed, requestID)
@@ -50,17 +50,21 @@ func (v View) StrayNotifications(destinations []string, before time.Time, limit 
 // sender until that time.
 func (tx *Tx) Lease(n *Notification, until time.Time) {
 	n.Attempts++
-	tx.stage(`UPDATE outbox SET attempts = $1, due = $2 WHERE id = $3`, n.Attempts, until.UnixMicro(), n.ID)
+	tx.stageChange(nil, `UPDATE outbox SET attempts = $1, due = $2 WHERE id = $3`,
+		n.Attempts, until.UnixMicro(), n.ID)
 }
 
 // Postpone ends a lease and sets the time of the next attempt. It does nothing if another sender has
 // taken a lease since.
 func (tx *Tx) Postpone(n *Notification, due time.Time) {
-	tx.stage(`UPDATE outbox SET due = $1 WHERE id = $2 AND attempts = $3`, due.UnixMicro(), n.ID, n.Attempts)
+	tx.stageChange(nil, `UPDATE outbox SET due = $1 WHERE id = $2 AND attempts = $3`,
+		due.UnixMicro(), n.ID, n.Attempts)
 }
 
 // Dequeue removes a notification.
-func (tx *Tx) Dequeue(n *Notification) { tx.stage(`DELETE FROM outbox WHERE id = $1`, n.ID) }
+func (tx *Tx) Dequeue(n *Notification) {
+	tx.stageChange(nil, `DELETE FROM outbox WHERE id = $1`, n.ID)
+}
 
 func (v View) notifications(where string, args ...any) ([]Notification, error) {
 	var found []Notification

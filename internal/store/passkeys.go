@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"database/sql"
 	"encoding/json"
 
@@ -30,18 +31,59 @@ func (tx *Tx) AddPasskey(p Passkey, invitation string) error {
 
 // UpdatePasskey stores a credential's new counter.
 func (tx *Tx) UpdatePasskey(c passkey.Credential) error {
-	credential, err := json.Marshal(c)
-	tx.stage(`UPDATE passkeys SET credential = $1 WHERE id = $2`, string(credential), passkey.Encode(c.ID))
+	found, err := get(tx.View, passkeyKey(c.ID))
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	p := found[0]
+	credential, err := encodeRecord(&c, &p.Credential, p.source)
+	if p.Credential = c; p.source != nil {
+		p.source = credential
+	}
+	tx.stageChange(p, `UPDATE passkeys SET credential = $1 WHERE id = $2`, string(credential), passkey.Encode(c.ID))
 	return err
+}
+
+// storedPasskey is a row of passkeys, and describes an update of one.
+type storedPasskey struct {
+	Passkey
+	// source is the credential's text, if that has members which this version does not know.
+	source []byte
+}
+
+const selectPasskeys = `SELECT approver, approver_id, credential FROM passkeys `
+
+func scanPasskey(row Row) (p storedPasskey, err error) {
+	var credential []byte
+	if err = row.Scan(&p.Holder.Name, &p.Holder.ID, &credential); err == nil {
+		p.source, err = decodeRecord(credential, &p.Credential)
+	}
+	return p, err
+}
+
+// PasskeyKey declares calls of View.Passkey and Tx.UpdatePasskey.
+func PasskeyKey(id []byte) Key { return passkeyKey(id) }
+
+func passkeyKey(id []byte) lookup[storedPasskey] {
+	type name string
+	return lookup[storedPasskey]{
+		name: name(id), query: selectPasskeys + `WHERE id = $1`, args: []any{passkey.Encode(id)}, scan: scanPasskey,
+		follow: func(rows []storedPasskey, change any) []storedPasskey {
+			if p, ok := change.(storedPasskey); ok && bytes.Equal(p.ID, id) {
+				return []storedPasskey{p}
+			}
+			return rows
+		},
+	}
 }
 
 // Passkey returns the passkey with that credential id, or nil.
 func (v View) Passkey(id []byte) (*Passkey, error) {
-	found, err := v.passkeys(`WHERE id = $1`, passkey.Encode(id))
+	found, err := get(v, passkeyKey(id))
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	return &found[0], nil
+	return new(found[0].Passkey), nil
 }
 
 // Credentials returns those that an approver has enrolled for a relying party.
@@ -65,14 +107,9 @@ func (v View) InvitationUsed(hash string) (bool, error) {
 func (v View) passkeys(where string, args ...any) ([]Passkey, error) {
 	var found []Passkey
 	err := v.each(func(rows *sql.Rows) error {
-		var p Passkey
-		var credential []byte
-		if err := rows.Scan(&p.Holder.Name, &p.Holder.ID, &credential); err != nil {
-			return err
-		}
-		err := json.Unmarshal(credential, &p.Credential)
-		found = append(found, p)
+		p, err := scanPasskey(rows)
+		found = append(found, p.Passkey)
 		return err
-	}, `SELECT approver, approver_id, credential FROM passkeys `+where, args...)
+	}, selectPasskeys+where, args...)
 	return found, err
 }

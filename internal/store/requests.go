@@ -1,15 +1,36 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
-	"encoding/json"
 	"errors"
+	"slices"
 	"time"
-
-	jsonv2 "github.com/go-json-experiment/json"
 
 	"github.com/writ/writ/internal/approval"
 )
+
+// storedRequest is a row of requests.
+type storedRequest struct {
+	*approval.Request
+	// source is the record's text, if that has members which this version does not know.
+	source []byte
+}
+
+func scanRequest(row Row) (storedRequest, error) {
+	r := storedRequest{Request: new(approval.Request)}
+	record, err := scanOne[[]byte](row)
+	if err == nil {
+		r.source, err = decodeRecord(record, r.Request)
+	}
+	if err == nil && r.ID == "" {
+		err = errors.New("a request's record has no id")
+	}
+	return r, err
+}
+
+// requestPut describes a Put. The Request of before is nil for a new one.
+type requestPut struct{ before, after storedRequest }
 
 // Put stores a request, new or changed. It follows the Log of the event that changed it, so that
 // no request changes without an audit entry.
@@ -17,11 +38,22 @@ func (tx *Tx) Put(r *approval.Request) error {
 	if len(tx.entries) == 0 {
 		return errors.New("a request cannot change without an audit entry")
 	}
-	record, err := json.Marshal(r)
+	if _, seen := tx.seen[r.ID]; !seen && r.Entry < tx.logSize {
+		if _, err := tx.Request(r.ID); err != nil {
+			return err
+		}
+	}
+	put := requestPut{before: tx.seen[r.ID], after: storedRequest{Request: r.Clone()}}
+	record, err := encodeRecord(r, put.before.Request, put.before.source)
 	if err != nil {
 		return err
 	}
-	tx.stage(`INSERT INTO requests (opened, id, caller, mandate_id, operation_digest, stage, until, changed, record)
+	if put.before.source != nil {
+		put.after.source = record
+	}
+	tx.seen[r.ID] = put.after
+	tx.stageChange(put, `INSERT INTO requests
+		(opened, id, caller, mandate_id, operation_digest, stage, until, changed, record)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (opened) DO UPDATE SET
 			stage = excluded.stage, until = excluded.until, changed = excluded.changed, record = excluded.record`,
@@ -32,25 +64,108 @@ func (tx *Tx) Put(r *approval.Request) error {
 	return nil
 }
 
+// requestsKey stands for the requests that a condition selects. selects must say the same in Go.
+func requestsKey(name any, selects func(*approval.Request) bool, where string, args ...any) lookup[storedRequest] {
+	return lookup[storedRequest]{
+		name: name, query: `SELECT record FROM requests WHERE ` + where, args: args, scan: scanRequest,
+		follow: func(rows []storedRequest, change any) []storedRequest {
+			put, ok := change.(requestPut)
+			if !ok {
+				return rows
+			}
+			rows = slices.DeleteFunc(rows, func(r storedRequest) bool { return r.ID == put.after.ID })
+			if selects(put.after.Request) {
+				rows = append(rows, put.after)
+			}
+			return rows
+		},
+	}
+}
+
+// copies returns a key's requests as the caller's own.
+func (v View) copies(k lookup[storedRequest]) ([]*approval.Request, error) {
+	rows, err := get(v, k)
+	var found []*approval.Request
+	for _, r := range rows {
+		if _, seen := v.seen[r.ID]; !seen && v.seen != nil {
+			v.seen[r.ID] = r
+		}
+		found = append(found, r.Clone())
+	}
+	return found, err
+}
+
+// RequestKey declares a call of View.Request.
+func RequestKey(id string) Key { return requestKey(id) }
+
+func requestKey(id string) lookup[storedRequest] {
+	type name string
+	return requestsKey(name(id), func(r *approval.Request) bool { return r.ID == id }, `id = $1`, id)
+}
+
 // Request returns the request with that id, or nil.
 func (v View) Request(id string) (*approval.Request, error) {
-	found, err := v.requests(`WHERE id = $1`, id)
+	found, err := v.copies(requestKey(id))
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 	return found[0], nil
 }
 
-// History returns the requests for the subject's operation that still mattered at that time.
-func (v View) History(s approval.Subject, since time.Time) (approval.History, error) {
-	return v.requests(`WHERE operation_digest = $1 AND caller = $2 AND mandate_id = $3 AND until >= $4`,
-		s.OperationDigest, s.Caller, s.MandateID, since.UnixMicro())
+// HistoryKey declares a call of View.History.
+func HistoryKey(s approval.Subject, since time.Time) Key { return historyKey(s, since.UnixMicro()) }
+
+func historyKey(s approval.Subject, since int64) lookup[storedRequest] {
+	type name struct {
+		operation, caller, mandateID string
+		since                        int64
+	}
+	selects := func(r *approval.Request) bool {
+		return r.OperationDigest == s.OperationDigest && r.Caller == s.Caller && r.MandateID == s.MandateID &&
+			r.Until().UnixMicro() >= since
+	}
+	return requestsKey(name{s.OperationDigest, s.Caller, s.MandateID, since}, selects,
+		`operation_digest = $1 AND caller = $2 AND mandate_id = $3 AND until >= $4`,
+		s.OperationDigest, s.Caller, s.MandateID, since)
 }
 
-// CountLive returns how many live requests a caller has.
+// History returns the requests for the subject's operation that still mattered at that time, in the
+// order in which they cease to.
+func (v View) History(s approval.Subject, since time.Time) (approval.History, error) {
+	found, err := v.copies(historyKey(s, since.UnixMicro()))
+	slices.SortFunc(found, func(a, b *approval.Request) int {
+		return cmp.Or(a.Until().Compare(b.Until()), cmp.Compare(a.Entry, b.Entry))
+	})
+	return found, err
+}
+
+// LiveKey declares a call of View.CountLive.
+func LiveKey(caller string, now time.Time) Key { return liveKey(caller, now.UnixMicro()) }
+
+func liveKey(caller string, now int64) lookup[int] {
+	type name string
+	count := func(r *approval.Request) int {
+		if r != nil && r.Stage == approval.Open && r.Caller == caller && r.Until().UnixMicro() > now {
+			return 1
+		}
+		return 0
+	}
+	return lookup[int]{
+		name: name(caller), scan: scanOne[int], args: []any{caller, now},
+		query: `SELECT count(*) FROM requests WHERE stage = 'open' AND caller = $1 AND until > $2`,
+		follow: func(rows []int, change any) []int {
+			if put, ok := change.(requestPut); ok {
+				rows[0] += count(put.after.Request) - count(put.before.Request)
+			}
+			return rows
+		},
+	}
+}
+
+// CountLive returns how many live requests a caller has. A batch counts once for each caller, at the
+// time that its first write gave, so a request that expired while the writes waited may be among them.
 func (v View) CountLive(caller string, now time.Time) (int, error) {
-	counts, err := column[int](v, `SELECT count(*) FROM requests WHERE stage = 'open' AND caller = $1 AND until > $2`,
-		caller, now.UnixMicro())
+	counts, err := get(v, liveKey(caller, now.UnixMicro()))
 	if err != nil {
 		return 0, err
 	}
@@ -60,13 +175,9 @@ func (v View) CountLive(caller string, now time.Time) (int, error) {
 func (v View) requests(where string, args ...any) ([]*approval.Request, error) {
 	var found []*approval.Request
 	err := v.each(func(rows *sql.Rows) error {
-		var record []byte
-		if err := rows.Scan(&record); err != nil {
-			return err
-		}
-		r := new(approval.Request)
-		found = append(found, r)
-		return jsonv2.Unmarshal(record, r) // twice as fast, and a flow reads five times
+		r, err := scanRequest(rows)
+		found = append(found, r.Request)
+		return err
 	}, `SELECT record FROM requests `+where, args...)
 	return found, err
 }

@@ -15,16 +15,18 @@ import (
 type Backend struct {
 	// Writer runs write transactions, one at a time. Reader runs everything else.
 	Writer, Reader *sql.DB
+	// Begin starts a write transaction. If it is empty, SQLite's BEGIN IMMEDIATE does.
+	Begin string
 	// Lock ends a SELECT so that it keeps other writers out until the transaction ends. It is empty
 	// where beginning a transaction does that.
 	Lock string
-	// Send, if set, runs statements in the connection's transaction, with one round trip for all.
+	// Send, if set, runs statements in order on the connection, with one round trip for all.
 	Send func(context.Context, *sql.Conn, []Statement) error
-	// Notify, if set, is a statement that tells every Listen of the request id $1 when it commits.
+	// Notify, if set, is a statement that gives every Listen the text $1 when it commits.
 	Notify string
-	// Listen runs until ctx ends. It calls changed with each id that it is told of, and with
+	// Listen runs until ctx ends. It calls changed with each text that it is given, and with
 	// AnyRequest when it may have missed some.
-	Listen func(ctx context.Context, changed func(requestID string))
+	Listen func(ctx context.Context, changed func(requestIDs string))
 	// Intact, if set, fails when a commit would not last, as when the database's file has been deleted.
 	// No write is acknowledged unless it succeeds after the commit.
 	Intact func() error
@@ -50,7 +52,7 @@ func Open(b Backend) *Store {
 	return s
 }
 
-// WriteFault returns why the latest commit failed, or nil if it did not.
+// WriteFault returns why a commit failed, or nil if none has since the latest one that wrote something.
 func (s *Store) WriteFault() error {
 	if fault := s.writeFault.Load(); fault != nil {
 		return *fault

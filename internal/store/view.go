@@ -19,16 +19,22 @@ func unavailable(err error) error {
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
-// View reads the store. Each of its methods sees every write that was acknowledged before it began.
+// View reads the store. Each of its methods sees every write that was acknowledged before it began,
+// or before Store.Read did for the keys given to that.
 type View struct {
 	ctx context.Context
 	db  interface {
 		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 	}
+	overlay overlay
+	known   Known
+	// batch is set in a write, and so is seen, which has each request that the write has read or put.
+	batch *batch
+	seen  map[string]storedRequest
 }
 
 // View returns a reader that lasts as long as ctx.
-func (s *Store) View(ctx context.Context) View { return View{ctx, s.backend.Reader} }
+func (s *Store) View(ctx context.Context) View { return View{ctx: ctx, db: s.backend.Reader} }
 
 // errEnough ends a query early, with no error.
 var errEnough = errors.New("enough rows")
@@ -36,24 +42,34 @@ var errEnough = errors.New("enough rows")
 // each calls row for every row. Placeholders must first appear in order, as SQLite numbers them so.
 func (v View) each(row func(*sql.Rows) error, query string, args ...any) error {
 	ctx := v.ctx
-	if _, writing := v.db.(*sql.Tx); !writing { // a write's batch has one limit for all
+	if v.batch == nil { // a batch has one limit for all
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
+	} else if err := v.batch.send(); err != nil {
+		return err
 	}
 	rows, err := v.db.QueryContext(ctx, query, searchable(args)...)
 	if err != nil {
-		return unavailable(err)
+		return v.failed(err)
 	}
 	defer rows.Close()
 	for rows.Next() {
 		if err := row(rows); errors.Is(err, errEnough) {
 			return nil
 		} else if err != nil {
-			return unavailable(err)
+			return unavailable(err) // the fault is the row's, so other writes go on
 		}
 	}
-	return unavailable(rows.Err())
+	return v.failed(rows.Err())
+}
+
+// failed takes an error of the database itself, which ends a batch whatever the write makes of it.
+func (v View) failed(err error) error {
+	if err = unavailable(err); err != nil && v.batch != nil {
+		v.batch.err = err
+	}
+	return err
 }
 
 // column runs a query that selects one column.

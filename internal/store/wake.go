@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -96,10 +97,10 @@ func (w *wakers) wake(requestIDs []string) {
 	}
 }
 
-// heard takes the word of another process. AnyRequest wakes everyone.
-func (w *wakers) heard(requestID string) {
-	topics := []string{requestID}
-	if requestID == AnyRequest {
+// heard takes the word of another process: ids with spaces between them. AnyRequest wakes everyone.
+func (w *wakers) heard(requestIDs string) {
+	topics := strings.Fields(requestIDs)
+	if requestIDs == AnyRequest {
 		w.mu.Lock()
 		topics = slices.Collect(maps.Keys(w.byTopic))
 		w.mu.Unlock()

@@ -2,19 +2,23 @@ package store
 
 import (
 	"context"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/writ/writ/internal/audit"
 )
 
-const (
-	// timeout bounds one query or one batch of writes, so that a hung database is soon an error.
-	timeout = 4 * time.Second
-	// maxBatch is how many waiting writes share a commit, and so one sync of the disk.
-	maxBatch = 64
-)
+// timeout bounds one query or one batch of writes, so that a hung database is soon an error.
+const timeout = 4 * time.Second
+
+// Write is what the store is told of a write before it runs.
+type Write struct {
+	// Keys are what it will read.
+	Keys []Key
+	// Party is whose write it is. Parties take turns. The server's own writes and the operator's have none.
+	Party string
+	// Bytes is roughly how much text it stores.
+	Bytes int
+}
 
 // Tx is one write. Its reads see every earlier write but not its own, which take effect together
 // when its function returns nil.
@@ -23,18 +27,28 @@ type Tx struct {
 	logSize int64
 	entries []audit.Entry
 	staged  []Statement
-	changed []string // request ids
+	// changes describe the staged statements to the overlay, unless unfollowed is set.
+	changes    []any
+	unfollowed bool
+	changed    []string // request ids
 	// longestKey is the most bytes that the write puts in one index entry.
 	longestKey int
 }
 
-// Statement is SQL that changes something, with its arguments.
-type Statement struct {
-	Query string
-	Args  []any
+// stage adds any statement. The overlay cannot tell what it does, so the batch reads its keys again.
+func (tx *Tx) stage(query string, args ...any) {
+	tx.stageChange(nil, query, args...)
+	tx.unfollowed = true
 }
 
-func (tx *Tx) stage(query string, args ...any) { tx.staged = append(tx.staged, Statement{query, args}) }
+// stageChange adds a statement that every key can follow from that description. The description is
+// nil for a statement that touches no key's rows.
+func (tx *Tx) stageChange(change any, query string, args ...any) {
+	tx.staged = append(tx.staged, Statement{Query: query, Args: args})
+	if change != nil {
+		tx.changes = append(tx.changes, change)
+	}
+}
 
 // Log adds an event to the audit log and returns its index.
 func (tx *Tx) Log(e audit.Event) int64 {
@@ -43,34 +57,19 @@ func (tx *Tx) Log(e audit.Event) int64 {
 	return index
 }
 
-type job struct {
-	ctx  context.Context
-	fn   func(*Tx) error
-	err  error
-	done chan struct{}
-}
-
-type queue struct {
-	mu      sync.Mutex
-	waiting []*job
-	running bool
-	idle    sync.WaitGroup
-}
-
-// Update runs fn with no other write between its reads and its writes, and returns when those are
-// durable. If fn fails, nothing is written. fn runs on another goroutine, and must be quick. When
-// Update fails, fn may still be running, so what it sets must not be read.
+// Update is Apply for a rare write, which declares nothing.
 func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
+	return s.Apply(ctx, Write{}, fn)
+}
+
+// Apply runs fn with no other write between its reads and its writes, and returns when those are
+// durable. If fn fails, nothing is written. fn runs on another goroutine while every replica's writes
+// wait, so it must be quick. When Apply fails, fn may still be running, so what it sets must not be read.
+func (s *Store) Apply(ctx context.Context, w Write, fn func(*Tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	j := &job{ctx: ctx, fn: fn, done: make(chan struct{})}
-	s.queue.mu.Lock()
-	s.queue.waiting = append(s.queue.waiting, j)
-	if !s.queue.running {
-		s.queue.running = true
-		s.queue.idle.Go(s.drain)
-	}
-	s.queue.mu.Unlock()
+	j := &job{Write: w, ctx: ctx, fn: fn, done: make(chan struct{})}
+	s.queue.add(j, s.drain)
 	select {
 	case <-j.done:
 		return j.err
@@ -81,16 +80,9 @@ func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
 }
 
 func (s *Store) drain() {
-	for batch := s.queue.take(); len(batch) > 0; batch = s.queue.take() {
-		changed, err := s.commit(batch)
-		if err == nil && s.backend.Intact != nil {
-			err = unavailable(s.backend.Intact())
-		}
-		s.writeFault.Store(&err)
-		if err == nil {
-			s.wakers.wake(changed)
-		}
-		for _, j := range batch {
+	for jobs := s.queue.take(); len(jobs) > 0; jobs = s.queue.take() {
+		err := s.commit(jobs)
+		for _, j := range jobs {
 			// Even a refusal is void if the commit failed: it may rest on a write that was lost.
 			if err != nil {
 				j.err = err
@@ -100,21 +92,19 @@ func (s *Store) drain() {
 	}
 }
 
-func (q *queue) remove(j *job) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if i := slices.Index(q.waiting, j); i >= 0 {
-		q.waiting = slices.Delete(q.waiting, i, i+1)
+func (s *Store) commit(jobs []*job) error {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	b := &batch{ctx: ctx, backend: &s.backend}
+	err := b.commit(jobs)
+	if err == nil && s.backend.Intact != nil {
+		err = unavailable(s.backend.Intact())
 	}
-}
-
-func (q *queue) take() []*job {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	n := min(len(q.waiting), maxBatch)
-	batch := q.waiting[:n:n]
-	if q.waiting = q.waiting[n:]; n == 0 {
-		q.waiting, q.running = nil, false
+	if err != nil || b.wrote { // a full disk lets a batch commit if it writes nothing
+		s.writeFault.Store(&err)
 	}
-	return batch
+	if err == nil {
+		s.wakers.wake(b.changed)
+	}
+	return err
 }

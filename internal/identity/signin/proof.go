@@ -51,6 +51,11 @@ func (d *Desk) prove(v store.View, t ticket, challenge, response []byte) (*Proof
 	return &Proof{t, assertion, by}, nil
 }
 
+// Keys declares what Redeem reads.
+func (p *Proof) Keys() []store.Key {
+	return []store.Key{store.NonceKey(p.nonce), store.PasskeyKey(p.assertion.CredentialID())}
+}
+
 // Redeem spends the proof's nonce and advances its passkey's counter.
 func (d *Desk) Redeem(tx *store.Tx, p *Proof) error {
 	if err := p.spend(tx, d.cfg.Now()); err != nil {

@@ -21,7 +21,7 @@ const (
 )
 
 // listen reports no failure: subscribers also poll, and their reads say what is wrong.
-func listen(ctx context.Context, config *pgx.ConnConfig, changed func(requestID string)) {
+func listen(ctx context.Context, config *pgx.ConnConfig, changed func(requestIDs string)) {
 	for {
 		if conn, err := pgx.ConnectConfig(ctx, config); err == nil {
 			relay(ctx, conn, changed)
@@ -36,7 +36,7 @@ func listen(ctx context.Context, config *pgx.ConnConfig, changed func(requestID 
 }
 
 // relay returns when the connection fails.
-func relay(ctx context.Context, conn *pgx.Conn, changed func(requestID string)) {
+func relay(ctx context.Context, conn *pgx.Conn, changed func(requestIDs string)) {
 	// Listening twice changes nothing, so it also serves as the sign of life.
 	subscribe := func(ctx context.Context) error {
 		_, err := conn.Exec(ctx, `LISTEN `+channel)

@@ -27,7 +27,7 @@ func Open(ctx context.Context, address string) (*store.Store, error) {
 	}
 	return store.Open(store.Backend{
 		Writer: pool(config, 1, always, serving), Reader: pool(config, readers, always, serving),
-		Lock: "FOR UPDATE", Send: send, Notify: notify,
+		Begin: begin, Lock: "FOR UPDATE", Send: send, Notify: notify,
 		Listen: func(ctx context.Context, changed func(string)) { listen(ctx, config, changed) },
 	}), nil
 }

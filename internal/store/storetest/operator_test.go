@@ -36,8 +36,8 @@ func TestFreezes(t *testing.T) {
 	set(store.ScopeMandate, "B", true)
 	set(store.ScopeCaller, "tool", true)
 	want(t, names(r.view.Freezes()), "[tool B a]")
-	want(t, names(r.view.FreezesOn("tool", "a")), "[tool a]")
-	want(t, names(r.view.FreezesOn("a", "tool")), "[]")
+	want(t, must(r.view.Frozen("tool", "a")), "caller")
+	want(t, must(r.view.Frozen("a", "tool")), "")
 	set(store.ScopeMandate, "a", false)
 	want(t, []any{names(r.view.Freezes()), r.size()}, "[[tool B] 4]")
 }

@@ -1,0 +1,116 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/proto"
+
+	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/approval/token"
+	"github.com/writ/writ/internal/audit"
+	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/store"
+	"github.com/writ/writ/internal/wire"
+)
+
+// errOutdated says that a decision must be made again, as its mandate has been replaced, begun or ended.
+var errOutdated = errors.New("the decision is out of date")
+
+// matter is a preview that a call is about, with what its mandate says of it. Deciding may be slow, so it
+// comes before the write, where it keeps nobody else waiting.
+type matter struct {
+	*approval.Preview
+	// bytes is the size of its text.
+	bytes    int
+	decision approval.Decision
+	decided  time.Time
+}
+
+// openPreview applies the refusals that need no store to a preview that who sent, and decides its action.
+func (s *Service) openPreview(who *identity.Principal, caller string, preview *writv1.Preview) (*matter, error) {
+	a, err := wire.Action(preview.GetAction(), preview.GetActionJson())
+	if err != nil {
+		return nil, fail(codes.InvalidArgument, "preview: %v", err)
+	}
+	if err := needAgent(who, a); err != nil {
+		return nil, err
+	}
+	to := token.Audience{Caller: caller, MandateID: preview.GetMandateId()}
+	keys := s.cfg.Keys.Keys().Tokens
+	if len(keys) == 0 {
+		return nil, errNoSigningKey
+	}
+	p, err := approval.OpenPreview(keys, preview.GetConfirmToken(), to, a, wire.Effects(preview.GetEffects()))
+	if err != nil {
+		return nil, err
+	}
+	p.Verb = audit.ShortVerb(a.Verb)
+	return s.judge(p, proto.Size(preview)), nil
+}
+
+func (s *Service) judge(p *approval.Preview, bytes int) *matter {
+	now := s.cfg.Now()
+	return &matter{p, bytes, approval.Decide(s.cfg.Mandates.Get(p.MandateID), p.Action, now), now}
+}
+
+// keys declares what snapshot reads.
+func (m *matter) keys() []store.Key {
+	return []store.Key{store.FrozenKey(m.Caller, m.MandateID), store.HistoryKey(m.Subject, m.Since(m.decided))}
+}
+
+// snapshot reads what the store holds that bears on a matter. It fails with errOutdated unless the decision stands.
+func (s *Service) snapshot(v store.View, m *matter, now time.Time) (snap approval.Snapshot, err error) {
+	if !m.decision.Stands(s.cfg.Mandates.Get(m.MandateID), now) {
+		return snap, errOutdated
+	}
+	snap = approval.Snapshot{Preview: m.Preview, Decision: m.decision, Roster: s.records.Roster(m.MandateID)}
+	if snap.Frozen, err = v.Frozen(m.Caller, m.MandateID); err != nil {
+		return snap, err
+	}
+	// The earlier time is the declared one, unless the clock has been set back.
+	snap.History, err = v.History(m.Subject, m.Since(slices.MinFunc([]time.Time{m.decided, now}, time.Time.Compare)))
+	return snap, err
+}
+
+// afresh calls try until the matter's decision is not out of date.
+func afresh[T any](ctx context.Context, s *Service, m *matter, try func(*matter) (T, error)) (T, error) {
+	for {
+		value, err := try(m)
+		if !errors.Is(err, errOutdated) {
+			return value, err
+		}
+		if ctx.Err() != nil {
+			return value, ctx.Err()
+		}
+		m = s.judge(m.Preview, m.bytes)
+	}
+}
+
+// look takes a snapshot in one round trip and under no lock, so nothing may be written on the strength of it.
+func (s *Service) look(ctx context.Context, m *matter) (snap approval.Snapshot, now time.Time, err error) {
+	snap, err = afresh(ctx, s, m, func(m *matter) (approval.Snapshot, error) {
+		v, err := s.cfg.Store.Read(ctx, m.keys()...)
+		if err != nil {
+			return approval.Snapshot{}, err
+		}
+		now = s.cfg.Now()
+		return s.snapshot(v, m, now)
+	})
+	return snap, now, err
+}
+
+// explained adds the approver's comment to a refusal for a rejection.
+func (s *Service) explained(ctx context.Context, err error) error {
+	rejection, ok := errors.AsType[*approval.RejectionError](err)
+	if !ok {
+		return err
+	}
+	entry := rejection.Answer.Entry
+	contents, _ := s.cfg.Store.View(ctx).Contents([]int64{entry}) // the refusal stands without it
+	return rejection.With(contents[entry].Text)
+}
