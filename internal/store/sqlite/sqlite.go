@@ -35,6 +35,9 @@ const (
 	lockOptions   = "_pragma=busy_timeout(300000)&_pragma=journal_mode(off)&_txlock=immediate"
 )
 
+var errDeleted = errors.New("the store is gone, and its -wal file is still there: put that very file back, " +
+	"or move the -wal and -shm files away and then restore a backup or start with an empty store")
+
 // Open opens the store in that file, and makes it if it is not there.
 func Open(ctx context.Context, path string) (*store.Store, error) {
 	g, err := prepare(ctx, path)
@@ -55,6 +58,13 @@ func Open(ctx context.Context, path string) (*store.Store, error) {
 
 // prepare makes or migrates the store, and starts to guard its files.
 func prepare(ctx context.Context, path string) (*guard, error) {
+	// An empty store in its place would lift every freeze, and SQLite would discard the log. The log is
+	// looked for first, since a server that is making the store at this moment makes that last.
+	if _, err := os.Stat(path + "-wal"); err == nil {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return nil, errDeleted
+		}
+	}
 	db, err := open(path, path, writerOptions)
 	if err != nil {
 		return nil, err
