@@ -94,6 +94,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer site.Close()
+	s.warnIfUnwritable(ctx, site)
 	if parts.Store, parts.Keys, err = s.openStore(ctx, site.Name()); err != nil {
 		return err
 	}

@@ -10,9 +10,21 @@ import (
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/service/telemetry"
+	"github.com/writ/writ/internal/service/upkeep"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/store/locate"
 )
+
+// warnIfUnwritable names the cause ahead of a start that would not. With no standby to confirm a commit, a
+// migration waits without end, and any other write ends in a bare timeout.
+func (s *Server) warnIfUnwritable(ctx context.Context, site store.Site) {
+	ctx, cancel := context.WithTimeout(ctx, upkeep.ReadWithin)
+	defer cancel()
+	if err := site.Writable(ctx); err != nil && ctx.Err() == nil {
+		s.cfg.Logger.Warn("the store takes no writes, so the start may wait or be refused",
+			"store", site.Name(), "error", err)
+	}
+}
 
 // openStore opens the store and the keys that belong to it. If it succeeds, the store is the caller's to close.
 func (s *Server) openStore(ctx context.Context, name string) (*store.Store, *keyring.Ring, error) {

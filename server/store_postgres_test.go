@@ -4,6 +4,7 @@ package server_test
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -12,12 +13,30 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/store/postgres/pgtest"
 )
 
 func TestPostgresDifferentKeysOfOneGeneration(t *testing.T) {
 	t.Parallel()
 	testDifferentKeys(t, pgtest.Start(t).NewDatabase(t))
+}
+
+func TestPostgresSaysWhyAFirstStartWaits(t *testing.T) {
+	t.Parallel()
+	cluster := pgtest.Start(t)
+	r := newRig(t)
+	r.cfg.Store = cluster.NewDatabase(t)
+	standby := cluster.Standby(t)
+	standby.Stop()
+	started := make(chan error, 1)
+	go func() { started <- runOnce(t.Context(), r.cfg) }()
+	r.waitForLog("waits for a synchronous standby")
+	if _, err := keyring.Load(r.cfg.DataDir); !errors.Is(err, keyring.ErrNoKeys) {
+		t.Errorf("it made keys that the store has not taken: %v", err)
+	}
+	standby.Restart()
+	check(<-started)
 }
 
 func TestPostgresIsDownWhileNoWriteCanCommit(t *testing.T) {

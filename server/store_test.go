@@ -3,6 +3,7 @@ package server_test
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"database/sql"
 	"fmt"
 	"os"
@@ -130,6 +131,58 @@ func TestStoppingSavesADeletedWriteAheadLog(t *testing.T) {
 	wantStatus(t, confirm(), codes.OK, "")
 }
 
+// runOnce returns why a server with that configuration does not start, or stops it as soon as it has.
+func runOnce(ctx context.Context, cfg server.Config) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	cfg.OnReady = func(server.Addresses) { cancel() }
+	srv, err := server.New(cfg)
+	if err != nil {
+		return err
+	}
+	return srv.Run(ctx)
+}
+
+func TestARestartPutsNoEmptyStoreInPlaceOfADeletedOne(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file cannot be moved")
+	}
+	t.Parallel()
+	r := newRig(t).start()
+	confirm := r.readyToConfirm()
+	check(os.Rename(r.database(), r.database()+".away"))
+	r.stop()
+	if err := runOnce(t.Context(), r.cfg); !strings.Contains(fmt.Sprint(err), "the store is gone") {
+		t.Fatalf("got %v", err)
+	}
+	check(os.Rename(r.database()+".away", r.database()))
+	r.start()
+	wantStatus(t, confirm(), codes.OK, "")
+}
+
+func TestAnIdleServerWritesNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.cfg.Retention = time.Second // so that sweeps are among what it does every second
+	r.start().readyToConfirm()
+	r.waitForLog("erased text past its retention")
+	files := func() (all string) {
+		for _, path := range []string{r.database(), r.database() + "-wal", r.logFile} {
+			all += fmt.Sprintln(must(os.Stat(path)).ModTime(), sha256.Sum256(must(os.ReadFile(path))))
+		}
+		return all
+	}
+	// The first round may hold the end of the erasure. A task that writes would spoil them all.
+	for range 3 {
+		before := files()
+		time.Sleep(2500 * time.Millisecond)
+		if r.healthz()["store"] == "up" && files() == before {
+			return
+		}
+	}
+	t.Errorf("the store or the log keeps changing:\n%s", must(os.ReadFile(r.logFile)))
+}
+
 func TestDownWhileWritesFail(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).start()
@@ -197,13 +250,7 @@ func TestARefusedStartLeavesNothingInTheWay(t *testing.T) {
 		cfg := running.cfg
 		cfg.DataDir = t.TempDir()
 		change(&cfg)
-		ctx, cancel := context.WithCancel(t.Context())
-		cfg.OnReady = func(server.Addresses) { cancel() }
-		srv, err := server.New(cfg)
-		if err == nil {
-			err = srv.Run(ctx)
-		}
-		cancel()
+		err := runOnce(t.Context(), cfg)
 		if left := must(os.ReadDir(cfg.DataDir)); !strings.Contains(fmt.Sprint(err), want) || len(left) > 0 {
 			t.Errorf("%s: got %v, and it left %v", want, err, left)
 		}

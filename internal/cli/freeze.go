@@ -94,7 +94,7 @@ func awaitServers(ctx context.Context, t *terminal, db *store.Store, site store.
 			line(t.err, "%s taken it up.", tally)
 			return
 		} else if time.Now().After(end) {
-			line(t.err, "writ: warning: only %s taken it up after %v: see the others' logs", tally, takeUpWithin)
+			line(t.err, "writ: warning: only %s taken it up after %v: see the servers' logs", tally, takeUpWithin)
 			return
 		}
 	}

@@ -3,6 +3,7 @@
 package cli_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/writ/writ/internal/store/postgres/pgtest"
@@ -11,4 +12,16 @@ import (
 func TestPostgresFreezeCountsServers(t *testing.T) {
 	t.Parallel()
 	testFreezeCountsServers(t, pgtest.Start(t).NewDatabase(t))
+}
+
+func TestPostgresFreezeSaysThatNoStandbyConfirms(t *testing.T) {
+	t.Parallel()
+	cluster := pgtest.Start(t)
+	env := []string{"WRIT_DATA=" + t.TempDir(), "WRIT_STORE=" + cluster.NewDatabase(t)}
+	_ = serveIn(t, env).Process.Kill()
+	cluster.Standby(t).Stop()
+	said, err := writIn(t, env, "freeze", "--caller", "a").CombinedOutput()
+	if err == nil || !strings.Contains(string(said), "waits for a synchronous standby") {
+		t.Errorf("got %v:\n%s", err, said)
+	}
 }

@@ -62,7 +62,20 @@ func (f storeFlags) withStore(ctx context.Context, t *terminal, use func(*store.
 	if claimed, err := db.View(ctx).Claimed(); err != nil || !claimed {
 		return cmp.Or(err, errors.New("no server has ever used that store: "+storeAdvice))
 	}
-	return use(db, site)
+	return withCause(ctx, site, use(db, site))
+}
+
+// withCause adds why the store takes no writes, where a write that was tried shows only a timeout.
+func withCause(ctx context.Context, site store.Site, err error) error {
+	if !errors.Is(err, store.ErrUnavailable) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, askWithin)
+	defer cancel()
+	if cause := site.Writable(ctx); cause != nil {
+		return fmt.Errorf("%w (%w)", err, cause)
+	}
+	return err
 }
 
 func nameStore(t *terminal, site store.Site, logID string, entries int64) {
