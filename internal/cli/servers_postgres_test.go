@@ -20,8 +20,11 @@ func TestPostgresFreezeSaysThatNoStandbyConfirms(t *testing.T) {
 	env := []string{"WRIT_DATA=" + t.TempDir(), "WRIT_STORE=" + cluster.NewDatabase(t)}
 	_ = serveIn(t, env).Process.Kill()
 	cluster.Standby(t).Stop()
-	said, err := writIn(t, env, "freeze", "--caller", "a").CombinedOutput()
-	if err == nil || !strings.Contains(string(said), "waits for a synchronous standby") {
-		t.Errorf("got %v:\n%s", err, said)
+	// The second meets the first one's commit, which is still waiting.
+	for _, caller := range []string{"a", "b"} {
+		said, err := writIn(t, env, "freeze", "--caller", caller).CombinedOutput()
+		if err == nil || !strings.Contains(string(said), "waits for a synchronous standby") {
+			t.Errorf("%s: got %v:\n%s", caller, err, said)
+		}
 	}
 }

@@ -51,7 +51,7 @@ func (f storeFlags) withStore(ctx context.Context, t *terminal, use func(*store.
 	defer site.Close()
 	db, err := locate.Open(ctx, address)
 	if err != nil {
-		return fmt.Errorf("%s: %w", site.Name(), err)
+		return fmt.Errorf("%s: %w", site.Name(), withCause(ctx, site, err))
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	head, err := db.View(ctx).Head()
@@ -67,7 +67,10 @@ func (f storeFlags) withStore(ctx context.Context, t *terminal, use func(*store.
 
 // withCause adds why the store takes no writes, where a write that was tried shows only a timeout.
 func withCause(ctx context.Context, site store.Site, err error) error {
-	if !errors.Is(err, store.ErrUnavailable) {
+	const lockTimeout = "55P03" // which is how opening fails behind a commit that waits
+	var refusal interface{ SQLState() string }
+	locked := errors.As(err, &refusal) && refusal.SQLState() == lockTimeout
+	if !locked && !errors.Is(err, store.ErrUnavailable) {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, askWithin)
