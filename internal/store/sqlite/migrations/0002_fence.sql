@@ -8,8 +8,9 @@ ALTER TABLE log_state ADD COLUMN needs_version INTEGER NOT NULL DEFAULT 2;
 -- updates it with every audit entry. A view can be read, and cannot be updated.
 CREATE VIEW log_head AS SELECT one, log_id, size, edge FROM log_state;
 
--- Each of its writes that has no audit entry meets one of the triggers below. Whoever may pass them,
--- a later migration included, sets writing to 1 and back to 0 within their transaction.
+-- Each of its writes that has no audit entry meets one of the triggers below, but for the erasing of old
+-- text, which means what it did. Whoever may pass them, a later migration included, sets writing to 1 and
+-- back to 0 within their transaction.
 ALTER TABLE log_state ADD COLUMN writing INTEGER NOT NULL DEFAULT 0;
 
 -- +goose StatementBegin
@@ -34,15 +35,5 @@ BEGIN SELECT raise(ABORT, 'a newer version of Writ has migrated the store: upgra
 
 -- +goose StatementBegin
 CREATE TRIGGER fence_key_sets_insert BEFORE INSERT ON key_sets WHEN NOT (SELECT writing FROM log_state)
-BEGIN SELECT raise(ABORT, 'a newer version of Writ has migrated the store: upgrade this server'); END;
--- +goose StatementEnd
-
--- +goose StatementBegin
-CREATE TRIGGER fence_contents_update BEFORE UPDATE ON contents WHEN new.content = '' AND NOT (SELECT writing FROM log_state)
-BEGIN SELECT raise(ABORT, 'a newer version of Writ has migrated the store: upgrade this server'); END;
--- +goose StatementEnd
-
--- +goose StatementBegin
-CREATE TRIGGER fence_contents_delete BEFORE DELETE ON contents WHEN NOT (SELECT writing FROM log_state)
 BEGIN SELECT raise(ABORT, 'a newer version of Writ has migrated the store: upgrade this server'); END;
 -- +goose StatementEnd
