@@ -28,6 +28,11 @@ func Migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, files fs.FS
 	if _, err := migrations.Up(ctx); err != nil {
 		return fmt.Errorf("migrating the store: %w", err)
 	}
+	// An INSERT would wait for any write that is under way, even one that no standby will ever confirm.
+	var heads int
+	if err := db.QueryRowContext(ctx, `SELECT count(*) FROM log_state`).Scan(&heads); err != nil || heads > 0 {
+		return err
+	}
 	_, err = db.ExecContext(ctx,
 		`INSERT INTO log_state (one, log_id, size, edge) VALUES (1, $1, 0, $2) ON CONFLICT DO NOTHING`, rand.Text(), []byte{})
 	return err
