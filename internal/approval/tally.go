@@ -12,12 +12,6 @@ import (
 	"github.com/writ/writ/internal/wire/display"
 )
 
-// Approver is someone who answers.
-type Approver struct {
-	Name, ID string
-	Groups   []string
-}
-
 // Roster gives an approver's groups as they are now. It reports false for one who was removed or may
 // no longer answer for the mandate. It must read only memory.
 type Roster func(name, id string) (groups []string, ok bool)

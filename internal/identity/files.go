@@ -38,7 +38,7 @@ func Add(dataDir string, p Principal) (key string, err error) {
 }
 
 func (p *Principal) create(dataDir string) error {
-	p.Name, p.ID = norm.NFC.String(p.Name), rand.Text()
+	p.Name, p.ID = norm.NFC.String(p.Name), newID()
 	var err error
 	if fileName(p.Name) != p.Name+".json" {
 		var taken []string

@@ -10,6 +10,9 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/policy/action"
 )
 
 // Role is what a principal may do. Nobody has two, so no key can both ask and approve.
@@ -38,8 +41,22 @@ type Principal struct {
 	KeyHash string `json:"key_sha256,omitempty"`
 	// Identity is the URI or DNS name in a caller's client certificate.
 	Identity string `json:"identity,omitempty"`
+	// Issuer names an entry of the issuers file, and Subject is a sub claim of it. A caller shows that issuer's
+	// tokens. An approver is the same person as that account.
+	Issuer  string `json:"issuer,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	// Aliases are an approver's other names, such as their e-mail addresses.
+	Aliases []string `json:"aliases,omitempty"`
 	// Invitation is an approver's latest, used or not.
 	Invitation Invitation `json:"invitation,omitzero"`
+
+	// The rest is of one call, and is never stored.
+
+	// User is whom a caller's call is for, if it came with a user's token. UserName is their name_claim.
+	User     *action.User `json:"-"`
+	UserName string       `json:"-"`
+	// Login is set for an approver who has no file, and is known by single sign-on.
+	Login *approval.Login `json:"-"`
 
 	showedKey bool
 }

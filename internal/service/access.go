@@ -20,10 +20,8 @@ func (s *Service) current(who *identity.Principal, role identity.Role) (*identit
 	if who == nil {
 		return nil, identity.ErrNoKey
 	}
-	latest := s.cfg.Principals.Current(who.Name, who.ID)
-	switch {
-	case latest == nil, who.ShowedKey() && latest.KeyHash != who.KeyHash,
-		!who.ShowedKey() && latest.Identity != who.Identity:
+	latest := s.cfg.Principals.Latest(who)
+	if latest == nil {
 		return nil, identity.ErrNoKey
 	}
 	return latest, latest.Need(role)

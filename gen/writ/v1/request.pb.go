@@ -176,7 +176,10 @@ type Preview struct {
 	// The caller that the token was issued to. Only Approve and Reject need it.
 	Caller string `protobuf:"bytes,6,opt,name=caller,proto3" json:"caller,omitempty"`
 	// The action, in place of action_json.
-	Action        *Action `protobuf:"bytes,7,opt,name=action,proto3" json:"action,omitempty"`
+	Action *Action `protobuf:"bytes,7,opt,name=action,proto3" json:"action,omitempty"`
+	// The verified claims of the user whom the action is for, as JSON, if Preview came with a user's token. The
+	// confirm token binds them. Confirm does not need them, and nor does anything else once a request is stored.
+	UserJson      string `protobuf:"bytes,8,opt,name=user_json,proto3" json:"user_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -258,6 +261,13 @@ func (x *Preview) GetAction() *Action {
 		return x.Action
 	}
 	return nil
+}
+
+func (x *Preview) GetUserJson() string {
+	if x != nil {
+		return x.UserJson
+	}
+	return ""
 }
 
 // Request is a preview that was put before approvers.
@@ -398,7 +408,9 @@ type Need struct {
 	// Whether the person in the action's on_behalf_of is barred.
 	ExcludeRequester bool `protobuf:"varint,3,opt,name=exclude_requester,proto3" json:"exclude_requester,omitempty"`
 	// Those whose approval counts so far.
-	Approvers     []string `protobuf:"bytes,4,rep,name=approvers,proto3" json:"approvers,omitempty"`
+	Approvers []string `protobuf:"bytes,4,rep,name=approvers,proto3" json:"approvers,omitempty"`
+	// Whether nobody counts but the verified user whom the action is for.
+	OnlyRequester bool `protobuf:"varint,5,opt,name=only_requester,proto3" json:"only_requester,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -459,6 +471,13 @@ func (x *Need) GetApprovers() []string {
 		return x.Approvers
 	}
 	return nil
+}
+
+func (x *Need) GetOnlyRequester() bool {
+	if x != nil {
+		return x.OnlyRequester
+	}
+	return false
 }
 
 // Answer is one approver's yes or no.
@@ -542,7 +561,7 @@ const file_writ_v1_request_proto_rawDesc = "" +
 	"\aEffects\x12\x18\n" +
 	"\asummary\x18\x01 \x01(\tR\asummary\x12\x14\n" +
 	"\x05items\x18\x02 \x03(\tR\x05items\x12\x14\n" +
-	"\x05state\x18\x03 \x01(\tR\x05state\"\x9a\x02\n" +
+	"\x05state\x18\x03 \x01(\tR\x05state\"\xb8\x02\n" +
 	"\aPreview\x12\x1e\n" +
 	"\n" +
 	"mandate_id\x18\x01 \x01(\tR\n" +
@@ -554,7 +573,8 @@ const file_writ_v1_request_proto_rawDesc = "" +
 	"expires_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"expires_at\x12\x16\n" +
 	"\x06caller\x18\x06 \x01(\tR\x06caller\x12'\n" +
-	"\x06action\x18\a \x01(\v2\x0f.writ.v1.ActionR\x06action\"\xe9\x02\n" +
+	"\x06action\x18\a \x01(\v2\x0f.writ.v1.ActionR\x06action\x12\x1c\n" +
+	"\tuser_json\x18\b \x01(\tR\tuser_json\"\xe9\x02\n" +
 	"\aRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12$\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x0e.writ.v1.StateR\x05state\x12*\n" +
@@ -568,12 +588,13 @@ const file_writ_v1_request_proto_rawDesc = "" +
 	"\aanswers\x18\b \x03(\v2\x0f.writ.v1.AnswerR\aanswers\x12$\n" +
 	"\rreport_detail\x18\t \x01(\tR\rreport_detail\x12#\n" +
 	"\x05needs\x18\n" +
-	" \x03(\v2\r.writ.v1.NeedR\x05needs\"\x80\x01\n" +
+	" \x03(\v2\r.writ.v1.NeedR\x05needs\"\xa8\x01\n" +
 	"\x04Need\x12\x16\n" +
 	"\x06quorum\x18\x01 \x01(\x05R\x06quorum\x12\x14\n" +
 	"\x05group\x18\x02 \x01(\tR\x05group\x12,\n" +
 	"\x11exclude_requester\x18\x03 \x01(\bR\x11exclude_requester\x12\x1c\n" +
-	"\tapprovers\x18\x04 \x03(\tR\tapprovers\"\x98\x01\n" +
+	"\tapprovers\x18\x04 \x03(\tR\tapprovers\x12&\n" +
+	"\x0eonly_requester\x18\x05 \x01(\bR\x0eonly_requester\"\x98\x01\n" +
 	"\x06Answer\x12\x1a\n" +
 	"\bapprover\x18\x01 \x01(\tR\bapprover\x12\x1a\n" +
 	"\bapproved\x18\x02 \x01(\bR\bapproved\x12\x18\n" +

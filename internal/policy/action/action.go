@@ -35,6 +35,11 @@ type Action struct {
 	Justification string
 	// Checkout and Home are absolute paths, or empty. They are what ./ and ~/ stand for in a mandate.
 	Checkout, Home string
+
+	// Caller and User are what the service has verified of who asks. They are no part of the document or its
+	// digest, and are set after reading. Caller is a principal's name, or empty. User is nil when there is none.
+	Caller string
+	User   *User
 }
 
 // Fault says why an action cannot be decided on its merits.

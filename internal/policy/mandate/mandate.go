@@ -79,6 +79,8 @@ type Approval struct {
 	Group string
 	// ExcludeRequester bars the person in the action's on_behalf_of.
 	ExcludeRequester bool
+	// OnlyRequester counts nobody but the action's verified user.
+	OnlyRequester bool
 }
 
 // Match holds a clause's conditions. A nil one holds for every action.

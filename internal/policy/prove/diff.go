@@ -63,6 +63,7 @@ type Approval struct {
 	Quorum           int    `json:"quorum"`
 	Group            string `json:"group,omitempty"`
 	ExcludeRequester bool   `json:"exclude_requester,omitempty"`
+	OnlyRequester    bool   `json:"only_requester,omitempty"`
 }
 
 // Doubt names a clause of each mandate, or its default with "".

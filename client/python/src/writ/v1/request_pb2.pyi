@@ -112,6 +112,7 @@ class Preview(_message.Message):
     EXPIRES_AT_FIELD_NUMBER: _builtins.int
     CALLER_FIELD_NUMBER: _builtins.int
     ACTION_FIELD_NUMBER: _builtins.int
+    USER_JSON_FIELD_NUMBER: _builtins.int
     mandate_id: _builtins.str
     """The mandate that decides."""
     action_json: _builtins.str
@@ -120,6 +121,10 @@ class Preview(_message.Message):
     """Shows that this preview happened. It does not show that anyone agreed."""
     caller: _builtins.str
     """The caller that the token was issued to. Only Approve and Reject need it."""
+    user_json: _builtins.str
+    """The verified claims of the user whom the action is for, as JSON, if Preview came with a user's token. The
+    confirm token binds them. Confirm does not need them, and nor does anything else once a request is stored.
+    """
     @_builtins.property
     def effects(self) -> Global___Effects:
         """What the action would do."""
@@ -142,10 +147,11 @@ class Preview(_message.Message):
         expires_at: _timestamp_pb2.Timestamp | None = ...,
         caller: _builtins.str = ...,
         action: _action_pb2.Action | None = ...,
+        user_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "effects", b"effects", "expires_at", b"expires_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "action_json", b"action_json", "caller", b"caller", "confirm_token", b"confirm_token", "effects", b"effects", "expires_at", b"expires_at", "mandate_id", b"mandate_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "action_json", b"action_json", "caller", b"caller", "confirm_token", b"confirm_token", "effects", b"effects", "expires_at", b"expires_at", "mandate_id", b"mandate_id", "user_json", b"user_json"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -229,12 +235,15 @@ class Need(_message.Message):
     GROUP_FIELD_NUMBER: _builtins.int
     EXCLUDE_REQUESTER_FIELD_NUMBER: _builtins.int
     APPROVERS_FIELD_NUMBER: _builtins.int
+    ONLY_REQUESTER_FIELD_NUMBER: _builtins.int
     quorum: _builtins.int
     """How many different approvers it takes."""
     group: _builtins.str
     """The group that they must be in. If absent, any approver of the mandate counts."""
     exclude_requester: _builtins.bool
     """Whether the person in the action's on_behalf_of is barred."""
+    only_requester: _builtins.bool
+    """Whether nobody counts but the verified user whom the action is for."""
     @_builtins.property
     def approvers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Those whose approval counts so far."""
@@ -246,10 +255,11 @@ class Need(_message.Message):
         group: _builtins.str = ...,
         exclude_requester: _builtins.bool = ...,
         approvers: _abc.Iterable[_builtins.str] | None = ...,
+        only_requester: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approvers", b"approvers", "exclude_requester", b"exclude_requester", "group", b"group", "quorum", b"quorum"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approvers", b"approvers", "exclude_requester", b"exclude_requester", "group", b"group", "only_requester", b"only_requester", "quorum", b"quorum"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -185,6 +185,21 @@ private static final long serialVersionUID = 0L;
     return approvers_.getByteString(index);
   }
 
+  public static final int ONLY_REQUESTER_FIELD_NUMBER = 5;
+  private boolean onlyRequester_ = false;
+  /**
+   * <pre>
+   * Whether nobody counts but the verified user whom the action is for.
+   * </pre>
+   *
+   * <code>bool only_requester = 5 [json_name = "only_requester"];</code>
+   * @return The onlyRequester.
+   */
+  @java.lang.Override
+  public boolean getOnlyRequester() {
+    return onlyRequester_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -211,6 +226,9 @@ private static final long serialVersionUID = 0L;
     for (int i = 0; i < approvers_.size(); i++) {
       com.google.protobuf.GeneratedMessage.writeString(output, 4, approvers_.getRaw(i));
     }
+    if (onlyRequester_ != false) {
+      output.writeBool(5, onlyRequester_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -233,6 +251,10 @@ private static final long serialVersionUID = 0L;
       }
       size += dataSize;
       size += 1 * getApproversList().size();
+    }
+    if (onlyRequester_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(5, onlyRequester_);
     }
     return size;
   }
@@ -266,6 +288,8 @@ private static final long serialVersionUID = 0L;
         != other.getExcludeRequester()) return false;
     if (!getApproversList()
         .equals(other.getApproversList())) return false;
+    if (getOnlyRequester()
+        != other.getOnlyRequester()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -288,6 +312,9 @@ private static final long serialVersionUID = 0L;
       hash = (37 * hash) + APPROVERS_FIELD_NUMBER;
       hash = (53 * hash) + getApproversList().hashCode();
     }
+    hash = (37 * hash) + ONLY_REQUESTER_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getOnlyRequester());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -428,6 +455,7 @@ private static final long serialVersionUID = 0L;
       excludeRequester_ = false;
       approvers_ =
           com.google.protobuf.LazyStringArrayList.emptyList();
+      onlyRequester_ = false;
       return this;
     }
 
@@ -474,6 +502,9 @@ private static final long serialVersionUID = 0L;
         approvers_.makeImmutable();
         result.approvers_ = approvers_;
       }
+      if (((from_bitField0_ & 0x00000010) != 0)) {
+        result.onlyRequester_ = onlyRequester_;
+      }
     }
 
     @java.lang.Override
@@ -508,6 +539,9 @@ private static final long serialVersionUID = 0L;
           approvers_.addAll(other.approvers_);
         }
         onChanged();
+      }
+      if (other.getOnlyRequester() != false) {
+        setOnlyRequester(other.getOnlyRequester());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -553,6 +587,11 @@ private static final long serialVersionUID = 0L;
               approvers_.add(input.readStringRequireUtf8());
               break;
             } // case 34
+            case 40: {
+              onlyRequester_ = input.readBool();
+              bitField0_ |= 0x00000010;
+              break;
+            } // case 40
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -893,6 +932,50 @@ private static final long serialVersionUID = 0L;
       ensureApproversIsMutable();
       approvers_.add(value);
       bitField0_ |= 0x00000008;
+      onChanged();
+      return this;
+    }
+
+    private boolean onlyRequester_ ;
+    /**
+     * <pre>
+     * Whether nobody counts but the verified user whom the action is for.
+     * </pre>
+     *
+     * <code>bool only_requester = 5 [json_name = "only_requester"];</code>
+     * @return The onlyRequester.
+     */
+    @java.lang.Override
+    public boolean getOnlyRequester() {
+      return onlyRequester_;
+    }
+    /**
+     * <pre>
+     * Whether nobody counts but the verified user whom the action is for.
+     * </pre>
+     *
+     * <code>bool only_requester = 5 [json_name = "only_requester"];</code>
+     * @param value The onlyRequester to set.
+     * @return This builder for chaining.
+     */
+    public Builder setOnlyRequester(boolean value) {
+
+      onlyRequester_ = value;
+      bitField0_ |= 0x00000010;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Whether nobody counts but the verified user whom the action is for.
+     * </pre>
+     *
+     * <code>bool only_requester = 5 [json_name = "only_requester"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearOnlyRequester() {
+      bitField0_ = (bitField0_ & ~0x00000010);
+      onlyRequester_ = false;
       onChanged();
       return this;
     }

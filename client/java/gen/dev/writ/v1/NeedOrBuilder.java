@@ -90,4 +90,14 @@ public interface NeedOrBuilder extends
    */
   com.google.protobuf.ByteString
       getApproversBytes(int index);
+
+  /**
+   * <pre>
+   * Whether nobody counts but the verified user whom the action is for.
+   * </pre>
+   *
+   * <code>bool only_requester = 5 [json_name = "only_requester"];</code>
+   * @return The onlyRequester.
+   */
+  boolean getOnlyRequester();
 }

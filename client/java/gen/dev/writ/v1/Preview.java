@@ -37,6 +37,7 @@ private static final long serialVersionUID = 0L;
     actionJson_ = "";
     confirmToken_ = "";
     caller_ = "";
+    userJson_ = "";
   }
 
   public static final com.google.protobuf.Descriptors.Descriptor
@@ -360,6 +361,55 @@ private static final long serialVersionUID = 0L;
     return action_ == null ? dev.writ.v1.Action.getDefaultInstance() : action_;
   }
 
+  public static final int USER_JSON_FIELD_NUMBER = 8;
+  @SuppressWarnings("serial")
+  private volatile java.lang.Object userJson_ = "";
+  /**
+   * <pre>
+   * The verified claims of the user whom the action is for, as JSON, if Preview came with a user's token. The
+   * confirm token binds them. Confirm does not need them, and nor does anything else once a request is stored.
+   * </pre>
+   *
+   * <code>string user_json = 8 [json_name = "user_json"];</code>
+   * @return The userJson.
+   */
+  @java.lang.Override
+  public java.lang.String getUserJson() {
+    java.lang.Object ref = userJson_;
+    if (ref instanceof java.lang.String) {
+      return (java.lang.String) ref;
+    } else {
+      com.google.protobuf.ByteString bs = 
+          (com.google.protobuf.ByteString) ref;
+      java.lang.String s = bs.toStringUtf8();
+      userJson_ = s;
+      return s;
+    }
+  }
+  /**
+   * <pre>
+   * The verified claims of the user whom the action is for, as JSON, if Preview came with a user's token. The
+   * confirm token binds them. Confirm does not need them, and nor does anything else once a request is stored.
+   * </pre>
+   *
+   * <code>string user_json = 8 [json_name = "user_json"];</code>
+   * @return The bytes for userJson.
+   */
+  @java.lang.Override
+  public com.google.protobuf.ByteString
+      getUserJsonBytes() {
+    java.lang.Object ref = userJson_;
+    if (ref instanceof java.lang.String) {
+      com.google.protobuf.ByteString b = 
+          com.google.protobuf.ByteString.copyFromUtf8(
+              (java.lang.String) ref);
+      userJson_ = b;
+      return b;
+    } else {
+      return (com.google.protobuf.ByteString) ref;
+    }
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -395,6 +445,9 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000004) != 0)) {
       output.writeMessage(7, getAction());
     }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(userJson_)) {
+      com.google.protobuf.GeneratedMessage.writeString(output, 8, userJson_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -422,6 +475,9 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000004) != 0)) {
       size += com.google.protobuf.CodedOutputStream
         .computeMessageSize(7, getAction());
+    }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(userJson_)) {
+      size += com.google.protobuf.GeneratedMessage.computeStringSize(8, userJson_);
     }
     return size;
   }
@@ -470,6 +526,8 @@ private static final long serialVersionUID = 0L;
       if (!getAction()
           .equals(other.getAction())) return false;
     }
+    if (!getUserJson()
+        .equals(other.getUserJson())) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -501,6 +559,8 @@ private static final long serialVersionUID = 0L;
       hash = (37 * hash) + ACTION_FIELD_NUMBER;
       hash = (53 * hash) + getAction().hashCode();
     }
+    hash = (37 * hash) + USER_JSON_FIELD_NUMBER;
+    hash = (53 * hash) + getUserJson().hashCode();
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -664,6 +724,7 @@ private static final long serialVersionUID = 0L;
         actionBuilder_.dispose();
         actionBuilder_ = null;
       }
+      userJson_ = "";
       return this;
     }
 
@@ -728,6 +789,9 @@ private static final long serialVersionUID = 0L;
             : actionBuilder_.build();
         to_bitField0_ |= 0x00000004;
       }
+      if (((from_bitField0_ & 0x00000080) != 0)) {
+        result.userJson_ = userJson_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -771,6 +835,11 @@ private static final long serialVersionUID = 0L;
       }
       if (other.hasAction()) {
         mergeAction(other.getAction());
+      }
+      if (!other.getUserJson().isEmpty()) {
+        userJson_ = other.userJson_;
+        bitField0_ |= 0x00000080;
+        onChanged();
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -837,6 +906,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000040;
               break;
             } // case 58
+            case 66: {
+              userJson_ = input.readStringRequireUtf8();
+              bitField0_ |= 0x00000080;
+              break;
+            } // case 66
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1685,6 +1759,103 @@ private static final long serialVersionUID = 0L;
         action_ = null;
       }
       return actionBuilder_;
+    }
+
+    private java.lang.Object userJson_ = "";
+    /**
+     * <pre>
+     * The verified claims of the user whom the action is for, as JSON, if Preview came with a user's token. The
+     * confirm token binds them. Confirm does not need them, and nor does anything else once a request is stored.
+     * </pre>
+     *
+     * <code>string user_json = 8 [json_name = "user_json"];</code>
+     * @return The userJson.
+     */
+    public java.lang.String getUserJson() {
+      java.lang.Object ref = userJson_;
+      if (!(ref instanceof java.lang.String)) {
+        com.google.protobuf.ByteString bs =
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        userJson_ = s;
+        return s;
+      } else {
+        return (java.lang.String) ref;
+      }
+    }
+    /**
+     * <pre>
+     * The verified claims of the user whom the action is for, as JSON, if Preview came with a user's token. The
+     * confirm token binds them. Confirm does not need them, and nor does anything else once a request is stored.
+     * </pre>
+     *
+     * <code>string user_json = 8 [json_name = "user_json"];</code>
+     * @return The bytes for userJson.
+     */
+    public com.google.protobuf.ByteString
+        getUserJsonBytes() {
+      java.lang.Object ref = userJson_;
+      if (ref instanceof String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        userJson_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+    /**
+     * <pre>
+     * The verified claims of the user whom the action is for, as JSON, if Preview came with a user's token. The
+     * confirm token binds them. Confirm does not need them, and nor does anything else once a request is stored.
+     * </pre>
+     *
+     * <code>string user_json = 8 [json_name = "user_json"];</code>
+     * @param value The userJson to set.
+     * @return This builder for chaining.
+     */
+    public Builder setUserJson(
+        java.lang.String value) {
+      java.util.Objects.requireNonNull(value);
+      userJson_ = value;
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * The verified claims of the user whom the action is for, as JSON, if Preview came with a user's token. The
+     * confirm token binds them. Confirm does not need them, and nor does anything else once a request is stored.
+     * </pre>
+     *
+     * <code>string user_json = 8 [json_name = "user_json"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearUserJson() {
+      userJson_ = getDefaultInstance().getUserJson();
+      bitField0_ = (bitField0_ & ~0x00000080);
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * The verified claims of the user whom the action is for, as JSON, if Preview came with a user's token. The
+     * confirm token binds them. Confirm does not need them, and nor does anything else once a request is stored.
+     * </pre>
+     *
+     * <code>string user_json = 8 [json_name = "user_json"];</code>
+     * @param value The bytes for userJson to set.
+     * @return This builder for chaining.
+     */
+    public Builder setUserJsonBytes(
+        com.google.protobuf.ByteString value) {
+      java.util.Objects.requireNonNull(value);
+      checkByteStringIsUtf8(value);
+      userJson_ = value;
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
     }
 
     // @@protoc_insertion_point(builder_scope:writ.v1.Preview)

@@ -170,4 +170,26 @@ public interface PreviewOrBuilder extends
    * <code>.writ.v1.Action action = 7 [json_name = "action"];</code>
    */
   dev.writ.v1.ActionOrBuilder getActionOrBuilder();
+
+  /**
+   * <pre>
+   * The verified claims of the user whom the action is for, as JSON, if Preview came with a user's token. The
+   * confirm token binds them. Confirm does not need them, and nor does anything else once a request is stored.
+   * </pre>
+   *
+   * <code>string user_json = 8 [json_name = "user_json"];</code>
+   * @return The userJson.
+   */
+  java.lang.String getUserJson();
+  /**
+   * <pre>
+   * The verified claims of the user whom the action is for, as JSON, if Preview came with a user's token. The
+   * confirm token binds them. Confirm does not need them, and nor does anything else once a request is stored.
+   * </pre>
+   *
+   * <code>string user_json = 8 [json_name = "user_json"];</code>
+   * @return The bytes for userJson.
+   */
+  com.google.protobuf.ByteString
+      getUserJsonBytes();
 }

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/request.proto.
  */
 export const file_writ_v1_request: GenFile = /*@__PURE__*/
-  fileDesc("ChV3cml0L3YxL3JlcXVlc3QucHJvdG8SB3dyaXQudjEiOAoHRWZmZWN0cxIPCgdzdW1tYXJ5GAEgASgJEg0KBWl0ZW1zGAIgAygJEg0KBXN0YXRlGAMgASgJIoECCgdQcmV2aWV3Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSIAoLYWN0aW9uX2pzb24YAiABKAlSC2FjdGlvbl9qc29uEiEKB2VmZmVjdHMYAyABKAsyEC53cml0LnYxLkVmZmVjdHMSJAoNY29uZmlybV90b2tlbhgEIAEoCVINY29uZmlybV90b2tlbhI6CgpleHBpcmVzX2F0GAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcFIKZXhwaXJlc19hdBIOCgZjYWxsZXIYBiABKAkSHwoGYWN0aW9uGAcgASgLMg8ud3JpdC52MS5BY3Rpb24iuAIKB1JlcXVlc3QSCgoCaWQYASABKAkSHQoFc3RhdGUYAiABKA4yDi53cml0LnYxLlN0YXRlEiEKB3ByZXZpZXcYAyABKAsyEC53cml0LnYxLlByZXZpZXcSCwoDdXJsGAQgASgJEjoKCmNyZWF0ZWRfYXQYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wUgpjcmVhdGVkX2F0Eg4KBmNsYXVzZRgGIAEoCRIgCgtjbGF1c2Vfbm90ZRgHIAEoCVILY2xhdXNlX25vdGUSIAoHYW5zd2VycxgIIAMoCzIPLndyaXQudjEuQW5zd2VyEiQKDXJlcG9ydF9kZXRhaWwYCSABKAlSDXJlcG9ydF9kZXRhaWwSHAoFbmVlZHMYCiADKAsyDS53cml0LnYxLk5lZWQiZgoETmVlZBIOCgZxdW9ydW0YASABKAUSDQoFZ3JvdXAYAiABKAkSLAoRZXhjbHVkZV9yZXF1ZXN0ZXIYAyABKAhSEWV4Y2x1ZGVfcmVxdWVzdGVyEhEKCWFwcHJvdmVycxgEIAMoCSJ7CgZBbnN3ZXISEAoIYXBwcm92ZXIYASABKAkSEAoIYXBwcm92ZWQYAiABKAgSDwoHY29tbWVudBgDIAEoCRI8CgthbnN3ZXJlZF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBSC2Fuc3dlcmVkX2F0KqYBCgVTdGF0ZRIVChFTVEFURV9VTlNQRUNJRklFRBAAEhEKDVNUQVRFX1BFTkRJTkcQARISCg5TVEFURV9BUFBST1ZFRBACEhEKDVNUQVRFX0dSQU5URUQQAxITCg9TVEFURV9TVUNDRUVERUQQBBIQCgxTVEFURV9GQUlMRUQQBRISCg5TVEFURV9SRUpFQ1RFRBAGEhEKDVNUQVRFX0VYUElSRUQQB0JBCgtkZXYud3JpdC52MVABWjBnaXRodWIuY29tL3NlZWQtZjZkODM2OTMvd3JpdC9nZW4vd3JpdC92MTt3cml0djFiBnByb3RvMw", [file_google_protobuf_timestamp, file_writ_v1_action]);
+  fileDesc("ChV3cml0L3YxL3JlcXVlc3QucHJvdG8SB3dyaXQudjEiOAoHRWZmZWN0cxIPCgdzdW1tYXJ5GAEgASgJEg0KBWl0ZW1zGAIgAygJEg0KBXN0YXRlGAMgASgJIp8CCgdQcmV2aWV3Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSIAoLYWN0aW9uX2pzb24YAiABKAlSC2FjdGlvbl9qc29uEiEKB2VmZmVjdHMYAyABKAsyEC53cml0LnYxLkVmZmVjdHMSJAoNY29uZmlybV90b2tlbhgEIAEoCVINY29uZmlybV90b2tlbhI6CgpleHBpcmVzX2F0GAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcFIKZXhwaXJlc19hdBIOCgZjYWxsZXIYBiABKAkSHwoGYWN0aW9uGAcgASgLMg8ud3JpdC52MS5BY3Rpb24SHAoJdXNlcl9qc29uGAggASgJUgl1c2VyX2pzb24iuAIKB1JlcXVlc3QSCgoCaWQYASABKAkSHQoFc3RhdGUYAiABKA4yDi53cml0LnYxLlN0YXRlEiEKB3ByZXZpZXcYAyABKAsyEC53cml0LnYxLlByZXZpZXcSCwoDdXJsGAQgASgJEjoKCmNyZWF0ZWRfYXQYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wUgpjcmVhdGVkX2F0Eg4KBmNsYXVzZRgGIAEoCRIgCgtjbGF1c2Vfbm90ZRgHIAEoCVILY2xhdXNlX25vdGUSIAoHYW5zd2VycxgIIAMoCzIPLndyaXQudjEuQW5zd2VyEiQKDXJlcG9ydF9kZXRhaWwYCSABKAlSDXJlcG9ydF9kZXRhaWwSHAoFbmVlZHMYCiADKAsyDS53cml0LnYxLk5lZWQijgEKBE5lZWQSDgoGcXVvcnVtGAEgASgFEg0KBWdyb3VwGAIgASgJEiwKEWV4Y2x1ZGVfcmVxdWVzdGVyGAMgASgIUhFleGNsdWRlX3JlcXVlc3RlchIRCglhcHByb3ZlcnMYBCADKAkSJgoOb25seV9yZXF1ZXN0ZXIYBSABKAhSDm9ubHlfcmVxdWVzdGVyInsKBkFuc3dlchIQCghhcHByb3ZlchgBIAEoCRIQCghhcHByb3ZlZBgCIAEoCBIPCgdjb21tZW50GAMgASgJEjwKC2Fuc3dlcmVkX2F0GAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcFILYW5zd2VyZWRfYXQqpgEKBVN0YXRlEhUKEVNUQVRFX1VOU1BFQ0lGSUVEEAASEQoNU1RBVEVfUEVORElORxABEhIKDlNUQVRFX0FQUFJPVkVEEAISEQoNU1RBVEVfR1JBTlRFRBADEhMKD1NUQVRFX1NVQ0NFRURFRBAEEhAKDFNUQVRFX0ZBSUxFRBAFEhIKDlNUQVRFX1JFSkVDVEVEEAYSEQoNU1RBVEVfRVhQSVJFRBAHQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_writ_v1_action]);
 
 /**
  * Effects is what an action would do, as only the tool can know it. It may hold 64 KiB in all.
@@ -106,6 +106,14 @@ export type Preview = Message<"writ.v1.Preview"> & {
    * @generated from field: writ.v1.Action action = 7;
    */
   action?: Action | undefined;
+
+  /**
+   * The verified claims of the user whom the action is for, as JSON, if Preview came with a user's token. The
+   * confirm token binds them. Confirm does not need them, and nor does anything else once a request is stored.
+   *
+   * @generated from field: string user_json = 8 [json_name = "user_json"];
+   */
+  userJson: string;
 };
 
 /**
@@ -233,6 +241,13 @@ export type Need = Message<"writ.v1.Need"> & {
    * @generated from field: repeated string approvers = 4;
    */
   approvers: string[];
+
+  /**
+   * Whether nobody counts but the verified user whom the action is for.
+   *
+   * @generated from field: bool only_requester = 5 [json_name = "only_requester"];
+   */
+  onlyRequester: boolean;
 };
 
 /**
