@@ -31,6 +31,11 @@ require connectrpc.com/connect v1.21.1
 require github.com/gofrs/flock v0.13.2
 
 require (
+	github.com/coreos/go-oidc/v3 v3.22.0
+	github.com/go-jose/go-jose/v4 v4.1.9
+)
+
+require (
 	cel.dev/cel-go v0.32.0
 	cel.dev/expr v0.25.3 // indirect
 	github.com/anishathalye/porcupine v1.3.1

@@ -42,6 +42,9 @@ type Config struct {
 	TLSCertFile, TLSKeyFile string
 	// TLSClientCAFile, in PEM, holds the CAs whose client certificates can identify callers.
 	TLSClientCAFile string
+	// IssuersFile, in JSON or YAML, lists the OpenID issuers of workloads, users and approvers. It is
+	// reloaded when it changes.
+	IssuersFile string
 	// Insecure allows plaintext on an address other than loopback.
 	Insecure bool
 	// AllowAnonymous lets anyone use Validate and Check with inline mandates, as anyone on a

@@ -8,19 +8,32 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/identity/issuer"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/service/catalog"
 )
 
 // openFiles loads the mandates and the principals.
 func (s *Server) openFiles(ctx context.Context, parts *service.Config) (err error) {
+	issuers, err := s.openIssuers()
+	if err != nil {
+		return err
+	}
 	parts.Mandates, err = catalog.Follow(ctx, catalog.Config{
 		Dir: s.cfg.MandatesDir, Log: s.cfg.Logger, KeepLastValid: s.cfg.KeepLastValid,
 	})
 	// After the mandates, which can take long enough for a principal to be removed meanwhile.
-	parts.Principals = identity.NewRegistry(s.cfg.DataDir, s.cfg.Logger)
+	parts.Principals = identity.NewRegistryWith(issuers, s.cfg.DataDir, s.cfg.Logger)
 	parts.Concerns, parts.CertificateExpiry = func() []string { return s.concerns(*parts) }, s.certificateExpiry
 	return err
+}
+
+// openIssuers returns nil if there is no issuers file.
+func (s *Server) openIssuers() (*issuer.Set, error) {
+	if s.cfg.IssuersFile == "" {
+		return nil, nil
+	}
+	return issuer.Open(s.cfg.IssuersFile, s.cfg.Logger, time.Now)
 }
 
 // followFiles takes in the operator's changes until ctx ends.
@@ -55,7 +68,7 @@ func (s *Server) followFiles(ctx context.Context, group *errgroup.Group, svc *se
 
 // concerns is what an operator should look at now among the settings, the principals and the certificate.
 func (s *Server) concerns(parts service.Config) []string {
-	concerns := s.warnings(parts)
+	concerns := append(s.warnings(parts), parts.Principals.Issuers().Concerns()...)
 	if err := parts.Principals.Fault(); err != nil {
 		concerns = append(concerns, "the principals cannot be read: "+err.Error())
 	}

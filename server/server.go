@@ -53,6 +53,11 @@ func New(cfg Config) (*Server, error) {
 			return nil, err
 		}
 	}
+	issuers, err := s.openIssuers()
+	if err != nil {
+		return nil, err
+	}
+	issuers.Close()
 	return s, nil
 }
 
@@ -64,7 +69,11 @@ func (s *Server) Run(ctx context.Context) (err error) {
 		Log: cfg.Logger, Now: time.Now, MaxTTL: cfg.MaxTTL, Retention: cfg.Retention, PublicURL: cfg.PublicURL,
 		Webhooks: s.webhooks, Stopping: ctx.Done(), RateLimit: cfg.RateLimit,
 	}
-	if err := s.openFiles(ctx, &parts); err != nil {
+	err = s.openFiles(ctx, &parts)
+	if parts.Principals != nil {
+		defer parts.Principals.Issuers().Close()
+	}
+	if err != nil {
 		return err
 	}
 	grpcListener, err := net.Listen("tcp", s.cfg.GRPCAddr)

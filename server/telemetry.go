@@ -34,7 +34,20 @@ func (s *Server) countReloadFailures(m *telemetry.Metrics, parts service.Config)
 		if s.certificates != nil {
 			emit(float64(s.certificates.failures.Load()), "tls")
 		}
+		if issuers := parts.Principals.Issuers(); issuers != nil {
+			emit(float64(issuers.Failures()), "issuers")
+		}
 	})
+	m.Gauge("writ_issuer_up", "1 if an issuer's keys were had at the latest try.", []string{"issuer"},
+		func(emit telemetry.Emit) {
+			for _, i := range parts.Principals.Issuers().All() {
+				up := 0.0
+				if i.Up() {
+					up = 1
+				}
+				emit(up, i.Name)
+			}
+		})
 	m.Gauge("writ_mandate_stale", "1 while a mandate's last valid version answers in place of its file.", []string{"mandate"},
 		func(emit telemetry.Emit) {
 			for id, entry := range parts.Mandates.Status().Mandates {

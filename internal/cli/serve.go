@@ -31,6 +31,7 @@ type serveCmd struct {
 	MaxTTL           duration `name:"max-ttl" default:"24h" help:"The longest that a preview's token may last."`
 	Retention        duration `default:"90d" help:"How long previews, comments and reports are kept."`
 	Webhooks         string   `placeholder:"FILE" help:"The JSON or YAML file of webhooks to tell of new requests."`
+	Issuers          string   `placeholder:"FILE" help:"The JSON or YAML file of OpenID issuers, for workloads, users and approvers."`
 	TLSCert          string   `name:"tls-cert" placeholder:"FILE" help:"The TLS certificate chain, in PEM."`
 	TLSKey           string   `name:"tls-key" placeholder:"FILE" help:"The TLS private key, in PEM."`
 	TLSClientCA      string   `name:"tls-client-ca" placeholder:"FILE" help:"The CAs, in PEM, whose client certificates can identify callers."`
@@ -64,7 +65,7 @@ func (c *serveCmd) Run(ctx context.Context, t *terminal) error {
 	srv, err := server.New(server.Config{
 		DataDir: c.Data, MandatesDir: c.Mandates, KeepLastValid: c.KeepLastValid, Store: c.Store,
 		GRPCAddr: c.GRPCAddr, HTTPAddr: c.HTTPAddr, PublicURL: c.PublicURL,
-		TLSCertFile: c.TLSCert, TLSKeyFile: c.TLSKey, TLSClientCAFile: c.TLSClientCA,
+		TLSCertFile: c.TLSCert, TLSKeyFile: c.TLSKey, TLSClientCAFile: c.TLSClientCA, IssuersFile: c.Issuers,
 		Insecure: c.Insecure, AllowAnonymous: c.AllowAnonymous,
 		MaxTTL: time.Duration(c.MaxTTL), Retention: time.Duration(c.Retention), WebhooksFile: c.Webhooks,
 		RateLimit: c.RateLimit, MaxConnectionAge: time.Duration(c.MaxConnectionAge), DecisionLogFile: c.DecisionLog,

@@ -13,13 +13,15 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/writ/writ/internal/identity/issuer"
 	"github.com/writ/writ/internal/platform/folder"
 )
 
 // Registry is the principals as a running server knows them. It is safe for concurrent use.
 type Registry struct {
-	log   *slog.Logger
-	index atomic.Pointer[index]
+	log     *slog.Logger
+	issuers *issuer.Set
+	index   atomic.Pointer[index]
 	// early bounds the reloads that unknown keys can cause.
 	early    *rate.Limiter
 	failures atomic.Uint64
@@ -39,9 +41,14 @@ type index struct {
 	byIdentity   map[san]*Principal
 }
 
-// NewRegistry loads the principals of a data directory.
+// NewRegistry loads the principals of a data directory, with no issuers.
 func NewRegistry(dataDir string, log *slog.Logger) *Registry {
-	r := &Registry{log: log, early: rate.NewLimiter(5, 20)}
+	return NewRegistryWith(nil, dataDir, log)
+}
+
+// NewRegistryWith is NewRegistry for a server that has issuers. Poll and Reload follow those too.
+func NewRegistryWith(issuers *issuer.Set, dataDir string, log *slog.Logger) *Registry {
+	r := &Registry{log: log, issuers: issuers, early: rate.NewLimiter(5, 20)}
 	r.watcher = watch(dataDir, r.notLoaded)
 	r.index.Store(&index{})
 	r.Reload()
@@ -51,8 +58,11 @@ func NewRegistry(dataDir string, log *slog.Logger) *Registry {
 // Failures is how often a file or the folder could not be loaded.
 func (r *Registry) Failures() uint64 { return r.failures.Load() }
 
-// Changes grows whenever the principals have changed.
-func (r *Registry) Changes() uint64 { return r.changes.Load() }
+// Changes grows whenever the principals or the issuers have changed.
+func (r *Registry) Changes() uint64 { return r.changes.Load() + r.issuers.Changes() }
+
+// Issuers returns the issuers. With none it is nil, which is an empty Set.
+func (r *Registry) Issuers() *issuer.Set { return r.issuers }
 
 func (r *Registry) fault(message string, fields ...any) {
 	r.failures.Add(1)
@@ -84,10 +94,16 @@ func (r *Registry) NoticeRenames() (stop func()) {
 }
 
 // Reload takes in the files as they are now.
-func (r *Registry) Reload() { r.reload(r.watcher.Scan) }
+func (r *Registry) Reload() {
+	r.issuers.Reload()
+	r.reload(r.watcher.Scan)
+}
 
 // Poll is Reload for a server. It leaves a file that is being edited in place until that has stood still.
-func (r *Registry) Poll() { r.reload(r.watcher.Poll) }
+func (r *Registry) Poll() {
+	r.issuers.Poll()
+	r.reload(r.watcher.Poll)
+}
 
 // noteTrouble counts every failed look at the folder, and logs only what is news.
 func (r *Registry) noteTrouble(err error) {
