@@ -1,6 +1,6 @@
-// Package condition compiles and evaluates a clause's `when`, a CEL expression over an action's
-// parameters. Compiling and evaluating both have a fixed budget of work, a number is never rounded,
-// and no error quotes a parameter's value. A Condition is immutable and safe for concurrent use.
+// Package condition compiles and evaluates a clause's `when`, a CEL expression over an action, its parameters
+// and who asks. Compiling and evaluating both have a fixed budget of work, a number is never rounded, and no
+// error quotes the value of a parameter or a claim. A Condition is immutable and safe for concurrent use.
 package condition
 
 import (
@@ -34,13 +34,12 @@ const variable = "parameters"
 
 // environment is built on first use, so that a program without conditions does not pay for it.
 var environment = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(
-		cel.Variable(variable, cel.MapType(cel.StringType, cel.DynType)),
+	return cel.NewEnv(append(declarations(),
 		cel.CrossTypeNumericComparisons(true),
 		cel.ParserRecursionLimit(maxDepth),
 		cel.ParserErrorRecoveryLimit(1),
 		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
-	)
+	)...)
 })
 
 // Condition is a compiled expression.
@@ -50,7 +49,18 @@ type Condition struct {
 	// weight is the cost of starting an evaluation.
 	weight int
 	uses   uses
+	reads  reads
+	tree   ast.Expr
 }
+
+// ReadsAction reports whether the condition, which may be nil, reads the variable action.
+func (c *Condition) ReadsAction() bool { return c != nil && c.reads.action }
+
+// ReadsTarget reports whether it reads action.target.
+func (c *Condition) ReadsTarget() bool { return c.reads.target }
+
+// Folds reports whether Holds and HoldsInAnySpelling can differ for it. It may be nil.
+func (c *Condition) Folds() bool { return c != nil && c.reads.folds }
 
 // Source returns the expression as it was written.
 func (c *Condition) Source() string { return c.source }
@@ -99,7 +109,11 @@ func (k *Compiler) compile(source string) (*Condition, error) {
 	if issues.Err() != nil {
 		return nil, firstIssue(source, issues)
 	}
-	patterns, err := k.vet(parsed.NativeRep())
+	reads, err := bind(parsed.NativeRep(), source)
+	if err != nil {
+		return nil, err
+	}
+	patterns, err := k.vet(parsed.NativeRep(), reads.comparisons)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +127,8 @@ func (k *Compiler) compile(source string) (*Condition, error) {
 	tree := checked.NativeRep()
 	c := &Condition{source: source, weight: startCost + weight(tree.Expr()), uses: findUses(tree.Expr())}
 	addTolls(tree)
-	c.program, err = env.Program(checked, cel.CustomDecoratorV2(patterns.decorate))
+	c.reads, c.tree = reads, tree.Expr()
+	c.program, err = env.Program(checked, cel.CustomDecoratorV2(decorator{patterns, reads.comparisons}.decorate))
 	return c, err
 }
 
@@ -126,7 +141,8 @@ func firstIssue(source string, issues *cel.Issues) error {
 	message, _, _ = strings.Cut(message, " expecting {")
 	switch {
 	case strings.HasPrefix(message, "undeclared reference"):
-		message += ": a condition has `parameters`, as in `parameters.replicas`, and CEL's standard functions"
+		message += ": a condition has `parameters`, as in `parameters.replicas`, `action`, `user`, `caller`, " +
+			"and CEL's standard functions"
 	case strings.Contains(message, "recursion"):
 		message = fmt.Sprintf("it nests more than %d levels deep", maxDepth)
 	}

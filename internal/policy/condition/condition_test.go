@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/condition"
 )
 
@@ -30,7 +31,7 @@ func prepare(t testing.TB, source, parameters string) (*condition.Condition, can
 
 func evaluate(c *condition.Condition, parameters canonjson.Value) (bool, error) {
 	var m condition.Meter
-	m.Reset(parameters)
+	m.Reset(&action.Action{Parameters: parameters})
 	return m.Holds(c)
 }
 
@@ -189,7 +190,7 @@ func TestSamplesAreCompleteOnlyForComparisons(t *testing.T) {
 		samples, complete := condition.Samples(c, nil)
 		met := false
 		for _, sample := range samples {
-			holds, _ := evaluate(c, sample)
+			holds, _ := evaluate(c, sample.Parameters)
 			met = met || holds
 		}
 		if complete != want || complete && !met {

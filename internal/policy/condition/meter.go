@@ -13,6 +13,7 @@ import (
 
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/document/credential"
+	"github.com/writ/writ/internal/policy/action"
 )
 
 // Budget is the work that one decision may do, in steps of about one operation on small values.
@@ -26,25 +27,54 @@ var (
 	errNotBoolean = errors.New("its result is not true or false")
 	errType       = errors.New("a parameter is not of the type that it needs")
 	errMissing    = errors.New("it reads a parameter that is missing")
+	errClaim      = errors.New("a claim or a parameter is missing, or is not of the type that it needs")
 	errOperation  = errors.New("an operation is not possible with these parameters")
 )
 
-// Meter evaluates conditions over one action's parameters, each at most once, within one Budget.
-// The zero Meter has no parameters.
+// Meter evaluates conditions over one action within one Budget. It evaluates each at most once in a spelling,
+// or once a part if it reads the action. The zero Meter has an empty action.
 type Meter struct {
-	parameters canonjson.Value
-	converted  ref.Val
-	spent      int
-	results    map[*Condition]result
+	action            *action.Action
+	part              Part
+	converted, claims ref.Val
+	spent             int
+	// partResults are those of the conditions that read the action.
+	results, partResults map[question]result
+
+	// spelling is that of the evaluation under way, and disagreed says that a literal comparison in it was false.
+	spelling   spelling
+	disagreed  bool
+	lastFolded struct {
+		form         form
+		text, folded string
+	}
+}
+
+// Part is a command or a redirected file of a command line, or else the whole action.
+type Part struct {
+	Kind         action.Kind
+	Verb, Target string
+}
+
+type question struct {
+	*Condition
+	spelling spelling
 }
 
 type result struct {
-	holds bool
-	err   error
+	holds, disagreed bool
+	err              error
 }
 
-// Reset starts a decision. Null parameters count as an empty object.
-func (m *Meter) Reset(parameters canonjson.Value) { *m = Meter{parameters: parameters} }
+// Reset starts a decision about an action, which may be nil. Null parameters count as an empty object.
+func (m *Meter) Reset(a *action.Action) {
+	if *m = (Meter{action: a}); a != nil {
+		m.part = Part{a.Kind, a.Verb, a.Target}
+	}
+}
+
+// Enter makes a part what the variable action stands for.
+func (m *Meter) Enter(p Part) { m.part, m.partResults = p, nil }
 
 // Spend charges for work, and reports whether it was within the Budget.
 func (m *Meter) Spend(steps int) bool {
@@ -55,17 +85,44 @@ func (m *Meter) Spend(steps int) bool {
 // Spent returns the steps charged so far.
 func (m *Meter) Spent() int { return m.spent }
 
-// Holds evaluates a condition. An error completes the sentence "it failed because".
+// Holds evaluates a condition for a clause that lets an action through. It must hold as the action is written,
+// and not merely because of how it is written: action.verb != 'delete' does not hold for DELETE.
+// An error completes the sentence "it failed because".
 func (m *Meter) Holds(c *Condition) (bool, error) {
-	r, known := m.results[c]
-	if !known {
-		r.holds, r.err = m.evaluate(c)
-		if m.results == nil {
-			m.results = map[*Condition]result{}
-		}
-		m.results[c] = r
+	r := m.answer(c, literally)
+	if r.holds && r.disagreed {
+		r = m.answer(c, eitherWay)
 	}
 	return r.holds, r.err
+}
+
+// HoldsInAnySpelling evaluates a condition for a clause that holds an action back: as written, or else folded.
+func (m *Meter) HoldsInAnySpelling(c *Condition) (bool, error) {
+	r := m.answer(c, literally)
+	if !r.holds && r.err == nil && c.reads.folds {
+		r = m.answer(c, folded)
+	}
+	return r.holds, r.err
+}
+
+// HeldAsWritten reports whether a condition that was just evaluated was true of the action as it is written.
+func (m *Meter) HeldAsWritten(c *Condition) bool { return m.answer(c, literally).holds }
+
+func (m *Meter) answer(c *Condition, s spelling) result {
+	results := &m.results
+	if c.reads.action {
+		results = &m.partResults
+	}
+	r, known := (*results)[question{c, s}]
+	if !known {
+		m.spelling, m.disagreed = s, false
+		r.holds, r.err = m.evaluate(c)
+		if r.disagreed = m.disagreed; *results == nil {
+			*results = map[question]result{}
+		}
+		(*results)[question{c, s}] = r
+	}
+	return r
 }
 
 func (m *Meter) evaluate(c *Condition) (bool, error) {
@@ -88,11 +145,23 @@ func (m *Meter) evaluate(c *Condition) (bool, error) {
 // cause rewords CEL's error, which may quote a value. A key is named only if the condition spells it.
 func (c *Condition) cause(err error) error {
 	key, missing := strings.CutPrefix(err.Error(), "no such key: ")
+	if absent, ok := errors.AsType[absentError](err); ok {
+		return absent
+	}
+	for _, known := range []error{errInexact, errNoUser, errNotAmount} {
+		if errors.Is(err, known) {
+			return known
+		}
+	}
 	switch {
-	case errors.Is(err, errInexact):
-		return errInexact
+	case missing && c.reads.claims[key] && !c.uses.parameters:
+		return fmt.Errorf("it reads `%s`, which is missing from the user's claims", credential.Label(key))
+	case missing && c.reads.claims[key]:
+		return fmt.Errorf("it reads `%s`, which is missing from the user's claims or the parameters", credential.Label(key))
 	case missing && c.uses.names[key]:
 		return fmt.Errorf("it reads `%s`, which is missing from the parameters", credential.Label(key))
+	case c.reads.user && (missing || strings.HasPrefix(err.Error(), "no such overload")):
+		return errClaim
 	case missing:
 		return errMissing
 	case strings.HasPrefix(err.Error(), "no such overload"):
@@ -111,11 +180,12 @@ func (v variables) ResolveName(name string) (any, bool) {
 		return v.Meter, true
 	case variable:
 		if v.converted == nil {
-			v.converted = convert(&canonjson.Value{Kind: canonjson.Object, Members: v.parameters.Members})
+			v.converted = convert(&canonjson.Value{Kind: canonjson.Object, Members: v.whole().Parameters.Members})
 		}
 		return v.converted, true
 	}
-	return nil, false
+	value := v.resolve(name)
+	return value, value != nil
 }
 
 func convert(v *canonjson.Value) ref.Val {

@@ -12,11 +12,12 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 
 	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/policy/action"
 )
 
 const maxSamples = 512
 
-// uses is what a condition does with the parameters.
+// uses is what a condition does with the parameters, the user and the caller.
 type uses struct {
 	// names are the fields that it spells.
 	names map[string]bool
@@ -24,12 +25,14 @@ type uses struct {
 	literals map[string][]ref.Val
 	// simple is set when it only compares paths with literals, and joins that with &&, || and !.
 	simple bool
+	// parameters is set when it reads any.
+	parameters bool
 }
 
 func findUses(e ast.Expr) uses {
 	u := uses{names: map[string]bool{}, literals: map[string][]ref.Val{}}
 	visit(e, func(e ast.Expr) {
-		if e.Kind() == ast.SelectKind {
+		if u.parameters = u.parameters || e.AsIdent() == variable; e.Kind() == ast.SelectKind {
 			u.names[e.AsSelect().FieldName()] = true
 		}
 	})
@@ -37,18 +40,48 @@ func findUses(e ast.Expr) uses {
 	return u
 }
 
-// pathOf returns ".a.b" for parameters.a.b, and "" for anything that is no such path.
-func pathOf(e ast.Expr) (path string) {
-	for ; e.Kind() == ast.SelectKind; e = e.AsSelect().Operand() {
-		if strings.Contains(e.AsSelect().FieldName(), ".") || path != "" && e.AsSelect().IsTestOnly() {
-			return ""
-		}
-		path = "." + e.AsSelect().FieldName() + path
-	}
-	if e.AsIdent() != variable {
+// pathOf returns ".parameters.a.b" for parameters.a.b, and likewise for a claim or the caller. It returns "" for
+// anything else.
+func pathOf(e ast.Expr) string {
+	root, names := selection(e)
+	name := roots[root.AsIdent()]
+	dotted := slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ".") })
+	if name == "" || dotted || (names == nil) != (name == "caller") {
 		return ""
 	}
-	return path
+	return "." + strings.Join(append([]string{name}, names...), ".")
+}
+
+// roots are the variables that samples vary, by the names that they have in a compiled tree.
+var roots = map[string]string{variable: variable, userName: "user", claimsName: "user", callerName: "caller"}
+
+// Sample is a value for each of parameters, user and caller.
+type Sample struct {
+	Parameters canonjson.Value
+	User       *action.User
+	Caller     string
+}
+
+// Apply gives an action the sample's values.
+func (s Sample) Apply(a *action.Action) {
+	a.Parameters, a.User, a.Caller = s.Parameters, s.User, s.Caller
+}
+
+// sampleOf reads an object that has a member for some of the roots.
+func sampleOf(values canonjson.Value) Sample {
+	parameters, _ := values.Get(variable)
+	s := Sample{Parameters: canonjson.Map(parameters.Members...)}
+	if caller, _ := values.Get("caller"); caller.Kind == canonjson.String {
+		s.Caller = caller.Text
+	}
+	if claims, found := values.Get("user"); found {
+		// Every user has these two as texts, so a sample with another value for one stands for nobody.
+		claims.Members = slices.DeleteFunc(slices.Clone(claims.Members), func(m canonjson.Member) bool {
+			return (m.Name == "iss" || m.Name == "sub") && (m.Value.Kind != canonjson.String || m.Value.Text == "")
+		})
+		s.User, _ = action.SupposeUser(claims, "") // A sample that is too large for a user has none.
+	}
+	return s
 }
 
 // add records a test, and reports whether it is simple.
@@ -104,21 +137,21 @@ func smallNumber(v ref.Val) (f float64, ok bool) {
 	return f, ok && math.Abs(f) < 1<<50
 }
 
-// Samples returns parameters on which to try some conditions, of which any may be nil. When complete
-// is set, any parameters make the conditions true and false as one of the samples does, except
+// Samples returns values on which to try some conditions, of which any may be nil. When complete
+// is set, any values make the conditions true and false as one of the samples does, except
 // that they may make more of them fail.
-func Samples(conditions ...*Condition) (samples []canonjson.Value, complete bool) {
+func Samples(conditions ...*Condition) (all []Sample, complete bool) {
 	complete = true
 	literals := map[string][]ref.Val{}
 	for _, c := range conditions {
 		if c != nil {
-			complete = complete && c.uses.simple
+			complete = complete && c.uses.simple && !c.reads.action
 			for path, values := range c.uses.literals {
 				literals[path] = append(literals[path], values...)
 			}
 		}
 	}
-	samples = []canonjson.Value{canonjson.Map()}
+	samples := []canonjson.Value{canonjson.Map()}
 	paths := slices.Sorted(maps.Keys(literals))
 	for i, path := range paths {
 		if i+1 < len(paths) && strings.HasPrefix(paths[i+1], path+".") {
@@ -135,7 +168,12 @@ func Samples(conditions ...*Condition) (samples []canonjson.Value, complete bool
 			samples, complete = samples[:maxSamples], false
 		}
 	}
-	return samples, complete
+	for _, values := range samples {
+		s := sampleOf(values)
+		_, hasUser := values.Get("user")
+		all, complete = append(all, s), complete && hasUser == (s.User != nil)
+	}
+	return all, complete
 }
 
 // candidates returns the literals, a number in each gap between them, and a text that none equals.

@@ -113,10 +113,19 @@ func (t *toll) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	return t.pass(meter.(*Meter), t.operand.Exec(frame))
 }
 
-func (p patterns) decorate(node interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
+// decorator puts the tolls and the comparisons of the action's fields into a program.
+type decorator struct {
+	patterns    patterns
+	comparisons map[int64]form
+}
+
+func (d decorator) decorate(node interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
 	call, ok := node.(interpreter.InterpretableCall)
 	if !ok {
 		return node, nil
+	}
+	if f := d.comparisons[call.ID()]; f != asWritten {
+		return &comparison{call.ID(), call.Function(), f, call.Args()[0], call.Args()[1], d.patterns[call.ID()]}, nil
 	}
 	var pass func(*Meter, ref.Val) ref.Val
 	switch name := call.Function(); name {
@@ -133,7 +142,7 @@ func (p patterns) decorate(node interpreter.InterpretableV2) (interpreter.Interp
 		cost := int(call.Args()[1].(interpreter.InterpretableConst).Value().(types.Int))
 		pass = func(m *Meter, v ref.Val) ref.Val { m.charge(cost); return v }
 	case overloads.Matches:
-		pass = p[call.ID()].match
+		pass = d.patterns[call.ID()].match
 	default:
 		return node, nil
 	}

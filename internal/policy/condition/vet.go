@@ -24,18 +24,20 @@ const maxTypeDepth = 8
 type pattern struct {
 	*regexp.Regexp
 	size int
+	// caseless is for a text of the action when it is folded.
+	caseless *regexp.Regexp
 }
 
 // patterns holds an expression's regular expressions by the id of the call that uses each.
 type patterns map[int64]pattern
 
 // vet refuses what could round, read the machine's files, or take unbounded work to check or run.
-func (k *Compiler) vet(tree *ast.AST) (found patterns, err error) {
+func (k *Compiler) vet(tree *ast.AST, comparisons map[int64]form) (found patterns, err error) {
 	found = patterns{}
 	nodes := 0
 	visit(tree.Expr(), func(e ast.Expr) {
 		if nodes++; err == nil {
-			err = k.vetNode(e, found)
+			err = k.vetNode(e, found, comparisons[e.ID()] != asWritten)
 		}
 	})
 	depth := typeDepth(ast.NavigateAST(tree))
@@ -77,7 +79,7 @@ func typeDepth(e ast.NavigableExpr) (depth int) {
 	return depth
 }
 
-func (k *Compiler) vetNode(e ast.Expr, found patterns) (err error) {
+func (k *Compiler) vetNode(e ast.Expr, found patterns, folds bool) (err error) {
 	switch e.Kind() {
 	case ast.LiteralKind:
 		if inexact(e.AsLiteral()) {
@@ -97,13 +99,13 @@ func (k *Compiler) vetNode(e ast.Expr, found patterns) (err error) {
 			return errors.New("a time zone depends on the machine: leave it out, and compare in UTC")
 		}
 		if name == overloads.Matches && len(args) > 0 {
-			found[e.ID()], err = k.pattern(args[len(args)-1])
+			found[e.ID()], err = k.pattern(args[len(args)-1], folds)
 		}
 	}
 	return err
 }
 
-func (k *Compiler) pattern(e ast.Expr) (pattern, error) {
+func (k *Compiler) pattern(e ast.Expr, folds bool) (pattern, error) {
 	text, written := e.AsLiteral().(types.String)
 	if !written {
 		return pattern{}, errors.New("the pattern of `matches` must be written out in quotes")
@@ -128,8 +130,15 @@ func (k *Compiler) pattern(e ast.Expr) (pattern, error) {
 	if err := k.spend(size * (1 + strings.Count(strings.ToLower(string(text)), `\p`))); err != nil {
 		return pattern{}, err
 	}
-	compiled, err := regexp.Compile(string(text))
-	return pattern{compiled, size}, err
+	p := pattern{size: size}
+	if p.Regexp, err = regexp.Compile(string(text)); err != nil || !folds {
+		return p, err
+	}
+	if err := k.spend(size + classCost("(?i)"+string(text))); err != nil {
+		return pattern{}, err
+	}
+	p.caseless, err = regexp.Compile("(?i)" + string(text))
+	return p, err
 }
 
 // classCost prices the classes that are slow to parse: Unicode's, and wide ranges without regard to case.

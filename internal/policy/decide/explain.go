@@ -131,13 +131,25 @@ type trace struct {
 	permitMeter   condition.Meter
 }
 
-func (t *trace) ran(clause int, holds bool, err error) {
+func (t *trace) ran(clause int, holds bool, err error, m *condition.Meter, when *condition.Condition) {
 	result := ConditionResult{Name: "when", Status: Missed}
 	if err != nil {
 		result.Status, result.Detail = Failed, err.Error()
+	} else if holds && !m.HeldAsWritten(when) {
+		result.Status = MetFolded
 	} else if holds {
 		result.Status = Met
+	} else if m.HeldAsWritten(when) {
+		result.Detail = "it holds only for this spelling of the action"
 	}
+	t.note(clause, result)
+}
+
+func (t *trace) barred(clause int, why string) {
+	t.note(clause, ConditionResult{Name: "when", Status: Missed, Detail: why})
+}
+
+func (t *trace) note(clause int, result ConditionResult) {
 	if t.whens == nil {
 		t.whens = map[int]ConditionResult{}
 	}

@@ -17,13 +17,13 @@ func (x *Index) decidePart(s *scratch) Verdict {
 	}
 	first = x.denials.indexed.search(&s.folded, first, s)
 
-	s.candidates = s.candidates[:0]
+	s.candidates, s.halfMet = s.candidates[:0], s.halfMet[:0]
 	x.literal.guarded.search(&s.literal, first, s)
 	x.denials.guarded.search(&s.folded, first, s)
 	if permittable {
 		x.permits.guarded.search(&s.permitted, first, s)
 	}
-	first, err := x.firstCandidate(first, s, func(clause int) bool {
+	first, err := x.firstCandidate(first, mandate.Deny, s, func(clause int) bool {
 		effect := x.mandate.Clauses[clause].Effect
 		return x.meetsLiterally(clause, s, &s.meter) || effect == mandate.Deny && x.foldedRules[clause].meets(&s.folded, &s.meter)
 	})
@@ -33,7 +33,8 @@ func (x *Index) decidePart(s *scratch) Verdict {
 		decider = x.escalations.indexed.search(&s.folded, first, s)
 		s.candidates = s.candidates[:0]
 		x.escalations.guarded.search(&s.folded, decider, s)
-		decider, err = x.firstCandidate(decider, s, func(clause int) bool { return x.foldedRules[clause].meets(&s.folded, &s.meter) })
+		s.addHalfMet(decider)
+		decider, err = x.firstCandidate(decider, mandate.Escalate, s, func(clause int) bool { return x.escalates(clause, s) })
 	}
 	switch {
 	case err != nil:
@@ -44,6 +45,17 @@ func (x *Index) decidePart(s *scratch) Verdict {
 		return x.escalateFolded(decider, first, s)
 	}
 	return x.conclude(decider, s.literal.kind)
+}
+
+// escalates reports whether a part meets an escalation's conditions other than when, in any spelling.
+func (x *Index) escalates(clause int, s *scratch) bool {
+	_, halfMet := slices.BinarySearch(s.halfMet, clause)
+	return halfMet || x.foldedRules[clause].meets(&s.folded, &s.meter)
+}
+
+func (s *scratch) addHalfMet(before int) {
+	n, _ := slices.BinarySearch(s.halfMet, before)
+	s.candidates = append(s.candidates, s.halfMet[:n]...)
 }
 
 func (x *Index) meetsLiterally(clause int, s *scratch, m *condition.Meter) bool {
@@ -58,9 +70,10 @@ func (x *Index) literalQuery(clause int, s *scratch) *query {
 }
 
 // firstCandidate returns the earliest of s.candidates that meets its conditions or fails, or else none.
-func (x *Index) firstCandidate(none int, s *scratch, meets func(clause int) bool) (int, error) {
+// The when of a clause with the effect restricting may hold in any spelling.
+func (x *Index) firstCandidate(none int, restricting mandate.Effect, s *scratch, meets func(clause int) bool) (int, error) {
 	for _, clause := range s.sortedCandidates() {
-		if holds, err := x.holds(clause, meets(clause), s); holds || err != nil {
+		if holds, err := x.holds(clause, meets(clause), restricting, s); holds || err != nil {
 			return clause, err
 		}
 	}
@@ -74,7 +87,7 @@ func (s *scratch) sortedCandidates() []int {
 }
 
 // holds finishes a clause whose other conditions were just tried.
-func (x *Index) holds(clause int, met bool, s *scratch) (bool, error) {
+func (x *Index) holds(clause int, met bool, restricting mandate.Effect, s *scratch) (bool, error) {
 	when := x.literalRules[clause].when
 	switch {
 	case !s.meter.Spend(0):
@@ -82,9 +95,24 @@ func (x *Index) holds(clause int, met bool, s *scratch) (bool, error) {
 	case !met || when == nil:
 		return met, nil
 	}
-	holds, err := s.meter.Holds(when)
+	var holds bool
+	var err error
+	switch effect := x.mandate.Clauses[clause].Effect; {
+	case effect == restricting:
+		holds, err = s.meter.HoldsInAnySpelling(when)
+	case effect == mandate.Permit && s.permitted.climbs && when.ReadsTarget():
+		// The text of such a command does not say what it reaches, so it meets no prefix or glob either.
+		if s.trace != nil {
+			s.trace.barred(clause, s.permitted.bar("when"))
+		}
+		return false, nil
+	default:
+		if holds, err = s.meter.Holds(when); !holds && effect == mandate.Escalate && when.Folds() {
+			s.halfMet = append(s.halfMet, clause)
+		}
+	}
 	if s.trace != nil {
-		s.trace.ran(clause, holds, err)
+		s.trace.ran(clause, holds, err, &s.meter, when)
 	}
 	return holds, err
 }
@@ -97,11 +125,12 @@ func (x *Index) escalateFolded(decider, literal int, s *scratch) Verdict {
 	verdict.Approvals = slices.Clip(verdict.Approvals)
 	s.candidates = s.candidates[:0]
 	x.approvals.search(&s.folded, literal, s)
+	s.addHalfMet(literal)
 	for _, clause := range s.sortedCandidates() {
-		if clause <= decider {
+		if clause <= decider || x.mandate.Clauses[clause].Approval == nil {
 			continue
 		}
-		if holds, err := x.holds(clause, x.foldedRules[clause].meets(&s.folded, &s.meter), s); err != nil {
+		if holds, err := x.holds(clause, x.escalates(clause, s), mandate.Escalate, s); err != nil {
 			return conditionFailed(&x.mandate.Clauses[clause], err)
 		} else if holds {
 			verdict.Approvals = append(verdict.Approvals, x.mandate.Clauses[clause].Approval)

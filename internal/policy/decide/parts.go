@@ -6,6 +6,7 @@ import (
 
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/condition"
 	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/policy/shell"
 	"github.com/writ/writ/internal/policy/target"
@@ -56,7 +57,7 @@ func split(a *action.Action) ([]part, error) {
 // matchParts decides each part of an action. The strictest answer stands, and the first among equals.
 func (x *Index) matchParts(a *action.Action, t *trace, s *scratch) Verdict {
 	s.trace = t
-	s.meter.Reset(a.Parameters)
+	s.meter.Reset(a)
 	if err := s.enter(a, x); err != nil {
 		return unsafeTarget(err)
 	}
@@ -95,7 +96,7 @@ func (x *Index) matchParts(a *action.Action, t *trace, s *scratch) Verdict {
 // forget keeps the pool from holding on to an action.
 func (s *scratch) forget() {
 	s.trace, s.folded.narrow = nil, false
-	s.meter.Reset(canonjson.Value{})
+	s.meter.Reset(nil)
 }
 
 func distinct[T comparable](list []T) []T {
@@ -156,6 +157,7 @@ func (x *Index) readPart(whole *action.Action, p *part, s *scratch) error {
 	if a.Amount != nil {
 		s.meter.Spend(len(a.Amount.Currency) / entriesPerStep)
 	}
+	s.meter.Enter(condition.Part{Kind: p.kind, Verb: p.verb, Target: p.target})
 	c := p.command
 	if c == nil {
 		err := s.read(&a, x.hasAgents)

@@ -33,21 +33,38 @@ func (x *Index) Restricts(clause int, a *action.Action) bool {
 func (x *Index) meets(clause int, a *action.Action, narrow bool) (literally, folded bool, steps int) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	s.forget()
 	defer s.forget()
 	s.folded.narrow = narrow
-	p := part{kind: a.Kind, verb: a.Verb, target: a.Target}
-	if x.splits(a) {
-		parts, err := split(a)
-		if err != nil || parts[0].blank {
-			return false, false, 0
-		}
-		p = parts[0]
-	}
-	if s.enter(a, x) != nil || x.readPart(a, &p, s) != nil {
+	if !x.readFirstPart(a, s) {
 		return false, false, 0
 	}
 	literally = x.meetsLiterally(clause, s, &s.meter)
 	folded = x.mandate.Clauses[clause].Effect != mandate.Permit && (literally || x.foldedRules[clause].meets(&s.folded, &s.meter))
 	return literally, folded, s.meter.Spent()
+}
+
+// When reports whether the first part of an action meets a clause's when, and the steps that it took.
+// A restriction's may hold in any spelling.
+func (x *Index) When(clause int, a *action.Action) (holds bool, steps int) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	defer s.forget()
+	if x.readFirstPart(a, s) {
+		holds, _ = x.holds(clause, true, min(x.mandate.Clauses[clause].Effect, mandate.Escalate), s)
+	}
+	return holds, s.meter.Spent()
+}
+
+func (x *Index) readFirstPart(a *action.Action, s *scratch) bool {
+	s.trace = nil
+	s.meter.Reset(a)
+	p := part{kind: a.Kind, verb: a.Verb, target: a.Target}
+	if x.splits(a) {
+		parts, err := split(a)
+		if err != nil || parts[0].blank {
+			return false
+		}
+		p = parts[0]
+	}
+	return s.enter(a, x) == nil && x.readPart(a, &p, s) == nil
 }

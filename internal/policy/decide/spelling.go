@@ -152,7 +152,9 @@ type scratch struct {
 	// The rest is only for a writ-1 mandate. permitted is the literal query as a permit sees it.
 	permitted  query
 	candidates []int
-	meter      condition.Meter
+	// halfMet are the escalations that the part meets literally but for a when, which may yet hold when folded.
+	halfMet []int
+	meter   condition.Meter
 	// trace is nil unless a caller has asked for more than the verdict.
 	trace *trace
 }

@@ -134,6 +134,17 @@ var approvalFields = []field[Approval]{
 	}},
 	{"group", optional, func(r *reader, n node, a *Approval) { a.Group = r.Filled(n) }},
 	{"exclude_requester", optional, func(r *reader, n node, a *Approval) { a.ExcludeRequester = r.Bool(n) }},
+	{"only_requester", optional, (*reader).onlyRequester},
+}
+
+// onlyRequester is read after the other fields of an approval.
+func (r *reader) onlyRequester(n node, a *Approval) {
+	switch a.OnlyRequester = r.Bool(n); {
+	case a.OnlyRequester && a.ExcludeRequester:
+		r.fail(codeBadValue, n, "nobody could approve, since `exclude_requester` bars the requester: remove one of the two")
+	case a.OnlyRequester && a.Quorum > 1:
+		r.fail(codeBadValue, n, "the requester is one person, so a larger quorum could never be met: remove `quorum`")
+	}
 }
 
 func (r *reader) approval(n node, c *Clause) {

@@ -121,6 +121,7 @@ func (s *comparison) defeat(earlier, later *clause) (witness *action.Action, dou
 	s.confirm = func(trial *action.Action) bool {
 		s.spend(replayCost + 4*compareCost*len(trial.Target))
 		read := action.Read(s.writer.document(trial))
+		read.User, read.Caller = trial.User, trial.Caller
 		engine := s.new.engine
 		if read.Fault != nil || engine.Match(read).Clause != earlier.Clause || !engine.Restricts(later.number, read) {
 			return false
@@ -144,7 +145,7 @@ func (a *analysis) reportAlias(earlier, later *clause, witness *action.Action) {
 		shown += fmt.Sprintf(" with the home %q", witness.Home)
 	}
 	message := fmt.Sprintf(isBypassed, later.ID, later.Effect, earlier.ID, earlier.Effect, shown)
-	problem := problemAt(later, CodeShadowed, message)
+	problem := problemAt(later, CodeShadowed, message+askedBy(witness))
 	problem.Witness = string(canonjson.Append(nil, witness.Document))
 	// It is an error only if the looser clause needed the workspace to decide.
 	bare := *witness

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/condition"
 	"github.com/writ/writ/internal/policy/decide"
@@ -70,6 +69,16 @@ func (a *analysis) meets(c *clause, trial *action.Action, literally bool) bool {
 	return literally && literal || !literally && folded && a.meetsBasic(c, trial)
 }
 
+// meetsWhen asks the engine about a when that reads the action, which a sample alone cannot settle.
+func (a *analysis) meetsWhen(c *clause, trial *action.Action) bool {
+	if !c.Match.When.ReadsAction() {
+		return true
+	}
+	holds, steps := a.engine.When(c.number, trial)
+	a.spend(engineCost*steps + parseCost(trial.Target))
+	return holds
+}
+
 // tryPair looks for an action that meets a looser clause literally and a restriction when folded, and reports the
 // restriction as shadowed if a suspect decides it. That may be a third clause, above both.
 func (a *analysis) tryPair(earlier, later *clause, overlap set) status {
@@ -93,11 +102,14 @@ func (a *analysis) tryPair(earlier, later *clause, overlap set) status {
 			}
 			settled = settled && allSampled
 			for _, t := range targets {
-				for _, trial.Parameters = range samples {
+				for _, sample := range samples {
 					if tried++; tried > maxTrials || a.spent() {
 						return doubted
 					}
 					trial.Target = t.text
+					if sample.Apply(&trial); !a.meetsWhen(earlier, &trial) || !a.meetsWhen(later, &trial) {
+						continue
+					}
 					decider, code := a.decider(&trial)
 					defeats := decider.number < later.number && decider.Effect > later.Effect
 					if defeats && !a.meetsBasic(decider, &trial) && !a.meetsAny(above, &trial) {
@@ -119,9 +131,9 @@ func (a *analysis) tryPair(earlier, later *clause, overlap set) status {
 	return doubted
 }
 
-// sharedSamples returns parameters that meet the when of two clauses. When complete is set, they stand for all that
+// sharedSamples returns values that may meet the when of two clauses. When complete is set, they stand for all that
 // do, as far as those clauses and the ones above can tell.
-func (a *analysis) sharedSamples(earlier, later *clause, above set) (samples []canonjson.Value, complete bool) {
+func (a *analysis) sharedSamples(earlier, later *clause, above set) (samples []condition.Sample, complete bool) {
 	whens, all := []*condition.Condition{earlier.Match.When, later.Match.When}, true
 	for c := range a.each(intersection(above, a.conditional)) {
 		if all = len(whens) < maxWhens; !all {
@@ -130,8 +142,9 @@ func (a *analysis) sharedSamples(earlier, later *clause, above set) (samples []c
 		whens = append(whens, c.Match.When)
 	}
 	samples, complete = a.samples(whens...)
-	return slices.DeleteFunc(samples, func(sample canonjson.Value) bool {
-		return !a.holds(whens[0], sample) || !a.holds(whens[1], sample)
+	return slices.DeleteFunc(samples, func(sample condition.Sample) bool {
+		misses := func(when *condition.Condition) bool { return !when.ReadsAction() && !a.holds(when, sample) }
+		return misses(whens[0]) || misses(whens[1])
 	}), complete && all
 }
 
@@ -158,7 +171,7 @@ func (a *analysis) tryOwnCorners(later *clause, overlap set) (witness *action.Ac
 	for kind := range eachKind(whole.kinds) {
 		for trial := range a.spellAll(whole, kind, first, later, later) {
 			if len(samples) > 0 {
-				trial.Parameters = samples[0]
+				samples[0].Apply(&trial)
 			}
 			for _, t := range targets {
 				trial.Target = t.text
@@ -172,7 +185,7 @@ func (a *analysis) tryOwnCorners(later *clause, overlap set) (witness *action.Ac
 				looser := decider.Effect > later.Effect
 				allLooser, anyLooser = allLooser && looser, anyLooser || looser
 				if witness == nil {
-					if named = decider; a.meets(later, &trial, false) {
+					if named = decider; a.meets(later, &trial, false) && a.meetsWhen(later, &trial) {
 						witness = new(trial)
 					}
 				}

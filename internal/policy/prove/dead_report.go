@@ -58,7 +58,20 @@ func (a *analysis) warnOfExceptions(later *clause, exceptions set) {
 func (a *analysis) reportShadowed(later *clause, message string, earlier *clause, witness func() *action.Action) {
 	problem := problemAt(later, CodeShadowed, fmt.Sprintf(message, later.ID, later.Effect, earlier.ID, earlier.Effect))
 	if a.shadowed++; a.shadowed <= mandate.MaxProblems {
-		problem.Witness = string(canonjson.Append(nil, a.writer.document(witness())))
+		shown := witness()
+		problem.Witness = string(canonjson.Append(nil, a.writer.document(shown)))
+		problem.Message += askedBy(shown)
 	}
 	a.problems = append(a.problems, problem)
+}
+
+// askedBy says what a witness needs that an action's document cannot hold.
+func askedBy(witness *action.Action) (text string) {
+	if witness.User != nil {
+		text += "; the witness is for the user " + witness.User.JSON()
+	}
+	if witness.Caller != "" {
+		text += fmt.Sprintf("; the witness is for the caller %q", witness.Caller)
+	}
+	return text
 }

@@ -46,6 +46,9 @@ type Change struct {
 	New    Grounds `json:"new"`
 	// Witness is a whole action, as canonical JSON.
 	Witness json.RawMessage `json:"witness"`
+	// User has the claims of the user that the witness needs, and Caller the name of its caller, if it needs them.
+	User   json.RawMessage `json:"user,omitempty"`
+	Caller string          `json:"caller,omitempty"`
 }
 
 // Grounds is why one mandate answers a witness as it does.
@@ -132,6 +135,7 @@ func (f *finding) change(direction string, before, after answer) Change {
 	return Change{
 		Direction: direction, What: f.what, Before: before.Outcome.String(), After: after.Outcome.String(),
 		Old: before.grounds(), New: after.grounds(), Witness: canonjson.Append(nil, f.action.Document),
+		User: json.RawMessage(f.action.User.JSON()), Caller: f.action.Caller,
 	}
 }
 
@@ -190,7 +194,7 @@ var anyApprover = &mandate.Approval{Quorum: 1}
 func implies(a, wanted *mandate.Approval) bool {
 	a, wanted = cmp.Or(a, anyApprover), cmp.Or(wanted, anyApprover)
 	return a.Quorum >= wanted.Quorum && (wanted.Group == "" || a.Group == wanted.Group) &&
-		(a.ExcludeRequester || !wanted.ExcludeRequester)
+		(a.ExcludeRequester || !wanted.ExcludeRequester) && (a.OnlyRequester || !wanted.OnlyRequester)
 }
 
 // window is a span of time, with nil for an open end.

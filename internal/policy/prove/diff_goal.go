@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/condition"
 	"github.com/writ/writ/internal/policy/decide/clauseset"
@@ -204,23 +203,22 @@ func (s *comparison) blockers(
 	return blockers
 }
 
-// parameters takes the blockers that meet a whole cell but for their when. It returns parameters that meet the needs
-// and escape those blockers, or else reports whether it has proved that there are none.
-func (s *comparison) parameters(needs []need, blockers []blocker) (escaping []canonjson.Value, taken bool) {
+// parameters takes the blockers that meet a whole cell but for their when. It returns values that meet the needs
+// and escape those blockers, or else reports whether it has proved that there are none. No sample stands for the
+// action, so a when that reads it is taken to go whichever way leaves the cell open.
+func (s *comparison) parameters(needs []need, blockers []blocker) (escaping []condition.Sample, taken bool) {
 	var whens []*condition.Condition
 	for _, n := range needs {
-		if n.Match.When != nil {
+		if n.Match.When != nil && !n.Match.When.ReadsAction() {
 			whens = append(whens, n.Match.When)
 		}
 	}
 	for _, b := range blockers {
 		when := b.Match.When
-		if when == nil || slices.ContainsFunc(needs, func(n need) bool {
-			return failAlike(n.Match.When, when) && (n.fails || n.Match.When.Source() == when.Source())
-		}) {
+		if when == nil || s.repeats(b, needs) {
 			return nil, true
 		}
-		if len(whens) < maxWhens {
+		if len(whens) < maxWhens && !when.ReadsAction() {
 			whens = append(whens, when)
 		}
 	}
@@ -230,10 +228,17 @@ func (s *comparison) parameters(needs []need, blockers []blocker) (escaping []ca
 	for _, sample := range samples {
 		possible, asNeeded := true, true
 		for _, n := range needs {
+			if n.Match.When.ReadsAction() {
+				asNeeded = asNeeded && s.steers
+				continue
+			}
 			holds, fails := s.evaluate(n.Match.When, sample)
 			possible, asNeeded = possible && (holds || n.fails), asNeeded && fails == n.fails
 		}
 		possible = possible && !slices.ContainsFunc(blockers, func(b blocker) bool {
+			if b.Match.When.ReadsAction() {
+				return false
+			}
 			holds, fails := s.evaluate(b.Match.When, sample)
 			return holds || fails
 		})
@@ -247,8 +252,27 @@ func (s *comparison) parameters(needs []need, blockers []blocker) (escaping []ca
 	return escaping, taken
 }
 
+// repeats reports whether a blocker's when is sure to hold or fail, because that of a need does. The same text can
+// mean less in the blocker: a restriction's holds in any spelling, and a permit's for no command with a `..`.
+func (s *comparison) repeats(b blocker, needs []need) bool {
+	when := b.Match.When
+	for i, n := range needs {
+		if !failAlike(n.Match.When, when) || !n.fails && n.Match.When.Source() != when.Source() {
+			continue
+		}
+		// The first need is the clause that lets the action through.
+		asWritten := n.Effect == mandate.Permit || i == 0 && n.literal && n.Effect == mandate.Escalate
+		spelled := !when.Folds() || asWritten || !b.literal || b.Effect == mandate.Deny
+		barred := s.commands && when.ReadsTarget() && b.Effect == mandate.Permit && n.Effect != mandate.Permit
+		if spelled && !barred {
+			return true
+		}
+	}
+	return false
+}
+
 // witness replays the most general actions of a cell, in the plainest spellings first, until one is looser.
-func (s *comparison) witness(c *cell, samples []canonjson.Value, blockers []blocker) bool {
+func (s *comparison) witness(c *cell, samples []condition.Sample, blockers []blocker) bool {
 	if len(samples) == 0 {
 		return false
 	}
@@ -264,8 +288,8 @@ func (s *comparison) witness(c *cell, samples []canonjson.Value, blockers []bloc
 		trial := s.writer.action(s.kind, words, c.ceiling)
 		for _, where := range sites {
 			trial.Target, trial.Checkout, trial.Home = where.target, where.checkout, where.home
-			for _, trial.Parameters = range samples {
-				if s.spent() {
+			for _, sample := range samples {
+				if sample.Apply(&trial); s.spent() {
 					return false
 				} else if s.confirm(&trial) {
 					return true
@@ -280,6 +304,7 @@ func (s *comparison) witness(c *cell, samples []canonjson.Value, blockers []bloc
 func (s *comparison) replay(trial *action.Action) bool {
 	s.spend(replayCost + 4*compareCost*len(trial.Target))
 	a := action.Read(s.writer.document(trial))
+	a.User, a.Caller = trial.User, trial.Caller
 	ask := func(x *side, at *time.Time) answer { return answer{x.engine.Decide(a, *cmp.Or(at, &time.Time{})), at} }
 	f := finding{action: a, before: ask(s.old, s.times[0]), after: ask(s.new, s.times[1])}
 	if f.what = loosening(f.before.Verdict, f.after.Verdict); f.what == "" {

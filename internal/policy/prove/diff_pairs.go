@@ -83,6 +83,8 @@ type comparison struct {
 	// confirm puts a trial to the engines, and wanted, unless it is nil, picks the places to search.
 	confirm func(*action.Action) bool
 	wanted  func(*place) bool
+	// steers is set when confirm needs no promise of what a trial meets, so that a when may reshape one.
+	steers bool
 
 	found     []finding
 	groups    map[[5]string]bool
@@ -93,7 +95,7 @@ type comparison struct {
 
 func loosenings(p prover, from, to *side, shared trees) *comparison {
 	s := &comparison{prover: p, new: to, groups: map[[5]string]bool{}, lines: map[string][]line{}}
-	s.confirm = s.replay
+	s.confirm, s.steers = s.replay, true
 	before, after := windowOf(from.mandate), windowOf(to.mandate)
 	for _, at := range after.beyond(before) {
 		// Outside its window, a mandate is one that denies everything.

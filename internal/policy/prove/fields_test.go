@@ -20,6 +20,7 @@ var fieldCases = map[string][2]string{
 	"Approval.Quorum":           {"escalate kind: [file] | quorum: 3", "escalate kind: [file] | quorum: 2"},
 	"Approval.Group":            {"escalate kind: [file] | group: a", "escalate kind: [file] | group: b"},
 	"Approval.ExcludeRequester": {"escalate kind: [file] | quorum: 2, exclude_requester: true", "escalate kind: [file] | quorum: 2"},
+	"Approval.OnlyRequester":    {"escalate kind: [file] | only_requester: true", "escalate kind: [file] | quorum: 1"},
 	"Match.Kinds":               {"deny kind: [file, process]", "deny kind: [process]"},
 	"Match.Verbs":               denials("verb: [%s]", "a, b", "a"),
 	"Match.Counterparties":      denials("counterparty: [%s]", "a, b", "a"),

@@ -3,16 +3,16 @@ package prove
 import (
 	"regexp"
 
-	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/condition"
 )
 
 // maxWhens is the most conditions that are sampled together.
 const maxWhens = 8
 
-// samples returns parameters to try on some conditions, which may be nil. When complete is set, any other parameters
+// samples returns values to try on some conditions, which may be nil. When complete is set, any others
 // behave as one of these does: for n <= 10, that takes a number on each side of 10.
-func (p *prover) samples(whens ...*condition.Condition) (samples []canonjson.Value, complete bool) {
+func (p *prover) samples(whens ...*condition.Condition) (samples []condition.Sample, complete bool) {
 	samples, complete = condition.Samples(whens...)
 	for _, when := range whens {
 		if when != nil {
@@ -22,20 +22,22 @@ func (p *prover) samples(whens ...*condition.Condition) (samples []canonjson.Val
 	return samples, complete
 }
 
-// evaluate runs a condition. A nil one holds.
-func (p *prover) evaluate(when *condition.Condition, parameters canonjson.Value) (holds, fails bool) {
+// evaluate runs a condition. A nil one holds. One that reads the action gets an empty one, so its answer proves nothing.
+func (p *prover) evaluate(when *condition.Condition, sample condition.Sample) (holds, fails bool) {
 	if when == nil || p.spent() {
 		return when == nil, false
 	}
 	var meter condition.Meter
-	meter.Reset(parameters)
+	var a action.Action
+	sample.Apply(&a)
+	meter.Reset(&a)
 	holds, err := meter.Holds(when)
 	p.spend(engineCost * meter.Spent())
 	return holds, err != nil
 }
 
-func (p *prover) holds(when *condition.Condition, parameters canonjson.Value) bool {
-	holds, _ := p.evaluate(when, parameters)
+func (p *prover) holds(when *condition.Condition, sample condition.Sample) bool {
+	holds, _ := p.evaluate(when, sample)
 	return holds
 }
 
@@ -51,6 +53,10 @@ func (p *prover) compareWhens(first, second *condition.Condition) (forward, back
 		inFirst, inSecond := p.holds(first, sample), p.holds(second, sample)
 		forward, backward = min(forward, truthOf(!inFirst || inSecond)), min(backward, truthOf(!inSecond || inFirst))
 		apart = apart && (!inFirst || !inSecond)
+	}
+	// The clause's other conditions bear on what the action can be, so a sample does not show that the first is wider.
+	if first.ReadsAction() || second.ReadsAction() {
+		forward = max(forward, maybe)
 	}
 	return forward, backward, apart
 }

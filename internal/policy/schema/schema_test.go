@@ -113,7 +113,7 @@ const (
 		"clauses": [{"id": "c", "effect": "permit", "note": "n", "match": {"kind": ["file"], "verb": ["v"],
 			"counterparty": ["c"], "target_prefix": ["/a/"], "max_amount": {"value": "1.5", "currency": "USD"}}}]}`
 	fullWrit1 = `{"schema_version": "writ-1", "mandate_id": "m", "purpose": "p", "default": "deny", "not_valid_before": "2030-01-31T18:00:00Z",
-		"clauses": [{"id": "c", "effect": "permit", "approval": {"quorum": 2, "group": "g", "exclude_requester": true},
+		"clauses": [{"id": "c", "effect": "permit", "approval": {"quorum": 2, "group": "g", "exclude_requester": true, "only_requester": false},
 			"match": {"kind": ["process"], "agent": ["a"], "target": ["t"], "target_glob": ["*"], "command": ["git"], "when": "true"}}]}`
 	fullAction = `{"schema_version": "0.1-draft", "justification": "j", "mandate_ref": "m", "idempotency_key": "k",
 		"requested_by": {"agent": "a", "session": "s", "on_behalf_of": "o"},
