@@ -3,6 +3,7 @@
 // Start with [Dial]. Before an ordinary action, call [Client.Check] and go ahead only if the decision
 // is [Decision.Permitted]. For an action that cannot be undone, make a [Tool] with [NewTool]: its
 // Preview says what would happen, and its Confirm executes once, after a person has approved.
+// To call for a signed-in user, pass a context from [WithUserToken].
 // A back end that is handed a receipt or a grant checks it offline with a [Verifier].
 //
 // Everything here fails closed. No failure reads as a permit, and a permit or a grant counts only
@@ -11,7 +12,6 @@ package client
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -47,10 +47,13 @@ type Config struct {
 	Addr string
 	// Key is the principal's key. If empty, it is $WRIT_KEY.
 	Key string
+	// KeyFile holds the key or a workload's token, and takes precedence over Key. It is read for each call,
+	// so it may be renewed at any time. If there is neither a file nor a key, it is $WRIT_KEY_FILE.
+	KeyFile string
 	// TLS sets a private CA or a client certificate, and turns TLS on for a loopback address too.
 	// If nil, loopback is reached in plain text and any other address by TLS with the system's CAs.
 	TLS *tls.Config
-	// Insecure uses plain text for any address. Whoever is on the network can then read the key.
+	// Insecure uses plain text for any address. Whoever is on the network can then read the key and tokens.
 	Insecure bool
 	// Timeout bounds each call, apart from the time spent waiting for a person. The default is 10s.
 	Timeout time.Duration
@@ -73,14 +76,15 @@ type Client struct {
 // Dial returns a client. It connects on first use, and again whenever the connection breaks or goes silent.
 func Dial(cfg Config) (*Client, error) {
 	addr := cmp.Or(cfg.Addr, os.Getenv("WRIT_ADDR"), DefaultAddr)
-	key := strings.TrimSpace(cmp.Or(cfg.Key, os.Getenv("WRIT_KEY")))
 	switch {
 	case cfg.Insecure && cfg.TLS != nil:
 		return nil, errors.New("both TLS and insecure plain text were asked for: choose one")
 	case strings.HasPrefix(addr, "http://"), strings.HasPrefix(addr, "https://"):
 		return nil, errors.New("the server's address is a URL: give HOST:PORT, such as " + DefaultAddr)
-	case strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return nil, errors.New("the key holds a space or a character that no key has: copy it again")
+	}
+	key, err := newBearer(cfg)
+	if err != nil {
+		return nil, err
 	}
 	transport := credentials.NewTLS(cfg.TLS)
 	if cfg.TLS == nil && (cfg.Insecure || loopback.Is(addr)) {
@@ -92,7 +96,7 @@ func Dial(cfg Config) (*Client, error) {
 	watch := newWatchdog(timeout)
 	conn, err := grpc.NewClient(addr,
 		grpc.WithTransportCredentials(watchedTransport{transport, watch}),
-		grpc.WithPerRPCCredentials(bearer(key)),
+		grpc.WithPerRPCCredentials(key),
 		grpc.WithUnaryInterceptor(watch.unary(timeout)),
 		grpc.WithStreamInterceptor(watch.stream),
 		// Routers forget idle connections without a word, so one is not kept for long.
@@ -117,15 +121,3 @@ func (c *Client) Conn() grpc.ClientConnInterface { return c.conn }
 
 // Close ends the connection.
 func (c *Client) Close() error { return c.conn.Close() }
-
-type bearer string
-
-func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
-	if b == "" {
-		return nil, nil
-	}
-	return map[string]string{"authorization": "Bearer " + string(b)}, nil
-}
-
-// RequireTransportSecurity is false because Dial has already decided where plain text is allowed.
-func (bearer) RequireTransportSecurity() bool { return false }

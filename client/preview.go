@@ -36,6 +36,8 @@ type Preview struct {
 	ApprovalURL string
 	// Needs says who must approve.
 	Needs []*writv1.Need
+	// UserJSON is the verified claims of the user whose token came with the call, or empty.
+	UserJSON string
 	// Message is the preview as ApprovalService takes it.
 	Message *writv1.Preview
 }
@@ -64,7 +66,7 @@ func (t *Tool[Args, Result]) Preview(ctx context.Context, args Args) (*Preview, 
 	}
 	return &Preview{
 		Decision: d, Text: reply.GetText(), Token: p.GetConfirmToken(), ExpiresAt: p.GetExpiresAt().AsTime(),
-		ApprovalURL: reply.GetApprovalUrl(), Needs: reply.GetNeeds(), Message: p,
+		ApprovalURL: reply.GetApprovalUrl(), Needs: reply.GetNeeds(), UserJSON: p.GetUserJson(), Message: p,
 	}, nil
 }
 

@@ -68,6 +68,7 @@ func NewTool[Args, Result any](
 
 // Confirm works out the plan again and executes it if a person approved exactly that. Otherwise
 // the error is a [*Refusal], or says why there was no answer. It never waits for a person.
+// It needs no user's token, but sends the one in ctx, and that must be the same user's and still good.
 // Success, an error and a panic are each reported to the server, and the panic then goes on.
 func (t *Tool[Args, Result]) Confirm(ctx context.Context, args Args, token string) (result Result, err error) {
 	plan, read, err := t.work(ctx, args)

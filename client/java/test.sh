@@ -61,6 +61,13 @@ expect "a denial stops it" OUTCOME_DENY "${untouched[@]}"
 run "$caller" "users/$(printf '%070000d' 0)" approve
 expect "an error stops it" OUTCOME_ERROR "${untouched[@]}"
 
+echo "$caller" >caller.key
+WRIT_KEY_FILE=caller.key run "" staff/1 approve
+expect "a key file is read" OUTCOME_DENY "${untouched[@]}"
+
+USER_NAME=someone USER_TOKEN=not-a-token run "$caller" users/42 approve
+expect "a bad user's token stops it" UNAUTHENTICATED "${untouched[@]}"
+
 run not-a-key users/42 approve
 expect "a wrong key stops it" UNAUTHENTICATED "${untouched[@]}"
 

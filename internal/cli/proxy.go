@@ -26,6 +26,7 @@ type proxyCmd struct {
 	UpstreamToken string        `placeholder:"TOKEN" help:"The bearer token for --upstream. Prefer the variable."`
 	Listen        string        `env:"-" placeholder:"HOST:PORT" help:"Serve Streamable HTTP at /mcp, in place of stdio. It needs --upstream."`
 	Expose        bool          `env:"-" help:"Let --listen go beyond loopback, with no authentication and no TLS."`
+	UserClaim     string        `default:"sub" env:"-" placeholder:"CLAIM" help:"The claim that names the user in an HTTP client's writ-user-token; sub by default."`
 	Wait          time.Duration `default:"45s" help:"How long a call waits for approval before it returns the link."`
 	Shadow        string        `env:"-" placeholder:"FILE" help:"Enforce nothing, and append each decision to FILE as a case for \"writ test\"."`
 	Command       []string      `arg:"" optional:"" help:"After --, an MCP server over stdio."`
@@ -37,7 +38,7 @@ func (c *proxyCmd) Run(ctx context.Context, t *terminal, k *kong.Context) error 
 		return err
 	}
 	p := &proxy.Proxy{
-		Name: c.Name, Agent: c.AgentName, Wait: c.Wait, Shadow: typed(k, "shadow"),
+		Name: c.Name, Agent: c.AgentName, UserClaim: c.UserClaim, Wait: c.Wait, Shadow: typed(k, "shadow"),
 		Logf: func(format string, args ...any) { line(t.err, "writ: "+format, args...) },
 	}
 	var err error

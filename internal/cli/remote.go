@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -20,7 +21,7 @@ import (
 type remote struct {
 	Addr       string        `default:"${addr}" placeholder:"HOST:PORT" help:"The server's address; ${addr} by default."`
 	Key        string        `placeholder:"KEY" help:"Your key. Other users can see a command line, so prefer the variable or --key-file."`
-	KeyFile    string        `placeholder:"FILE" help:"A file that holds your key. It takes precedence over --key."`
+	KeyFile    string        `placeholder:"FILE" help:"A file with your key or a workload's token, read for each call. It takes precedence over --key."`
 	CACert     string        `name:"ca-cert" placeholder:"FILE" help:"Use TLS, and trust the CAs in this PEM file."`
 	ClientCert string        `placeholder:"FILE" help:"Use TLS, and show this PEM certificate, which can stand in for a caller's key."`
 	ClientKey  string        `placeholder:"FILE" help:"The private key of --client-cert, in PEM."`
@@ -33,7 +34,10 @@ func (r *remote) dial(ctx context.Context, t *terminal) (*client.Client, error) 
 		return nil, errors.New("--timeout must be more than zero")
 	}
 	cfg := client.Config{Addr: r.Addr, Key: r.Key, Insecure: r.Insecure, Timeout: r.Timeout}
-	if r.KeyFile != "" {
+	// Standard input and a pipe can be read only once.
+	if info, err := os.Stat(r.KeyFile); r.KeyFile != "-" && (err != nil || info.Mode().IsRegular()) {
+		cfg.KeyFile = r.KeyFile
+	} else {
 		key, err := t.readText(ctx, r.KeyFile, maxSmallFile)
 		if err != nil {
 			return nil, err

@@ -35,6 +35,8 @@ type Call struct {
 // call, or an approval of the first would not cover the second.
 type Operation struct {
 	Agent, Kind, Verb, Target string
+	// OnBehalfOf is the name of the user whose token comes with the call, or empty.
+	OnBehalfOf string
 	// Checkout and Home are absolute paths, or empty.
 	Checkout, Home string
 	// Parameters is a JSON object, or nil.
@@ -46,7 +48,7 @@ type Operation struct {
 func Build(op Operation) (client.AnyAction, error) {
 	draft := action.Draft{
 		Agent: op.Agent, Kind: op.Kind, Verb: op.Verb, Target: op.Target, Justification: justification,
-		Checkout: op.Checkout, Home: op.Home,
+		OnBehalfOf: op.OnBehalfOf, Checkout: op.Checkout, Home: op.Home,
 	}
 	bare, err := draft.Text(nil)
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/writ/writ/client"
@@ -43,7 +45,8 @@ func (g *Gate) Approved(ctx context.Context, call Call, answer Answer, wait time
 	if err != nil {
 		return err
 	}
-	return g.confirm(ctx, steps, do)
+	// The previews bind the user, whose token may have expired during the wait.
+	return g.confirm(client.WithUserToken(ctx, ""), steps, do)
 }
 
 // Granted is Approved for a caller that will not see the tool run. It spends the approvals and
@@ -94,11 +97,22 @@ func (g *Gate) ask(ctx context.Context, call Call, answer Answer, wait time.Dura
 	if err := g.poll(ctx, steps, end); err != nil {
 		return nil, err
 	}
-	// The mandate may have changed meanwhile, and Confirm decides only the escalated actions again.
-	if now := g.Decide(ctx, call); now.Outcome != client.Permit && !covered(now, answer) {
-		return nil, cmp.Or[error](now.Cause, &client.Refusal{Reason: client.NowDenied, Message: now.Reason})
+	return steps, g.decideAgain(ctx, call, answer)
+}
+
+// decideAgain follows a wait. The mandate may have changed, and Confirm decides only the escalated actions again.
+func (g *Gate) decideAgain(ctx context.Context, call Call, asked Answer) error {
+	now := g.Decide(ctx, call)
+	expired := status.Code(now.Cause) == codes.Unauthenticated
+	switch {
+	case now.Outcome == client.Permit, covered(now, asked):
+		return nil
+	case expired && !asked.mixed: // Confirm decides every action, and needs no user's token.
+		return nil
+	case expired:
+		return fmt.Errorf("the call is approved, and goes through once if it is sent again with a good token: %w", now.Cause)
 	}
-	return steps, nil
+	return cmp.Or[error](now.Cause, &client.Refusal{Reason: client.NowDenied, Message: now.Reason})
 }
 
 // covered reports whether now escalates, and only actions that were asked about.

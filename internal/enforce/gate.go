@@ -61,6 +61,8 @@ type Answer struct {
 	Unrecorded error
 
 	escalated []client.RawAction
+	// mixed is set when some action of the call did not escalate, so that no Confirm decides it again.
+	mixed bool
 	// ruled is set when a local mandate names who must approve an escalated action.
 	ruled bool
 }
@@ -113,6 +115,7 @@ func (g *Gate) Decide(ctx context.Context, call Call) Answer {
 		}
 	}
 	strictest.escalated, strictest.ruled, strictest.Unrecorded = all.escalated, all.ruled, all.Unrecorded
+	strictest.mixed = len(all.escalated) < len(seen)
 	return strictest
 }
 

@@ -4,6 +4,7 @@ import { type Client as Stub, createClient, type Transport } from "@connectrpc/c
 
 import { type AnyAction, mandateDigest, readAction } from "./action.js";
 import { connect, type Connection, type ConnectionConfig, maxTimerMs, retry } from "./connection.js";
+import { userHeaders } from "./credentials.js";
 import { decided, type Decision, failed, outcomes, undecided } from "./decision.js";
 import { asError, rethrow, Unverified } from "./errors.js";
 import { type CheckRequestSchema, DecisionService } from "./gen/writ/v1/decision_service_pb.js";
@@ -23,6 +24,11 @@ export interface Config extends ConnectionConfig {
 
 export interface CallOptions {
   signal?: AbortSignal;
+}
+
+export interface UserCallOptions extends CallOptions {
+  /** The token of the user whom this one call is for. The action's onBehalfOf must be their name. */
+  userToken?: string;
 }
 
 /** A connection to a server. It connects on first use, and again whenever the connection breaks or goes silent. */
@@ -47,13 +53,13 @@ export class Client {
    * Decides an action under a mandate that the operator loaded. It never rejects: any failure is the
    * outcome "error". A permit counts only with a live receipt for this action and this mandate.
    */
-  check(mandateId: string, action: AnyAction, options?: CallOptions): Promise<Decision> {
+  check(mandateId: string, action: AnyAction, options?: UserCallOptions): Promise<Decision> {
     // From JavaScript the id may be undefined, which must not read as "any mandate".
     return this.#check({ mandateId }, { mandateId: mandateId ?? "" }, action, options);
   }
 
   /** Is check under a mandate given as an object or as JSON. The receipt has to name its digest. */
-  async checkInline(mandate: JsonObject | JsonText, action: AnyAction, options?: CallOptions): Promise<Decision> {
+  async checkInline(mandate: JsonObject | JsonText, action: AnyAction, options?: UserCallOptions): Promise<Decision> {
     try {
       const mandateText = canonicalJson(readObject(mandate, "a mandate"));
       return await this.#check({ mandateText }, { mandateDigest: mandateDigest(mandateText), allowInline: true }, action, options);
@@ -63,7 +69,7 @@ export class Client {
   }
 
   async #check(
-    source: MessageInitShape<typeof CheckRequestSchema>, trust: Omit<VerifierOptions, "keys">, action: AnyAction, options?: CallOptions,
+    source: MessageInitShape<typeof CheckRequestSchema>, trust: Omit<VerifierOptions, "keys">, action: AnyAction, options?: UserCallOptions,
   ): Promise<Decision> {
     let sent: ReturnType<typeof readAction>;
     try {
@@ -72,7 +78,8 @@ export class Client {
       return failed(error instanceof TooLarge ? "too_large" : "unreadable", error);
     }
     try {
-      const { decision } = await this.#rpc.check({ ...source, actionJson: sent.text }, { signal: options?.signal });
+      const call = { signal: options?.signal, headers: userHeaders(options?.userToken) };
+      const { decision } = await this.#rpc.check({ ...source, actionJson: sent.text }, call);
       const outcome = decision && outcomes[decision.outcome];
       if (!outcome) return undecided(decision);
       if (!decision.receipt) throw new Unverified("the server's answer has no receipt");
@@ -98,7 +105,8 @@ export class Client {
 
   /**
    * Puts a preview in the approvers' inbox. It returns the request once it is answered or waitMs is
-   * up, so read its state. Asking again finds the same request.
+   * up, so read its state. Asking again finds the same request. It takes no user's token, which could
+   * expire during the wait: the preview has the verified claims.
    */
   async requestApproval(preview: { message: PreviewMessage }, { waitMs = 0, signal }: CallOptions & { waitMs?: number } = {}): Promise<Request> {
     const { timeoutMs } = this.#connection;

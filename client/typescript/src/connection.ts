@@ -2,9 +2,10 @@ import { BlockList, isIPv6 } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ConnectionOptions } from "node:tls";
 
-import { Code, ConnectError, type Interceptor, type Transport } from "@connectrpc/connect";
+import { Code, ConnectError, type Transport } from "@connectrpc/connect";
 import { createGrpcTransport } from "@connectrpc/connect-node";
 
+import { bearer } from "./credentials.js";
 import { refuseRest } from "./json.js";
 import { WatchedSessions } from "./silence.js";
 
@@ -14,11 +15,16 @@ export interface ConnectionConfig {
   /** The principal's key. The default is $WRIT_KEY. */
   key?: string;
   /**
+   * Holds the key or a workload's token, and takes precedence over `key`. It is read for each call, so it
+   * may be renewed at any time. With neither a file nor a key, it is $WRIT_KEY_FILE.
+   */
+  keyFile?: string;
+  /**
    * A private CA or a client certificate. It turns TLS on for loopback too. Without it, loopback is
    * reached in plain text and any other address by TLS with Node's CAs.
    */
   tls?: ConnectionOptions;
-  /** Plain text to any address. Whoever is on the network can then read the key. */
+  /** Plain text to any address. Whoever is on the network can then read the key and tokens. */
   insecure?: boolean;
   /** The limit on each call, apart from the time spent waiting for a person. The default is 10,000. */
   timeoutMs?: number;
@@ -37,14 +43,14 @@ const loopback = new BlockList();
 loopback.addSubnet("127.0.0.0", 8);
 loopback.addAddress("::1", "ipv6");
 
-export function connect({ addr, key, tls, insecure, timeoutMs = 10_000, ...rest }: ConnectionConfig): Connection {
+export function connect({ addr, key, keyFile, tls, insecure, timeoutMs = 10_000, ...rest }: ConnectionConfig): Connection {
   refuseRest(rest, "Config");
   if (!Number.isInteger(timeoutMs) || timeoutMs < 1 || timeoutMs > maxTimerMs) {
     throw new RangeError(`timeoutMs must be a whole number from 1 to ${maxTimerMs}`);
   }
   const baseUrl = serverUrl({ addr, tls, insecure });
   const sessionManager = new WatchedSessions(baseUrl, timeoutMs, { rejectUnauthorized: true, ...tls });
-  const interceptors = [bearer((key ?? process.env.WRIT_KEY ?? "").trim()), sessionManager.repeat];
+  const interceptors = [bearer(key, keyFile), sessionManager.repeat];
   const transport = createGrpcTransport({ baseUrl, sessionManager, interceptors, defaultTimeoutMs: timeoutMs, readMaxBytes: 64 << 20 });
   return { transport, timeoutMs, close: () => sessionManager.abort() };
 }
@@ -59,15 +65,6 @@ export function serverUrl({ addr, tls, insecure }: ConnectionConfig): string {
   const host = new URL(`http://${hostPort}`).hostname.replace(/^\[|\]$/g, "");
   const local = host === "localhost" || loopback.check(host, isIPv6(host) ? "ipv6" : "ipv4");
   return `${!tls && (local || insecure === true) ? "http" : "https"}://${hostPort}`;
-}
-
-function bearer(key: string): Interceptor {
-  // Headers would refuse such a key too, but with the key in its message.
-  if (/[^!-~]/.test(key)) throw new TypeError("the key holds a space or a character that no key has: copy it again");
-  return (next) => (request) => {
-    if (key) request.header.set("authorization", `Bearer ${key}`);
-    return next(request);
-  };
 }
 
 const retries = 5;

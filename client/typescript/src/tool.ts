@@ -5,8 +5,9 @@ import { durationFromMs, timestampDate } from "@bufbuild/protobuf/wkt";
 import { type Client as Stub, createClient } from "@connectrpc/connect";
 
 import { type AnyAction, type Effects, readAction, readEffects } from "./action.js";
-import type { CallOptions, Client } from "./client.js";
+import type { CallOptions, Client, UserCallOptions } from "./client.js";
 import { retry } from "./connection.js";
+import { userHeaders } from "./credentials.js";
 import { outcomes, undecided } from "./decision.js";
 import { asError, ExecutionFailed, Refusal, rethrow, Unverified } from "./errors.js";
 import { DecisionService } from "./gen/writ/v1/decision_service_pb.js";
@@ -52,6 +53,8 @@ export interface Preview {
   expiresAt: Date;
   /** A page on which a person can answer. */
   approvalUrl?: string;
+  /** The verified claims of the user whose token came with the call, as JSON. */
+  userJson?: string;
   /** The preview as ApprovalService takes it. */
   message: PreviewMessage;
 }
@@ -98,7 +101,7 @@ export class Tool<Args, Result> {
   }
 
   /** The handler for a model's call. It previews unless dry_run is false, and returns a refusal where confirm would throw it. */
-  async call(input: Args & Phase, options: CallOptions = {}): Promise<Reply<Result>> {
+  async call(input: Args & Phase, options: UserCallOptions = {}): Promise<Reply<Result>> {
     const { dry_run, confirm_token, ...rest } = input;
     const args = rest as Args;
     if (typeof (dry_run ?? true) !== "boolean") throw new TypeError("dry_run must be true or false");
@@ -112,8 +115,8 @@ export class Tool<Args, Result> {
     }
   }
 
-  async #dryRun(args: Args, { signal }: CallOptions): Promise<Reply<Result>> {
-    const preview = await this.preview(args, { signal });
+  async #dryRun(args: Args, { signal, userToken }: UserCallOptions): Promise<Reply<Result>> {
+    const preview = await this.preview(args, { signal, userToken });
     const request = this.#options.inbox || !preview.approvalUrl ? await this.#client.requestApproval(preview, { signal }) : undefined;
     if (request?.state === State.REJECTED) throw new Refusal("REJECTED", `an approver said no. ${request.answers.at(-1)?.comment ?? ""}`.trim());
     return {
@@ -127,32 +130,38 @@ export class Tool<Args, Result> {
   }
 
   /** Says what confirm would do, and changes nothing. If the mandate denies the action, it throws a Refusal. */
-  async preview(args: Args, { signal }: CallOptions = {}): Promise<Preview> {
+  async preview(args: Args, { signal, userToken }: UserCallOptions = {}): Promise<Preview> {
     const { mandateId, ttlMs, plan } = this.#options;
     const { action, effects } = await plan(args, { signal });
     const ttl = ttlMs === undefined ? undefined : durationFromMs(ttlMs);
     const request = { mandateId, actionJson: readAction(action).text, effects: readEffects(effects).effects, ttl };
-    const { decision, preview, text, approvalUrl } = await this.#rpc.preview(request, { signal }).catch(rethrow);
+    const headers = userHeaders(userToken);
+    const { decision, preview, text, approvalUrl } = await this.#rpc.preview(request, { signal, headers }).catch(rethrow);
     if (!decision || !outcomes[decision.outcome]) throw undecided(decision).error;
     if (outcomes[decision.outcome] === "deny") throw new Refusal("DENIED", decision.reason);
     if (!preview?.confirmToken || !preview.expiresAt) throw new Error("the server's preview has no token");
-    return { text, token: preview.confirmToken, expiresAt: timestampDate(preview.expiresAt), approvalUrl: approvalUrl || undefined, message: preview };
+    return {
+      text, token: preview.confirmToken, expiresAt: timestampDate(preview.expiresAt),
+      approvalUrl: approvalUrl || undefined, userJson: preview.userJson || undefined, message: preview,
+    };
   }
 
   /**
    * Works out the plan again and executes it if a person approved exactly that. It never waits for
    * a person. Whatever it throws, apart from ExecutionFailed, means that nothing was executed.
+   * It needs no userToken, but one that is given must be the same user's and still good.
    */
-  async confirm(args: Args, token: string, { signal }: CallOptions = {}): Promise<Executed<Result>> {
+  async confirm(args: Args, token: string, { signal, userToken }: UserCallOptions = {}): Promise<Executed<Result>> {
     if (typeof token !== "string" || token === "") throw new Refusal("TOKEN_INVALID", "there is no confirm_token: make a dry run first");
     const { mandateId, plan, execute } = this.#options;
     const planned = await plan(args, { signal });
     const action = readAction(planned.action);
     const { effects, digest: effectsDigest } = readEffects(planned.effects);
 
+    const headers = userHeaders(userToken);
     const attemptId = randomUUID();
     const preview = { mandateId, actionJson: action.text, effects, confirmToken: token };
-    const { grant: given } = await retry(() => this.#rpc.confirm({ preview, attemptId }, { signal }), signal).catch(rethrow);
+    const { grant: given } = await retry(() => this.#rpc.confirm({ preview, attemptId }, { signal, headers }), signal).catch(rethrow);
     if (!given) throw new Unverified("the server's answer has no grant");
 
     // A report takes no signal: an execution that was cancelled is one that the history most needs.

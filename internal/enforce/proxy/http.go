@@ -91,7 +91,12 @@ func (r *relay) post(w http.ResponseWriter, req *http.Request) {
 		r.forward(w, req, m, false)
 		return
 	}
-	err = r.judge(ctx, m, func(watch bool) (message.Outcome, error) {
+	ctx, user, err := r.forUser(ctx, req.Header)
+	if err != nil && !r.Shadow {
+		respond(w, http.StatusOK, m.Refusal(err.Error()))
+		return
+	}
+	err = r.judge(ctx, m, user, func(watch bool) (message.Outcome, error) {
 		if err := context.Cause(ctx); err != nil {
 			return message.Unknown, err
 		}

@@ -20,8 +20,10 @@ type Proxy struct {
 	Name string
 	// Agent is the name under which actions are asked.
 	Agent string
-	Gate  *enforce.Gate
-	Map   Map
+	// UserClaim is the claim that names the user in an HTTP client's token. If empty, it is sub.
+	UserClaim string
+	Gate      *enforce.Gate
+	Map       Map
 	// Wait is how long a call waits for approval before its link is returned.
 	Wait time.Duration
 	// Shadow forwards every call that can be read, whatever the answer.
@@ -41,8 +43,9 @@ var summaries = map[string]string{
 }
 
 // judge calls forward at most once. It fails if, and only if, the request was not sent.
-func (p *Proxy) judge(ctx context.Context, m *message.Message, forward forwarder) error {
-	call, steps, err := p.call(m)
+// The user is the one whose token is in ctx, or empty.
+func (p *Proxy) judge(ctx context.Context, m *message.Message, user string, forward forwarder) error {
+	call, steps, err := p.call(m, user)
 	answer := enforce.Answer{Outcome: client.Error}
 	if err != nil {
 		answer.Reason = err.Error()
@@ -67,14 +70,16 @@ func (p *Proxy) judge(ctx context.Context, m *message.Message, forward forwarder
 	return err
 }
 
-func (p *Proxy) call(m *message.Message) (enforce.Call, []step, error) {
+func (p *Proxy) call(m *message.Message, user string) (enforce.Call, []step, error) {
 	call := enforce.Call{Summary: fmt.Sprintf(summaries[m.Method], m.Name, p.Name)}
 	steps, err := p.Map.steps(p.Name, m)
 	if err != nil {
 		return call, nil, err
 	}
 	for _, s := range steps {
-		a, err := enforce.Build(enforce.Operation{Agent: p.Agent, Kind: s.kind, Verb: s.verb, Target: s.target, Parameters: m.Arguments})
+		a, err := enforce.Build(enforce.Operation{
+			Agent: p.Agent, OnBehalfOf: user, Kind: s.kind, Verb: s.verb, Target: s.target, Parameters: m.Arguments,
+		})
 		if err != nil {
 			return call, nil, err
 		}

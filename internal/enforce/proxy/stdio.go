@@ -154,7 +154,7 @@ func (s *session) take(open, admitting context.Context, m *message.Message) {
 		finish(err)
 		return
 	}
-	s.judging.Go(func() { finish(s.judge(ctx, m, forward)) })
+	s.judging.Go(func() { finish(s.judge(ctx, m, "", forward)) })
 }
 
 func (s *session) send(ctx context.Context, f *flight, m *message.Message) error {

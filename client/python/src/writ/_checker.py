@@ -37,9 +37,11 @@ class Checker:
             self._cache = (keys, now)
         return keys
 
-    async def check(self, action: AnyAction, *, mandate_id: str = "", inline: Document | None = None) -> Decision:
+    async def check(
+        self, action: AnyAction, user_token: str | None, *, mandate_id: str = "", inline: Document | None = None
+    ) -> Decision:
         try:
-            return await self._check(action, mandate_id, inline)
+            return await self._check(action, user_token, mandate_id, inline)
         except Unreadable as error:
             return Decision("error", "too_large" if isinstance(error, TooLarge) else "unreadable", str(error))
         except Unverified as error:
@@ -47,14 +49,16 @@ class Checker:
         except Exception as error:
             return Decision("error", "call_failed", str(error))
 
-    async def _check(self, action: AnyAction, mandate_id: str, inline: Document | None) -> Decision:
+    async def _check(
+        self, action: AnyAction, user_token: str | None, mandate_id: str, inline: Document | None
+    ) -> Decision:
         request = CheckRequest(mandate_id=mandate_id, action_json=action_json(action))
         if inline is None:
             want = Verifier((), mandate_id=mandate_id)
         else:
             request.mandate_text = canonical(read(inline))
             want = Verifier((), mandate_digest=mandate_digest(request.mandate_text), allow_inline=True)
-        reply: CheckResponse = await self.transport.call("Check", request)
+        reply: CheckResponse = await self.transport.call("Check", request, user_token=user_token)
         decision = unsigned(reply.decision)
         if decision.outcome == "error":
             return decision

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Coroutine, Generator, Sequence
 from typing import Any, ClassVar, NoReturn, cast
 
@@ -11,6 +12,7 @@ import grpc.aio
 from writ._action import AnyAction
 from writ._canonical import Document
 from writ._checker import Checker
+from writ._credentials import Bearer
 from writ._decision import Decision
 from writ._keys import Key
 from writ._phases import Preview, request_approval
@@ -26,6 +28,7 @@ class _Base:
         addr: str | None = None,
         *,
         key: str | None = None,
+        key_file: str | os.PathLike[str] | None = None,
         tls: grpc.ChannelCredentials | None = None,
         insecure: bool = False,
         timeout: float = 10,
@@ -36,18 +39,21 @@ class _Base:
         Args:
             addr: HOST:PORT. By default $WRIT_ADDR, or else 127.0.0.1:50051.
             key: The principal's key. By default $WRIT_KEY.
+            key_file: Holds the key or a workload's token, and takes precedence over `key`. It is read for each
+                call, so it may be renewed at any time. With neither a file nor a key, it is $WRIT_KEY_FILE.
             tls: Credentials for a private CA. By default loopback is plain text and any other address is TLS.
-            insecure: Use plain text for any address. Whoever is on the network can then read the key.
+            insecure: Use plain text for any address. Whoever is on the network can then read the key and tokens.
             timeout: Seconds for each call, apart from the time spent waiting for a person.
             keys: Pins the keys that may sign. By default the client asks the server for them.
         """
-        self._transport = self._transport_type(addr, key, tls, insecure, timeout)
+        self._transport = self._transport_type(addr, Bearer(key, key_file), tls, insecure, timeout)
         self._checker = Checker(self._transport, keys)
 
     @property
     def metadata(self) -> tuple[tuple[str, str], ...]:
-        """The key, as the stubs take it."""
-        return self._transport.metadata
+        """The key, as the stubs take it. Ask for it at each call, since a key file may have been renewed."""
+        self._transport.bearer.renewing()
+        return self._transport.bearer.metadata
 
 
 class Client(_Base):
@@ -55,13 +61,16 @@ class Client(_Base):
 
     _transport_type = BlockingTransport
 
-    def check(self, mandate_id: str, action: AnyAction) -> Decision:
-        """Decides an action under a mandate that the operator loaded. A failure is the outcome "error"."""
-        return finish(self._checker.check(action, mandate_id=mandate_id))
+    def check(self, mandate_id: str, action: AnyAction, *, user_token: str | None = None) -> Decision:
+        """Decides an action under a mandate that the operator loaded. A failure is the outcome "error".
 
-    def check_inline(self, mandate: Document, action: AnyAction) -> Decision:
+        With `user_token`, the call is for that user, and the action's `on_behalf_of` must be their name.
+        """
+        return finish(self._checker.check(action, user_token, mandate_id=mandate_id))
+
+    def check_inline(self, mandate: Document, action: AnyAction, *, user_token: str | None = None) -> Decision:
         """Decides an action under a mandate given as a mapping or as JSON. The receipt has to name its digest."""
-        return finish(self._checker.check(action, inline=mandate))
+        return finish(self._checker.check(action, user_token, inline=mandate))
 
     def request_approval(self, preview: Preview, wait: float = 0) -> Request:
         """Puts a preview in the inbox, and returns the request once it is answered or `wait` seconds are up."""
@@ -93,13 +102,17 @@ class AsyncClient(_Base):
     _transport_type = AsyncTransport
     _transport: AsyncTransport
 
-    def check(self, mandate_id: str, action: AnyAction) -> Coroutine[Any, Any, Decision]:
+    def check(
+        self, mandate_id: str, action: AnyAction, *, user_token: str | None = None
+    ) -> Coroutine[Any, Any, Decision]:
         """See Client.check."""
-        return _Undecided(self._checker.check(action, mandate_id=mandate_id))
+        return _Undecided(self._checker.check(action, user_token, mandate_id=mandate_id))
 
-    def check_inline(self, mandate: Document, action: AnyAction) -> Coroutine[Any, Any, Decision]:
+    def check_inline(
+        self, mandate: Document, action: AnyAction, *, user_token: str | None = None
+    ) -> Coroutine[Any, Any, Decision]:
         """See Client.check_inline."""
-        return _Undecided(self._checker.check(action, inline=mandate))
+        return _Undecided(self._checker.check(action, user_token, inline=mandate))
 
     async def request_approval(self, preview: Preview, wait: float = 0) -> Request:
         """See Client.request_approval."""

@@ -41,6 +41,11 @@ class Preview:
     message: request_pb2.Preview = field(repr=False)
     """The preview as ApprovalService takes it."""
 
+    @property
+    def user_json(self) -> str:
+        """The verified claims of the user whose token came with the call, or empty."""
+        return self.message.user_json
+
 
 @dataclass(frozen=True)
 class Approved:
@@ -57,6 +62,7 @@ class Attempt:
 
 
 async def request_approval(transport: Transport, preview: Preview, wait: float) -> request_pb2.Request:
+    """Sends no user's token, which could expire during the wait: the preview has the verified claims."""
     end = time.monotonic() + wait
 
     async def ask() -> request_pb2.Request:
@@ -74,13 +80,13 @@ class Phases:
         self.transport = checker.transport
         self._checker, self._mandate_id, self._ttl = checker, mandate_id, ttl
 
-    async def preview(self, plan: Plan) -> Preview:
+    async def preview(self, plan: Plan, user_token: str | None) -> Preview:
         request = service.PreviewRequest(
             mandate_id=self._mandate_id, action_json=action_json(plan.action), effects=_message(plan.effects)
         )
         if self._ttl is not None:
             request.ttl.FromTimedelta(timedelta(seconds=self._ttl))
-        reply: service.PreviewResponse = await self.transport.call("Preview", request)
+        reply: service.PreviewResponse = await self.transport.call("Preview", request, user_token=user_token)
         decision, shown = unsigned(reply.decision), reply.preview
         if decision.outcome not in ("permit", "escalate"):
             raise objection(decision)
@@ -89,7 +95,7 @@ class Phases:
         expires_at = shown.expires_at.ToDatetime(timezone.utc)
         return Preview(decision, reply.text, shown.confirm_token, expires_at, reply.approval_url, shown)
 
-    async def obtain(self, plan: Plan, token: str) -> Attempt:
+    async def obtain(self, plan: Plan, token: str, user_token: str | None) -> Attempt:
         """Returns only with a verified grant for the plan."""
         shown = request_pb2.Preview(
             mandate_id=self._mandate_id,
@@ -98,7 +104,9 @@ class Phases:
             confirm_token=token,
         )
         request = service.ConfirmRequest(preview=shown, attempt_id=secrets.token_urlsafe())
-        reply: service.ConfirmResponse = await retry(self.transport, lambda: self.transport.call("Confirm", request))
+        reply: service.ConfirmResponse = await retry(
+            self.transport, lambda: self.transport.call("Confirm", request, user_token=user_token)
+        )
         attempt = Attempt(request.attempt_id, Approved(plan.effects, reply.grant))
         try:
             keys = await retry(self.transport, lambda: self._checker.keys_for(reply.grant.kid))

@@ -1,5 +1,6 @@
 """Tools made from "what would happen" and "do it"."""
 
+import copy
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
@@ -13,6 +14,7 @@ from writ.v1.request_pb2 import STATE_REJECTED
 
 P = ParamSpec("P")
 R = TypeVar("R")
+T = TypeVar("T", bound="_Base[Any]")
 
 
 class _Base(Generic[R]):
@@ -28,6 +30,17 @@ class _Base(Generic[R]):
             raise TypeError("execute is a generator, so it would be reported as done without having run")
         self._phases = Phases(client._checker, mandate_id, ttl)
         self._plan, self._execute = plan, execute
+        self._user_token: Callable[[], str | None] = lambda: None
+
+    def for_user(self: T, user_token: str | Callable[[], str | None] | None) -> T:
+        """Returns a copy of the tool whose calls are for a user. The action's `on_behalf_of` must be their name.
+
+        Give the token, or a function that returns the current user's at each call. It is no parameter of the
+        tool, so a model neither sees nor chooses it. The second phase needs none, and refuses another user's.
+        """
+        tool = copy.copy(self)
+        tool._user_token = user_token if callable(user_token) else lambda: user_token
+        return tool
 
     async def _work_out(self, args: Any, kwargs: Any) -> Plan:
         # Arguments that execute cannot take must fail before an approval is spent on them.
@@ -36,10 +49,15 @@ class _Base(Generic[R]):
         return plan
 
     async def _preview(self, args: Any, kwargs: Any) -> Preview:
-        return await self._phases.preview(await self._work_out(args, kwargs))
+        user_token = self._user_token()  # Before the plan, during which other calls may run.
+        return await self._phases.preview(await self._work_out(args, kwargs), user_token)
+
+    async def _obtain(self, token: str, args: Any, kwargs: Any) -> Attempt:
+        user_token = self._user_token()
+        return await self._phases.obtain(await self._work_out(args, kwargs), token, user_token)
 
     async def _confirm(self, token: str, args: Any, kwargs: Any) -> R:
-        attempt = await self._phases.obtain(await self._work_out(args, kwargs), token)
+        attempt = await self._obtain(token, args, kwargs)
         result, reported = await self._run(attempt, args, kwargs)
         if not reported:
             raise Unreported(result)
@@ -58,7 +76,7 @@ class _Base(Generic[R]):
                 return await self._show(await self._preview(args, kwargs), inbox)
             if not confirm_token:
                 raise Refusal("TOKEN_INVALID", "call with dry_run=true first, and pass its confirm_token")
-            attempt = await self._phases.obtain(await self._work_out(args, kwargs), confirm_token)
+            attempt = await self._obtain(confirm_token, args, kwargs)
         except Refusal as refusal:
             return {"status": "refused", "reason": refusal.reason, "message": refusal.message}
         except WritError as error:

@@ -21,6 +21,7 @@ import grpc
 import grpc.aio
 from google.protobuf.message import Message
 
+from writ._credentials import POLL_SECONDS, Bearer, Metadata, user_metadata
 from writ._errors import CallFailed, Refusal
 from writ._watchdog import Job, Watchdog
 from writ.v1.decision_service_pb2_grpc import DecisionServiceStub
@@ -53,22 +54,19 @@ class _SilenceError(CallFailed):
 
 class Transport(ABC):
     def __init__(
-        self, addr: str | None, key: str | None, tls: grpc.ChannelCredentials | None, insecure: bool, timeout: float
+        self, addr: str | None, bearer: Bearer, tls: grpc.ChannelCredentials | None, insecure: bool, timeout: float
     ) -> None:
         addr = addr or os.environ.get("WRIT_ADDR") or _DEFAULT_ADDR
-        key = (os.environ.get("WRIT_KEY", "") if key is None else key).strip()
         # gRPC's own target syntax can name further hosts, so nothing of it is let through.
         parts = re.fullmatch(r"([\w.-]+|\[[\w:.%]+\]):[0-9]+", addr)
         if not parts:
             raise ValueError(f"the server's address must be HOST:PORT, such as {_DEFAULT_ADDR}")
-        if not re.fullmatch(r"[!-~]*", key):
-            raise ValueError("the key holds a space or a character that no key has: copy it again")
         if insecure and tls is not None:
             raise ValueError("both TLS and insecure plain text were asked for: choose one")
         if not 0 < timeout < float("inf"):
             raise ValueError("the timeout must be a positive number of seconds")
         local = _is_loopback(parts[1].strip("[]"))
-        self.metadata = (("authorization", f"Bearer {key}"),) if key else ()
+        self.bearer = bearer
         self._timeout = timeout
         self._target = f"dns:///{addr}"
         self._tls = grpc.ssl_channel_credentials() if tls is None and not (insecure or local) else tls
@@ -94,33 +92,36 @@ class Transport(ABC):
         self._line: _Line | None = None
         self._closed = False
 
-    async def call(self, method: str, request: Message, wait: float = 0) -> Any:
+    async def call(self, method: str, request: Message, wait: float = 0, user_token: str | None = None) -> Any:
         """Calls DecisionService, allowing `wait` more seconds for a person."""
         end = time.monotonic() + self._timeout + wait
+        while self.bearer.renewing() and time.monotonic() < end:
+            await self.sleep(POLL_SECONDS)
+        metadata = self.bearer.metadata + user_metadata(user_token)
         with self._watchdog.call():
             try:
-                return await self._call(method, request, end)
+                return await self._call(method, request, metadata, end)
             except _SilenceError:
                 if method not in _REPEATABLE:
                     raise
-            return await self._call(method, request, end)
+            return await self._call(method, request, metadata, end)
 
-    async def _call(self, method: str, request: Message, end: float) -> Any:
+    async def _call(self, method: str, request: Message, metadata: Metadata, end: float) -> Any:
         with self._lock:
             if self._closed:
                 raise ValueError("the client is closed")
             line = self._line = self._line or _Line(self._dial())
         try:
-            return await self._send(line, getattr(line.stub, method), request, end - time.monotonic())
+            return await self._send(line, getattr(line.stub, method), request, metadata, end - time.monotonic())
         except grpc.RpcError as error:
             status, message = error.code(), error.details() or ""
             if status in _REFUSING and (refusal := re.fullmatch(r"([A-Z_]+): (.*)", message, re.DOTALL)):
                 raise Refusal(refusal[1], refusal[2]) from None
             raise CallFailed(status, message) from None
 
-    async def _send(self, line: _Line, rpc: Any, request: Message | bytes, timeout: float) -> Any:
+    async def _send(self, line: _Line, rpc: Any, request: Message | bytes, metadata: Metadata, timeout: float) -> Any:
         try:
-            reply = await self._reply(line, rpc(request, timeout=timeout, metadata=self.metadata))
+            reply = await self._reply(line, rpc(request, timeout=timeout, metadata=metadata))
         except (grpc.RpcError, ValueError) as error:  # gRPC raises ValueError if the channel has just been closed
             if line.silent:
                 raise _SilenceError from None
@@ -142,7 +143,8 @@ class Transport(ABC):
         timeout = self._watchdog.patience if line.answered else _CONNECT_SECONDS
         with suppress(ValueError):
             try:
-                await self._send(line, line.channel.unary_unary("/grpc.health.v1.Health/Check"), b"", timeout)
+                health = line.channel.unary_unary("/grpc.health.v1.Health/Check")
+                await self._send(line, health, b"", self.bearer.metadata, timeout)
             except grpc.RpcError as error:
                 if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED and self._watchdog.heard == heard:
                     self._line, line.silent = None, True

@@ -20,6 +20,7 @@ import dev.writ.v1.ReportRequest;
 import dev.writ.v1.RequestApprovalRequest;
 import dev.writ.v1.RequestedBy;
 import dev.writ.v1.State;
+import io.grpc.CallCredentials;
 import io.grpc.ChannelCredentials;
 import io.grpc.Deadline;
 import io.grpc.Grpc;
@@ -30,10 +31,15 @@ import io.grpc.Status;
 import io.grpc.StatusException;
 import io.grpc.TlsChannelCredentials;
 import io.grpc.stub.MetadataUtils;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Looks up a user after a Check, then deletes them in two phases, under the support starter mandate.
@@ -52,6 +58,50 @@ public final class DeleteUser {
           "maxAttempts", 5.0, "initialBackoff", "0.1s", "maxBackoff", "2s", "backoffMultiplier", 2.0,
           "retryableStatusCodes", List.of("UNAVAILABLE")))));
 
+  /** Whoever is signed in to the agent. Both fields are empty if nobody is. */
+  private record Requester(String name, String token) {}
+
+  /** Sends a key, or else whatever a file holds at the time of each call, since a workload's token is renewed. */
+  private static final class Bearer extends CallCredentials {
+    private final String file;
+    private volatile String key;
+
+    Bearer(String key, String file) {
+      this.key = key;
+      this.file = key.isEmpty() ? file : "";
+    }
+
+    @Override
+    public void applyRequestMetadata(RequestInfo call, Executor executor, MetadataApplier applier) {
+      executor.execute(() -> {
+        try {
+          if (!file.isEmpty()) {
+            renew();
+          }
+          applier.apply(header("authorization", "Bearer ", key));
+        } catch (StatusException e) {
+          applier.fail(e.getStatus());
+        }
+      });
+    }
+
+    /** A file is empty or missing for a moment while it is written again. After half a second the last key stays. */
+    private void renew() {
+      for (int i = 0; i < 50; i++) {
+        try {
+          String read = Files.readString(Path.of(file)).strip();
+          if (!read.isEmpty()) {
+            key = read;
+            return;
+          }
+        } catch (IOException e) {
+          // Tried again below.
+        }
+        LockSupport.parkNanos(10_000_000);
+      }
+    }
+  }
+
   private record User(String name, int version) {}
 
   private static final class Refused extends Exception {
@@ -69,12 +119,9 @@ public final class DeleteUser {
   private final ManagedChannel channel;
   private final DecisionServiceBlockingV2Stub stub;
 
-  private DeleteUser(ManagedChannel channel, String key) {
+  private DeleteUser(ManagedChannel channel, Bearer bearer) {
     this.channel = channel;
-    Metadata headers = new Metadata();
-    headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + key);
-    stub = DecisionServiceGrpc.newBlockingV2Stub(channel)
-        .withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers));
+    stub = DecisionServiceGrpc.newBlockingV2Stub(channel).withCallCredentials(bearer);
   }
 
   /** A deadline runs from when it is set, so each call takes a new one. */
@@ -82,11 +129,31 @@ public final class DeleteUser {
     return stub.withDeadlineAfter(DEADLINE_SECONDS, SECONDS);
   }
 
+  /** Stubs are immutable, so the token goes with this one call, and never with another user's. */
+  private DecisionServiceBlockingV2Stub writ(Requester requester) throws StatusException {
+    return requester.token().isEmpty() ? writ() : writ().withInterceptors(
+        MetadataUtils.newAttachHeadersInterceptor(header("writ-user-token", "", requester.token())));
+  }
+
+  /** gRPC would drop a value that it cannot send, and log it. */
+  private static Metadata header(String name, String scheme, String secret) throws StatusException {
+    if (!secret.matches("[!-~]+")) {
+      throw Status.UNAUTHENTICATED.withDescription("there is no readable key or token for " + name).asException();
+    }
+    Metadata headers = new Metadata();
+    headers.put(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER), scheme + secret);
+    return headers;
+  }
+
   /** The tool writes every field, so that both phases build the same action. */
-  private static Action action(String verb, String id) {
+  private static Action action(String verb, String id, Requester requester) {
+    RequestedBy.Builder by = RequestedBy.newBuilder().setAgent("support-agent");
+    if (!requester.name().isEmpty()) {
+      by.setOnBehalfOf(requester.name());
+    }
     return Action.newBuilder()
         .setSchemaVersion("0.1-draft")
-        .setRequestedBy(RequestedBy.newBuilder().setAgent("support-agent"))
+        .setRequestedBy(by)
         .setOperation(Operation.newBuilder().setKind("administrative").setVerb(verb).setTarget(id))
         .setJustification("The customer asked to close the account.")
         .build();
@@ -107,9 +174,9 @@ public final class DeleteUser {
     return user;
   }
 
-  private User lookUp(String id) throws Refused, StatusException {
-    Decision decision = writ()
-        .check(CheckRequest.newBuilder().setMandateId(MANDATE).setAction(action("get_user", id)).build())
+  private User lookUp(String id, Requester requester) throws Refused, StatusException {
+    Decision decision = writ(requester)
+        .check(CheckRequest.newBuilder().setMandateId(MANDATE).setAction(action("get_user", id, requester)).build())
         .getDecision();
     // Test for the permit: a test for the denial would let escalations and errors through.
     if (decision.getOutcome() != Outcome.OUTCOME_PERMIT) {
@@ -119,9 +186,9 @@ public final class DeleteUser {
   }
 
   /** The first phase, which changes nothing. */
-  private Preview preview(String id) throws Refused, StatusException {
-    PreviewResponse reply = writ().preview(PreviewRequest.newBuilder()
-        .setMandateId(MANDATE).setAction(action("delete_user", id)).setEffects(effects(find(id))).build());
+  private Preview preview(String id, Requester requester) throws Refused, StatusException {
+    PreviewResponse reply = writ(requester).preview(PreviewRequest.newBuilder()
+        .setMandateId(MANDATE).setAction(action("delete_user", id, requester)).setEffects(effects(find(id))).build());
     if (!reply.hasPreview()) {
       throw new Refused(reply.getDecision());
     }
@@ -149,12 +216,15 @@ public final class DeleteUser {
     }
   }
 
-  /** The second phase. Only the token comes from the first: the effects are worked out afresh. */
-  private void confirm(String id, String token) throws Refused, StatusException {
+  /**
+   * The second phase. Only the confirm token comes from the first: the effects are worked out afresh.
+   * The requester's token is not sent, here or in the wait, as it may have expired.
+   */
+  private void confirm(String id, Requester requester, String token) throws Refused, StatusException {
     User user = find(id);
     String attempt = UUID.randomUUID().toString();
     Preview preview = Preview.newBuilder()
-        .setMandateId(MANDATE).setAction(action("delete_user", id)).setEffects(effects(user))
+        .setMandateId(MANDATE).setAction(action("delete_user", id, requester)).setEffects(effects(user))
         .setConfirmToken(token).build();
     Grant grant = writ()
         .confirm(ConfirmRequest.newBuilder().setPreview(preview).setAttemptId(attempt).build())
@@ -185,8 +255,11 @@ public final class DeleteUser {
   public static void main(String[] args) {
     String addr = System.getenv().getOrDefault("WRIT_ADDR", "127.0.0.1:50051");
     String key = System.getenv().getOrDefault("WRIT_KEY", "").strip();
-    if (args.length != 1 || key.isEmpty()) {
-      System.err.println("Set WRIT_KEY to a caller's key, and name one user, such as users/42.");
+    String keyFile = System.getenv().getOrDefault("WRIT_KEY_FILE", "");
+    Requester requester = new Requester(
+        System.getenv().getOrDefault("USER_NAME", ""), System.getenv().getOrDefault("USER_TOKEN", "").strip());
+    if (args.length != 1 || key.isEmpty() && keyFile.isEmpty()) {
+      System.err.println("Set WRIT_KEY or WRIT_KEY_FILE for a caller, and name one user, such as users/42.");
       System.exit(2);
     }
     String id = args[0];
@@ -194,14 +267,14 @@ public final class DeleteUser {
         ? InsecureChannelCredentials.create()
         : TlsChannelCredentials.create();
     ManagedChannel channel = Grpc.newChannelBuilder(addr, transport).defaultServiceConfig(RETRIES).build();
-    DeleteUser tool = new DeleteUser(channel, key);
+    DeleteUser tool = new DeleteUser(channel, new Bearer(key, keyFile));
 
     int status = 1;
     try {
-      System.out.println("Found " + tool.lookUp(id).name());
-      Preview preview = tool.preview(id);
+      System.out.println("Found " + tool.lookUp(id, requester).name());
+      Preview preview = tool.preview(id, requester);
       tool.ask(preview);
-      tool.confirm(id, preview.getConfirmToken());
+      tool.confirm(id, requester, preview.getConfirmToken());
       status = 0;
     } catch (Refused | StatusException e) {
       System.err.println("Stopped: " + e.getMessage());
