@@ -64,6 +64,12 @@ func printDiff(w io.Writer, report prove.Report) {
 		line(w, "  old: %s", describeGrounds(c, c.Old))
 		line(w, "  new: %s", describeGrounds(c, c.New))
 		line(w, "  witness: %s", c.Witness)
+		if len(c.User) > 0 {
+			line(w, "  user: %s", c.User)
+		}
+		if c.Caller != "" {
+			line(w, "  caller: %s", c.Caller)
+		}
 	}
 	name := func(id string) string {
 		if id == "" {
@@ -96,6 +102,9 @@ func describeGrounds(c prove.Change, g prove.Grounds) string {
 		}
 		if a.ExcludeRequester {
 			text += ", not the requester"
+		}
+		if a.OnlyRequester {
+			text += ", only the requester"
 		}
 		details = append(details, text)
 	}

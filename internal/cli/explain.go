@@ -20,6 +20,8 @@ import (
 type explainCmd struct {
 	Mandate string `required:"" placeholder:"FILE" help:"A mandate in JSON or YAML."`
 	Action  string `required:"" placeholder:"FILE" help:"The action, in JSON; - is standard input."`
+	User    string `placeholder:"FILE|JSON" help:"The claims of the user to suppose, such as {\"tenant\": \"acme\"}."`
+	Caller  string `placeholder:"NAME" help:"The name of the caller to suppose."`
 	JSON    bool   `name:"json" help:"Print the explanation as JSON, with every clause."`
 }
 
@@ -32,7 +34,11 @@ func (c *explainCmd) Run(ctx context.Context, t *terminal) error {
 	if err != nil {
 		return err
 	}
-	e := p.Explain(action.Parse(text), time.Now())
+	a := action.Parse(text)
+	if err := c.suppose(ctx, t, a); err != nil {
+		return err
+	}
+	e := p.Explain(a, time.Now())
 	if c.JSON {
 		err = t.printJSON(explanationJSON(e))
 	} else {
@@ -46,6 +52,22 @@ func (c *explainCmd) Run(ctx context.Context, t *terminal) error {
 		return err
 	}
 	return exitFor(e.Outcome)
+}
+
+func (c *explainCmd) suppose(ctx context.Context, t *terminal, a *action.Action) (err error) {
+	if a.Caller = c.Caller; c.User == "" {
+		return nil
+	}
+	claims := []byte(c.User)
+	if !strings.HasPrefix(strings.TrimSpace(c.User), "{") {
+		if claims, err = t.readText(ctx, c.User, action.MaxBytes); err != nil {
+			return err
+		}
+	}
+	if err := a.SupposeText(claims); err != nil {
+		return fmt.Errorf("--user: %w", err)
+	}
+	return nil
 }
 
 func explanationJSON(e decide.Explanation) any {

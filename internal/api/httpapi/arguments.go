@@ -19,6 +19,8 @@ type arguments struct {
 	mandate, action string
 	mandateNested   bool
 	omitReceipt     bool
+	// user and caller are only for an explanation.
+	user, caller string
 }
 
 func badRequest(format string, args ...any) error {
@@ -47,6 +49,10 @@ func readArguments(text []byte, names ...string) (args arguments, err error) {
 			err = setText(&args.mandate, name, value)
 		case "action_json":
 			err = setText(&args.action, name, value)
+		case "user_json":
+			err = setText(&args.user, name, value)
+		case "caller":
+			err = setText(&args.caller, name, value)
 		case "omit_receipt":
 			if args.omitReceipt = value.Kind() == 't'; !args.omitReceipt && value.Kind() != 'f' {
 				err = badRequest("omit_receipt must be true or false")

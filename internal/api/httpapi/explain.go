@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 func (api API) explainer() Call {
 	inline := catalog.NewInline()
 	return func(ctx context.Context, who *identity.Principal, text []byte) (any, error) {
-		args, err := readArguments(text, "mandate_text", "action_json")
+		args, err := readArguments(text, "mandate_text", "action_json", "user_json", "caller")
 		if err != nil {
 			return nil, err
 		}
@@ -32,7 +33,17 @@ func (api API) explainer() Call {
 		if err != nil {
 			return nil, err
 		}
-		e := p.Explain(action.Parse([]byte(args.action)), time.Now())
+		// Nothing is signed here, so the form may suppose any user and caller.
+		a := action.Parse([]byte(args.action))
+		if a.Caller = args.caller; who != nil {
+			a.Caller = cmp.Or(args.caller, who.Name)
+		}
+		if args.user != "" {
+			if err := a.SupposeText([]byte(args.user)); err != nil {
+				return nil, badRequest("%v", err)
+			}
+		}
+		e := p.Explain(a, time.Now())
 		return struct {
 			outline.Outline
 			Approvers string `json:"approvers,omitempty"`

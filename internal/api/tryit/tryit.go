@@ -28,12 +28,13 @@ type template struct {
 	Mandate string `json:"mandate"`
 	Action  string `json:"action"`
 	Outcome string `json:"outcome"`
+	User    string `json:"user"`
 }
 
 func serveTemplates(w http.ResponseWriter, _ *http.Request) {
 	var templates []template
 	for _, s := range starter.All() {
-		templates = append(templates, template{s.ID, s.Title, string(s.Mandate), string(s.Action), s.Outcome})
+		templates = append(templates, template{s.ID, s.Title, string(s.Mandate), string(s.Action), s.Outcome, s.User})
 	}
 	pages.SetHeaders(w.Header())
 	w.Header().Set("Content-Type", "application/json")

@@ -3,6 +3,7 @@ package action
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/writ/writ/internal/document"
@@ -40,6 +41,9 @@ func (a *Action) Suppose(claims canonjson.Value) (err error) {
 
 // SupposeText is Suppose for claims in JSON or YAML.
 func (a *Action) SupposeText(text []byte) error {
+	if len(text) > 8*MaxUserBytes { // This leaves room for layout and comments.
+		return fmt.Errorf("the user's claims have %d bytes, and the limit is %d", len(text), MaxUserBytes)
+	}
 	claims, err := document.Parse(text)
 	if err != nil {
 		return errors.New("the user's claims are not valid JSON or YAML")

@@ -56,6 +56,9 @@ type Condition struct {
 // ReadsAction reports whether the condition, which may be nil, reads the variable action.
 func (c *Condition) ReadsAction() bool { return c != nil && c.reads.action }
 
+// Names lists what it reads besides the parameters, such as user.tenant, in the order of its text.
+func (c *Condition) Names() []string { return c.reads.names }
+
 // ReadsTarget reports whether it reads action.target.
 func (c *Condition) ReadsTarget() bool { return c.reads.target }
 

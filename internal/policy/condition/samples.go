@@ -62,13 +62,15 @@ type Sample struct {
 	Caller     string
 }
 
-// Apply gives an action the sample's values.
+// Apply gives an action the sample's values. The service wants the user's name in on_behalf_of.
 func (s Sample) Apply(a *action.Action) {
-	a.Parameters, a.User, a.Caller = s.Parameters, s.User, s.Caller
+	if a.Parameters, a.User, a.Caller, a.OnBehalfOf = s.Parameters, s.User, s.Caller, ""; s.User != nil {
+		a.OnBehalfOf = s.User.Subject
+	}
 }
 
-// sampleOf reads an object that has a member for some of the roots.
-func sampleOf(values canonjson.Value) Sample {
+// sampleOf reads an object that has a member for some of the roots. A user with no sub gets the name.
+func sampleOf(values canonjson.Value, name string) Sample {
 	parameters, _ := values.Get(variable)
 	s := Sample{Parameters: canonjson.Map(parameters.Members...)}
 	if caller, _ := values.Get("caller"); caller.Kind == canonjson.String {
@@ -79,7 +81,7 @@ func sampleOf(values canonjson.Value) Sample {
 		claims.Members = slices.DeleteFunc(slices.Clone(claims.Members), func(m canonjson.Member) bool {
 			return (m.Name == "iss" || m.Name == "sub") && (m.Value.Kind != canonjson.String || m.Value.Text == "")
 		})
-		s.User, _ = action.SupposeUser(claims, "") // A sample that is too large for a user has none.
+		s.User, _ = action.SupposeUser(claims, name) // A sample that is too large for a user has none.
 	}
 	return s
 }
@@ -169,7 +171,7 @@ func Samples(conditions ...*Condition) (all []Sample, complete bool) {
 		}
 	}
 	for _, values := range samples {
-		s := sampleOf(values)
+		s := sampleOf(values, "")
 		_, hasUser := values.Get("user")
 		all, complete = append(all, s), complete && hasUser == (s.User != nil)
 	}

@@ -97,6 +97,7 @@ type reads struct {
 	folds       bool
 	// claims are the fields of user that it spells.
 	claims map[string]bool
+	names  []string
 }
 
 // binder renames the variables of a parsed tree in place.
@@ -126,7 +127,9 @@ func (b *binder) walk(e ast.NavigableExpr, loops map[string]form) (result form) 
 	case "action":
 		return b.field(e, strings.Join(path, "."))
 	case "user":
-		b.user = true
+		if b.user = true; path != nil {
+			b.names = append(b.names, "user."+path[0])
+		}
 		for _, name := range path {
 			b.claims[name] = true
 		}
@@ -135,6 +138,7 @@ func (b *binder) walk(e ast.NavigableExpr, loops map[string]form) (result form) 
 		}
 		return asWritten
 	case "caller":
+		b.names = append(b.names, "caller")
 		rename(root, callerName)
 		return asWritten
 	}
@@ -180,7 +184,7 @@ func (b *binder) field(e ast.NavigableExpr, name string) form {
 		b.err = errField
 		return asWritten
 	}
-	if tested {
+	if b.names = append(b.names, "action."+name); tested {
 		rename(e, testedPrefix+name)
 		return asWritten
 	}

@@ -1,12 +1,14 @@
 package outline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/condition"
 	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/mandate"
 )
@@ -135,8 +137,13 @@ func compare(a asked, p *decide.Part, m *mandate.Match, name string) string {
 		return has + ", and the clause is for up to " + money(m.MaxAmount) + "."
 	case "when":
 		source := m.When.Source()
-		return "The clause asks that " + clip(strings.Join(strings.Fields(source), " "), maxName) + ", and " +
-			parametersIn(source, a.named) + "."
+		values := parametersIn(source, a.named)
+		if others := askersIn(a, p, m.When); others != "" && values != "" {
+			values = others + ", " + values
+		} else {
+			values = cmp.Or(others, values, "the action has no parameter that it names")
+		}
+		return "The clause asks that " + clip(strings.Join(strings.Fields(source), " "), maxName) + ", and " + values + "."
 	}
 	return ""
 }
@@ -189,6 +196,36 @@ func some(entries []string, value string) string {
 	return strings.Join(shown, "")
 }
 
+// askersIn gives the values of a few fields of action, user and caller that a condition reads.
+// An outline is made only of a user whose claims its reader wrote.
+func askersIn(a asked, p *decide.Part, when *condition.Condition) string {
+	texts := map[string]string{
+		"caller": a.Caller, "action.kind": p.Kind, "action.verb": p.Verb, "action.target": p.Target,
+		"action.counterparty": a.Counterparty, "action.agent": a.Agent, "action.on_behalf_of": a.OnBehalfOf,
+	}
+	if a.Amount != nil {
+		texts["action.amount.value"], texts["action.amount.currency"] = a.Amount.Value.String(), a.Amount.Currency
+		texts["action.amount"] = a.Amount.Value.String() + " " + a.Amount.Currency
+	}
+	var values []string
+	for _, name := range when.Names() {
+		said := clip(name, maxValue) + " is not given"
+		if claim, isClaim := strings.CutPrefix(name, "user."); isClaim && a.User == nil {
+			said = "there is no user"
+		} else if isClaim {
+			if value, found := a.User.Claims.Get(claim); found {
+				said = clip(name, maxValue) + " is " + brief(value)
+			}
+		} else if texts[name] != "" {
+			said = name + " is " + quote(texts[name])
+		}
+		if len(values) < maxValues && !slices.Contains(values, said) {
+			values = append(values, said)
+		}
+	}
+	return strings.Join(values, ", ")
+}
+
 // parametersIn gives the values of a few parameters whose names occur in a condition's source.
 func parametersIn(source string, parameters map[string]*canonjson.Value) string {
 	var values []string
@@ -200,9 +237,6 @@ func parametersIn(source string, parameters map[string]*canonjson.Value) string 
 				values = append(values, said)
 			}
 		}
-	}
-	if values == nil {
-		return "the action has no parameter that it names"
 	}
 	return strings.Join(values, ", ")
 }

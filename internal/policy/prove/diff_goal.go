@@ -19,8 +19,9 @@ const (
 	replayCost  = 20_000
 )
 
-// maxSamples is the most parameters that are tried with one target.
-const maxSamples = 16
+// maxSamples is the most parameters that are tried with one target, and maxSteered the most targets
+// that are changed to suit a when.
+const maxSamples, maxSteered = 16, 3
 
 const (
 	doubtSpent    = "the comparison ran out of work: compare smaller steps, or split the mandate"
@@ -107,7 +108,7 @@ func (s *comparison) settle(g *goal) {
 		samples, taken := s.parameters(g.needs, taking)
 		if taken {
 			return ruledOut
-		} else if s.witness(&current, samples, blockers) {
+		} else if s.witness(&current, samples, blockers) || s.steer(&current, g.needs, taking, blockers) {
 			return witnessed
 		}
 		doubt.Reason = s.reasonToDoubt(g.needs, taking, blockers)
@@ -229,7 +230,7 @@ func (s *comparison) parameters(needs []need, blockers []blocker) (escaping []co
 		possible, asNeeded := true, true
 		for _, n := range needs {
 			if n.Match.When.ReadsAction() {
-				asNeeded = asNeeded && s.steers
+				asNeeded = false
 				continue
 			}
 			holds, fails := s.evaluate(n.Match.When, sample)
@@ -294,6 +295,41 @@ func (s *comparison) witness(c *cell, samples []condition.Sample, blockers []blo
 				} else if s.confirm(&trial) {
 					return true
 				}
+			}
+		}
+	}
+	return false
+}
+
+// steer looks for a witness where no sample is one, by changing the plainest actions of a cell to suit each when.
+func (s *comparison) steer(c *cell, needs []need, taking, blockers []blocker) bool {
+	var holding, missing []*condition.Condition
+	for _, n := range needs {
+		if n.Match.When != nil && !n.fails {
+			holding = append(holding, n.Match.When)
+		}
+	}
+	for _, b := range taking[:min(len(taking), maxWhens)] {
+		missing = append(missing, b.Match.When)
+	}
+	// Past the doubts that can be listed, steering has failed so often that the work is better spent on other goals.
+	if !s.steers || len(s.doubts) == maxListed || holding == nil && missing == nil {
+		return false
+	}
+	var words [wordCount]string
+	for field, chosen := range c.words {
+		words[field] = chosen.written
+	}
+	trial, sites := s.writer.action(s.kind, words, c.ceiling), s.sites(c.place, blockers)
+	for _, where := range sites[:min(len(sites), maxSteered)] {
+		trial.Target, trial.Checkout, trial.Home = where.target, where.checkout, where.home
+		guesses, visits := condition.Steer(trial, holding, missing)
+		s.spend(visits * lineCost)
+		for i := range guesses {
+			if s.spent() {
+				return false
+			} else if s.confirm(&guesses[i]) {
+				return true
 			}
 		}
 	}

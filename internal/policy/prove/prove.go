@@ -25,6 +25,7 @@
 //
 // Globs, commands and when have no finite list of corners. There the prover draws examples (glob.go, when.go and the
 // two files of trials) and puts them to the engine, so a poor example can cost a proof but never makes a false report.
+// No sample stands for the action itself, so a when that reads it proves something only against the same text.
 //
 // # Where the two differ
 //

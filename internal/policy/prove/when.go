@@ -22,7 +22,7 @@ func (p *prover) samples(whens ...*condition.Condition) (samples []condition.Sam
 	return samples, complete
 }
 
-// evaluate runs a condition. A nil one holds. One that reads the action gets an empty one, so its answer proves nothing.
+// evaluate runs a condition. A nil one holds. One that reads the action gets an empty one.
 func (p *prover) evaluate(when *condition.Condition, sample condition.Sample) (holds, fails bool) {
 	if when == nil || p.spent() {
 		return when == nil, false

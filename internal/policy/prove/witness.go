@@ -44,9 +44,6 @@ func (w *writer) document(a *action.Action) canonjson.Value {
 		Kind: a.Kind.String(), Verb: a.Verb, Target: a.Target, Counterparty: a.Counterparty,
 		Checkout: a.Checkout, Home: a.Home, OnBehalfOf: a.OnBehalfOf,
 	}
-	if a.User != nil {
-		draft.OnBehalfOf = cmp.Or(a.OnBehalfOf, a.User.Subject)
-	}
 	if a.Amount != nil {
 		draft.Amount = &action.DraftAmount{Value: a.Amount.Value.String(), Currency: a.Amount.Currency}
 	}

@@ -19,6 +19,7 @@ const (
 	Research = "research"
 	Support  = "support"
 	Coding   = "coding"
+	Tenants  = "tenants"
 )
 
 // Starter is a mandate to copy and adapt.
@@ -29,7 +30,11 @@ type Starter struct {
 	Mandate, Action []byte
 	// Outcome is what the mandate answers to the sample: permit, deny or escalate.
 	Outcome string
+	// User is the claims of a user to try the sample with, as JSON, or empty. Outcome is the answer without one.
+	User string
 }
+
+var users = map[string]string{Tenants: `{"tenant": "acme"}`}
 
 var starters = []struct{ id, title, outcome string }{
 	{Sandbox, "File sandbox", "permit"},
@@ -38,6 +43,7 @@ var starters = []struct{ id, title, outcome string }{
 	{Deploy, "Deploy gate", "escalate"},
 	{Research, "Read-only research", "deny"},
 	{Support, "Customer support", "escalate"},
+	{Tenants, "Tenants kept apart", "deny"},
 	{Coding, "Coding agent", "escalate"},
 }
 
@@ -45,7 +51,9 @@ var starters = []struct{ id, title, outcome string }{
 func All() []Starter {
 	all := make([]Starter, len(starters))
 	for i, s := range starters {
-		all[i] = Starter{ID: s.id, Title: s.title, Mandate: Mandate(s.id), Action: Action(s.id), Outcome: s.outcome}
+		all[i] = Starter{
+			ID: s.id, Title: s.title, Mandate: Mandate(s.id), Action: Action(s.id), Outcome: s.outcome, User: users[s.id],
+		}
 	}
 	return all
 }

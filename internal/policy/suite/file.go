@@ -21,8 +21,9 @@ type File struct {
 }
 
 var (
-	shortFields = slices.Concat(action.OperationFields, []string{"agent", "checkout", "home"})
-	caseFields  = slices.Concat([]string{"name"}, shortFields, []string{"action", "now", "outcome", "clause", "code"})
+	shortFields = slices.Concat(action.OperationFields, []string{"agent", "on_behalf_of", "checkout", "home"})
+	caseFields  = slices.Concat([]string{"name"}, shortFields,
+		[]string{"action", "user", "caller", "now", "outcome", "clause", "code"})
 )
 
 const maxName = 120
@@ -35,10 +36,12 @@ func Parse(text []byte) (*File, []*Problem) {
 		return nil, []*Problem{problemOf(err)}
 	}
 	var r document.Reader
-	top := r.Object(document.At(&doc, ""), "mandate", "agent", "checkout", "home", "now", "cases")
+	top := r.Object(document.At(&doc, ""),
+		"mandate", "agent", "on_behalf_of", "checkout", "home", "user", "caller", "now", "cases")
 	f := &File{Mandate: r.Filled(top.Get("mandate"))}
 	shared := around(&r, document.At(&doc, ""), action.Draft{Agent: "test-agent", Justification: "A test."})
 	now := readTime(&r, top.Get("now"))
+	everyone := askers{}.within(&r, document.At(&doc, ""))
 	cases := top.Get("cases")
 	if len(cases.Items) == 0 {
 		r.Fail(cases, "must be a list of one or more cases")
@@ -50,8 +53,9 @@ func Parse(text []byte) (*File, []*Problem) {
 	for _, item := range r.List(cases) {
 		var r document.Reader
 		fields := r.Object(item, caseFields...)
-		whole, own := caseAction(&r, item, shared), readTime(&r, fields.Get("now"))
-		c, problem := readCase(&r, item, whole)
+		who := everyone.within(&r, item)
+		whole, own := caseAction(&r, item, shared, who), readTime(&r, fields.Get("now"))
+		c, problem := readCase(&r, item, whole, who)
 		c.Now = cmp.Or(own, now)
 		if f.Cases = append(f.Cases, c); problem != nil {
 			problems = append(problems, problem)
@@ -86,7 +90,7 @@ func readTime(r *document.Reader, n document.Node) *time.Time {
 }
 
 // caseAction returns a case's whole action, or builds one around its operation's fields.
-func caseAction(r *document.Reader, n document.Node, shared action.Draft) canonjson.Value {
+func caseAction(r *document.Reader, n document.Node, shared action.Draft, who askers) canonjson.Value {
 	fields := n.Fields()
 	whole := fields.Get("action")
 	var operation []canonjson.Member
@@ -102,20 +106,49 @@ func caseAction(r *document.Reader, n document.Node, shared action.Draft) canonj
 		return *whole.Value
 	}
 	shared.Operation = canonjson.Map(operation...)
-	return around(r, n, shared).Document()
+	d := around(r, n, shared)
+	if user, err := action.SupposeUser(who.claims, ""); err == nil {
+		d.OnBehalfOf = cmp.Or(d.OnBehalfOf, user.Subject)
+	}
+	return d.Document()
+}
+
+// askers are what a service would have verified. The claims are null when there is no user.
+type askers struct {
+	claims canonjson.Value
+	caller string
+}
+
+// within returns the askers with what a file or a case says of them. A case's user takes the place of the file's.
+func (who askers) within(r *document.Reader, n document.Node) askers {
+	who.caller = cmp.Or(r.Optional(n.Fields().Get("caller")), who.caller)
+	switch user := n.Fields().Get("user"); {
+	case !user.Given():
+	case user.Kind == canonjson.Bool && user.Text == "false":
+		who.claims = canonjson.Value{}
+	case user.Kind != canonjson.Object:
+		r.Fail(user, "must be an object of claims, such as {tenant: acme}, or false for no user")
+	default:
+		who.claims = *user.Value
+		if _, err := action.SupposeUser(who.claims, ""); err != nil {
+			r.Fail(user, "cannot be used: "+err.Error())
+		}
+	}
+	return who
 }
 
 // around returns d with what a file or a case says of who asks, and where.
 func around(r *document.Reader, n document.Node, d action.Draft) action.Draft {
 	fields := n.Fields()
 	d.Agent = cmp.Or(r.Optional(fields.Get("agent")), d.Agent)
+	d.OnBehalfOf = cmp.Or(r.Optional(fields.Get("on_behalf_of")), d.OnBehalfOf)
 	d.Checkout = cmp.Or(r.Optional(fields.Get("checkout")), d.Checkout)
 	d.Home = cmp.Or(r.Optional(fields.Get("home")), d.Home)
 	return d
 }
 
 // readCase finishes a case or a record, and returns its first problem.
-func readCase(r *document.Reader, n document.Node, doc canonjson.Value) (Case, *Problem) {
+func readCase(r *document.Reader, n document.Node, doc canonjson.Value, who askers) (Case, *Problem) {
 	fields, a := n.Fields(), action.Read(doc)
 	outcome := decide.Outcome(r.Choice(fields.Get("outcome"), decide.OutcomeNames[:]))
 	clause := fields.Get("clause")
@@ -123,6 +156,11 @@ func readCase(r *document.Reader, n document.Node, doc canonjson.Value) (Case, *
 	if r.First == nil && a.Fault != nil && want.Code != a.Fault.Code {
 		advice := " (to test this very refusal, add `code: " + a.Fault.Code + "`)"
 		return Case{}, &Problem{Pos: n.Pos, Message: a.Fault.Reason + advice}
+	}
+	if a.Caller = who.caller; r.First == nil && who.claims.Kind != canonjson.Null {
+		if err := a.Suppose(who.claims); err != nil {
+			return Case{}, &Problem{Pos: n.Pos, Message: err.Error()}
+		}
 	}
 	// Otherwise an expired mandate or an unsafe target would pass for the default's denial.
 	if want.Clause == "" && want.Code == "" && outcome != decide.Error {

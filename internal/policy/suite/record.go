@@ -65,11 +65,11 @@ func parseRecord(line []byte) (Case, *Problem) {
 	}
 	var r document.Reader
 	record := document.At(&doc, "")
-	fields := r.Object(record, "name", "time", "action", "outcome", "clause", "code")
+	fields := r.Object(record, "name", "time", "action", "user", "caller", "outcome", "clause", "code")
 	whole := fields.Get("action")
 	if !whole.Given() {
 		r.Missing(whole, "")
 	}
 	readTime(&r, fields.Get("time"))
-	return readCase(&r, record, *whole.Value)
+	return readCase(&r, record, *whole.Value, askers{}.within(&r, record))
 }

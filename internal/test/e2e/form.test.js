@@ -9,13 +9,35 @@ test("each template gives its outcome and a verified receipt", async (t) => {
   const { page, check, badge, result } = await open(t);
   const templates = await (await page.request.get("/try/templates.json")).json();
   assert.ok(templates.length >= 5);
-  for (const { title, outcome } of templates) {
+  for (const { title, outcome, user } of templates) {
     await page.getByLabel(title).check();
+    if (user) await page.getByLabel("User’s claims").fill("");
     assert.equal((await check()).toLowerCase(), outcome, title);
     assert.equal(await badge.textContent(), "Verified in this page", title);
     assert.match(await result.innerText(), /proves nothing about the operator’s mandates/);
   }
 });
+
+for (const [screen, options] of Object.entries(screens)) {
+  test(`a supposed user and caller get an answer and no receipt on a ${screen}`, async (t) => {
+    const { page, check, result, mandate } = await open(t, options);
+    await page.getByLabel("Tenants kept apart").check();
+    assert.equal(await check(), "Permit");
+    assert.ok(await page.locator("#receipt").isHidden());
+    const user = page.getByLabel("User’s claims");
+    await user.fill('{"tenant": "globex"}');
+    assert.match(await result.innerText(), /Edited since/);
+    assert.equal(await check(), "Deny");
+    assert.match(await result.innerText(), /user\.tenant is "globex"/);
+    await inspect(page, `try-${screen}-user`);
+    await mandate.fill((await mandate.inputValue()).replace(/when: action.*/, "when: caller == 'app'"));
+    await page.getByLabel("Name of the caller").fill("app");
+    assert.equal(await check(), "Permit");
+    await page.reload();
+    await page.getByRole("status").getByRole("heading").waitFor();
+    assert.equal(await user.inputValue(), '{"tenant": "globex"}');
+  });
+}
 
 test("the deciding clause is named, marked and reachable", async (t) => {
   const { check, result, mandate } = await open(t);

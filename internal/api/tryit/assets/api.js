@@ -13,10 +13,11 @@
  *   conditions: {name: string, status: string, detail?: string}[]}} ClauseResult
  * @typedef {{kind: string, verb: string, target: string, outcome: string, code: string, reason: string,
  *   clauses: ClauseResult[], omitted: number}} Part
- * @typedef {{outcome: string, code: string, clause?: string, parts: Part[], approvers?: string,
+ * @typedef {{outcome: string, code: string, reason: string, clause?: string, parts: Part[], approvers?: string,
  *   action_line?: number, action_column?: number}} Outline
  * @typedef {{kid: string, x: string, scope: string}} Key
- * @typedef {{id: string, title: string, mandate: string, action: string}} Template
+ * @typedef {{id: string, title: string, mandate: string, action: string, user: string}} Template
+ * @typedef {{user_json: string, caller: string}} Askers
  */
 
 const deadline = 30_000;
@@ -59,8 +60,9 @@ export const validate = (mandate, key) => post("/v1/validate", { mandate_text: m
 /** @type {(mandate: string, action: string, key: string) => Promise<Decision>} */
 export const check = (mandate, action, key) => post("/v1/check", { mandate_text: mandate, action_json: action }, key);
 
-/** @type {(mandate: string, action: string, key: string) => Promise<Outline>} */
-export const explain = (mandate, action, key) => post("/try/explain", { mandate_text: mandate, action_json: action }, key);
+/** @type {(mandate: string, action: string, key: string, askers?: Askers) => Promise<Outline>} */
+export const explain = (mandate, action, key, askers) =>
+  post("/try/explain", { mandate_text: mandate, action_json: action, ...askers }, key);
 
 /** @type {() => Promise<Key[]>} */
 export const keys = async () => (await call("/.well-known/hanria-receipt-keys.json")).keys;

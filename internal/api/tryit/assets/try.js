@@ -12,6 +12,8 @@ import { verify } from "./verify.js";
 
 const form = find("#form", HTMLFormElement);
 const keyField = find("#key", HTMLInputElement);
+const userField = find("#user", HTMLTextAreaElement);
+const callerField = find("#caller", HTMLInputElement);
 const checkButton = find("#check", HTMLButtonElement);
 const mandate = new Editor(find("#mandate", HTMLElement), () => {
   outdateProblems();
@@ -45,6 +47,7 @@ async function ask(withAction) {
   edited();
   const mine = (question = Symbol());
   const [text, actionText, key] = [mandate.text, action.text, keyField.value.trim()];
+  const askers = { user_json: userField.value.trim(), caller: callerField.value.trim() };
   const result = find("#result", HTMLElement);
   const empty = !text.trim() ? "mandate" : withAction && !actionText.trim() && "action";
   if (empty) {
@@ -56,8 +59,11 @@ async function ask(withAction) {
   showVerdict("neutral", withAction ? "Checking…" : "Validating…", "Waiting for the server.");
   try {
     const validation = await api.validate(text, key);
-    const decision = withAction ? await api.check(text, actionText, key) : null;
-    const outline = decision && (await api.explain(text, actionText, key).catch((/** @type {Error} */ error) => error));
+    // Check takes only a verified user and caller, so for supposed ones the explanation is the whole answer.
+    const supposed = withAction && (askers.user_json || askers.caller) ? await api.explain(text, actionText, key, askers) : null;
+    /** @type {api.Decision | null} */
+    const decision = supposed ?? (withAction ? await api.check(text, actionText, key) : null);
+    const outline = supposed ?? (decision && (await api.explain(text, actionText, key).catch((/** @type {Error} */ error) => error)));
     const shown = decision && { decision, action: actionText, mandateDigest: validation.mandate_digest };
     const findings = shown && decision.receipt && (await verify(decision.receipt, shown, api.keys));
     if (question !== mine) return;
@@ -101,6 +107,9 @@ function offer(templates) {
       [radio.checked, starter, question] = [true, id, null];
       mandate.load(drafts[0]);
       action.load(drafts[1]);
+      userField.value = recall(`${id}.user`) ?? texts.user;
+      callerField.value = recall(`${id}.caller`) ?? "";
+      find("#askers", HTMLDetailsElement).open = Boolean(userField.value || callerField.value);
       for (const close of closeAdvice) close();
       problemMarks = { text: "", marks: showProblems([], editors) };
       const invitation = "Check the action to see the outcome, the deciding clause and a signed receipt.";
@@ -116,6 +125,12 @@ function offer(templates) {
   (choices.find(({ id }) => id === recall("starter")) ?? choices[0]).choose();
 }
 
+for (const field of [userField, callerField]) {
+  field.addEventListener("input", () => {
+    keep(`${starter}.${field.id}`, field.value);
+    edited();
+  });
+}
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   void ask(event.submitter === checkButton);
