@@ -97,6 +97,7 @@ func (s *Server) warnings(parts service.Config) (warnings []string) {
 			}
 		}
 	}
+	warnings = append(warnings, parts.Principals.Unbound()...)
 	if s.cfg.Retention < s.cfg.MaxTTL {
 		warn("--retention (%v) is below --max-ttl (%v), so a preview can be due for erasure while its request is open",
 			s.cfg.Retention, s.cfg.MaxTTL)

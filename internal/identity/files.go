@@ -29,8 +29,7 @@ const (
 
 // Add stores a new principal and returns its key, which is kept nowhere.
 func Add(dataDir string, p Principal) (key string, err error) {
-	key = keyPrefix + NewSecret()
-	p.KeyHash = Hash(key)
+	key = p.newKey()
 	if err := p.create(dataDir); err != nil {
 		return "", err
 	}
@@ -50,7 +49,7 @@ func (p *Principal) create(dataDir string) error {
 		err = p.save(path(dataDir, p.Name), folder.Create)
 	}
 	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("a principal named %q exists; remove it first to give it a new key", p.Name)
+		return fmt.Errorf("a principal named %q exists; `writ principal rotate` gives it a new key", p.Name)
 	}
 	return err
 }
@@ -140,10 +139,11 @@ func watch(dataDir string, fault func(error)) *folder.Watcher[*Principal] {
 			}
 			return p
 		},
-		// A new principal or invitation works at once. Its JSON would not be valid if it were cut short.
+		// A new principal, key or invitation works at once. Its JSON would not be valid if it were cut short.
 		Whole: func(content []byte, previous *Principal) bool {
 			var p Principal
-			return json.Unmarshal(content, &p) == nil && (previous == nil || previous.ID != p.ID || previous.Invitation != p.Invitation)
+			return json.Unmarshal(content, &p) == nil &&
+				(previous == nil || previous.ID != p.ID || previous.KeyHash != p.KeyHash || previous.Invitation != p.Invitation)
 		},
 	}
 }

@@ -1,15 +1,7 @@
 package identity
 
 import (
-	"cmp"
-	"fmt"
-	"os"
-	"path/filepath"
 	"time"
-
-	"golang.org/x/text/unicode/norm"
-
-	"github.com/writ/writ/internal/platform/folder"
 )
 
 // Invitation lets its holder enrol one passkey as an approver. Its use is recorded in the store,
@@ -22,29 +14,11 @@ type Invitation struct {
 
 // Invite gives an approver an invitation in place of any earlier one, and returns its secret.
 func Invite(dataDir, name string, expires time.Time) (secret string, err error) {
-	if err := checkName(name); err != nil {
-		return "", err
-	}
-	unlock, err := lock(dataDir, name)
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
-	files, err := filesOf(dataDir, norm.NFC.String(name))
-	if len(files) == 0 {
-		return "", cmp.Or(err, errNoPrincipal(dataDir, name))
-	}
-	file := files[0]
-	content, err := os.ReadFile(file)
-	if err != nil {
-		return "", err
-	}
-	p, err := parse(filepath.Base(file), content)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", file, err)
-	}
-	secret = p.invite(expires)
-	return secret, p.save(file, folder.Replace)
+	err = change(dataDir, name, func(p *Principal) error {
+		secret = p.invite(expires)
+		return nil
+	})
+	return secret, err
 }
 
 // AddInvited stores a new approver that has no key, and returns the secret of its invitation.

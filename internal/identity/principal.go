@@ -3,15 +3,19 @@
 package identity
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/identity/issuer"
 	"github.com/writ/writ/internal/policy/action"
 )
 
@@ -25,7 +29,8 @@ const (
 	Auditor  Role = "auditor"
 )
 
-// Principal is a holder of a key, passkeys or a client certificate. Its JSON is a stored format.
+// Principal is a holder of a key, passkeys, a client certificate or an issuer's tokens.
+// Its JSON is a stored format.
 type Principal struct {
 	Name string `json:"name"`
 	// ID tells this principal from an earlier or later one with the same name.
@@ -39,12 +44,16 @@ type Principal struct {
 	Agents []string `json:"agents,omitempty"`
 	// KeyHash is the hex SHA-256 of the key. Keys are random, so a slow hash would add nothing.
 	KeyHash string `json:"key_sha256,omitempty"`
+	// OldKeys still work for a while after a rotation.
+	OldKeys []OldKey `json:"old_keys,omitempty"`
 	// Identity is the URI or DNS name in a caller's client certificate.
 	Identity string `json:"identity,omitempty"`
 	// Issuer names an entry of the issuers file, and Subject is a sub claim of it. A caller shows that issuer's
 	// tokens. An approver is the same person as that account.
 	Issuer  string `json:"issuer,omitempty"`
 	Subject string `json:"subject,omitempty"`
+	// UserIssuers are those whose users a caller may present. With none, it may if only one issuer has users.
+	UserIssuers []string `json:"user_issuers,omitempty"`
 	// Aliases are an approver's other names, such as their e-mail addresses.
 	Aliases []string `json:"aliases,omitempty"`
 	// Invitation is an approver's latest, used or not.
@@ -58,7 +67,15 @@ type Principal struct {
 	// Login is set for an approver who has no file, and is known by single sign-on.
 	Login *approval.Login `json:"-"`
 
+	// key is the hash of the key that was shown, and keyUntil its end if it is an old one.
 	showedKey bool
+	key       [sha256.Size]byte
+	keyUntil  time.Time
+	// workload and user are the tokens that were shown. With either, this is a copy of from, which is in the index.
+	workload, user *issuer.Token
+	from           *Principal
+	// account is an approver's Issuer and Subject, with the issuer's URL.
+	account approval.Account
 }
 
 // ShowedKey reports whether the principal was found by its key. Only Registry.ByKey gives such a one.
@@ -105,11 +122,13 @@ func (p *Principal) check() error {
 		return errors.New("a group's name is blank, or begins or ends with a space")
 	case slices.ContainsFunc(p.Agents, untidy):
 		return errors.New("an agent's name is blank, or begins or ends with a space")
+	case slices.ContainsFunc(p.OldKeys, func(old OldKey) bool { return old.Until.IsZero() }):
+		return errors.New("an old key has no end")
 	case p.ID == "":
 		return errors.New("it has no id")
 	}
 	if _, err := parseIdentity(p.Identity); err != nil && p.Identity != "" {
 		return err
 	}
-	return checkName(p.Name)
+	return cmp.Or(p.checkIssuers(), checkName(p.Name))
 }

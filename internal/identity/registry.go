@@ -3,13 +3,13 @@ package identity
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -21,6 +21,7 @@ import (
 type Registry struct {
 	log     *slog.Logger
 	issuers *issuer.Set
+	now     func() time.Time
 	index   atomic.Pointer[index]
 	// early bounds the reloads that unknown keys can cause.
 	early    *rate.Limiter
@@ -33,14 +34,6 @@ type Registry struct {
 	trouble error
 }
 
-type index struct {
-	all          []*Principal
-	byKey        map[[sha256.Size]byte]*Principal
-	byName       map[string]*Principal
-	byInvitation map[string]*Principal
-	byIdentity   map[san]*Principal
-}
-
 // NewRegistry loads the principals of a data directory, with no issuers.
 func NewRegistry(dataDir string, log *slog.Logger) *Registry {
 	return NewRegistryWith(nil, dataDir, log)
@@ -48,7 +41,7 @@ func NewRegistry(dataDir string, log *slog.Logger) *Registry {
 
 // NewRegistryWith is NewRegistry for a server that has issuers. Poll and Reload follow those too.
 func NewRegistryWith(issuers *issuer.Set, dataDir string, log *slog.Logger) *Registry {
-	r := &Registry{log: log, issuers: issuers, early: rate.NewLimiter(5, 20)}
+	r := &Registry{log: log, issuers: issuers, now: time.Now, early: rate.NewLimiter(5, 20)}
 	r.watcher = watch(dataDir, r.notLoaded)
 	r.index.Store(&index{})
 	r.Reload()
@@ -129,50 +122,22 @@ func (r *Registry) reload(scan func() (bool, error)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	changed, err := scan()
-	if r.noteTrouble(err); !changed {
-		return
+	if r.noteTrouble(err); changed || r.outdated(r.index.Load()) {
+		r.index.Store(r.newIndex())
+		r.changes.Add(1)
 	}
-	next := &index{
-		loaded(r.watcher, r.notLoaded), map[[sha256.Size]byte]*Principal{},
-		map[string]*Principal{}, map[string]*Principal{}, map[san]*Principal{},
-	}
-	for _, p := range next.all {
-		next.byName[p.Name] = p
-		if hash := p.Invitation.Hash; hash != "" {
-			invited := p
-			if _, taken := next.byInvitation[hash]; taken {
-				r.fault("two principals share an invitation, so it enrols neither", "principal", p.Name)
-				invited = nil
-			}
-			next.byInvitation[hash] = invited
-		}
-		if name, err := parseIdentity(p.Identity); err == nil {
-			named := p
-			if _, taken := next.byIdentity[name]; taken {
-				r.fault("two principals share an identity, so it opens neither", "principal", p.Name)
-				named = nil
-			}
-			next.byIdentity[name] = named
-		}
-		hash, err := hex.DecodeString(p.KeyHash)
-		if err != nil || len(hash) != sha256.Size {
-			continue
-		}
-		holder := new(*p)
-		holder.showedKey = true
-		if _, taken := next.byKey[[sha256.Size]byte(hash)]; taken {
-			// A copied file must not give one key two roles, or one person two votes.
-			r.fault("two principals share a key, so it opens neither", "principal", p.Name)
-			holder = nil
-		}
-		next.byKey[[sha256.Size]byte(hash)] = holder
-	}
-	r.index.Store(next)
-	r.changes.Add(1)
 }
 
 // ByKey returns the key's holder, or nil. A key that was added a moment ago is found.
 func (r *Registry) ByKey(key string) *Principal {
+	if p := r.holder(key); p != nil && !r.ended(p.keyUntil) {
+		return p
+	}
+	return nil
+}
+
+// holder is ByKey, and also finds an old key that has ended.
+func (r *Registry) holder(key string) *Principal {
 	hash := sha256.Sum256([]byte(key))
 	if p := r.index.Load().byKey[hash]; p != nil || !r.early.Allow() {
 		return p

@@ -12,6 +12,7 @@ import (
 
 	"github.com/writ/writ/internal/api"
 	"github.com/writ/writ/internal/failure"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/service/admit"
 	"github.com/writ/writ/internal/wire"
@@ -61,6 +62,7 @@ func (r *registrar) admit(name string, streams bool, stream grpc.ServerStream, h
 		Method: name, AllowAnonymous: r.cfg.AllowAnonymous, Traceparent: metadata.ValueFromIncomingContext(ctx, "traceparent"),
 	}
 	knock.Authorization, knock.TLS = metadata.ValueFromIncomingContext(ctx, "authorization"), in.arrival.conn.tls
+	knock.UserToken = metadata.ValueFromIncomingContext(ctx, identity.UserTokenHeader)
 	return r.cfg.Service.Door().Admit(ctx, knock, func(call *admit.Call) error {
 		in.call = call
 		defer func() { in.release() }()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/writ/writ/internal/api/openapi"
 	"github.com/writ/writ/internal/document"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy/schema"
 	"github.com/writ/writ/internal/receipt"
 	"github.com/writ/writ/internal/service"
@@ -74,6 +75,7 @@ func (routes *Routes) isPage(r *http.Request) bool {
 func (api API) admit(method string, r *http.Request, handle func(*admit.Call) error) error {
 	knock := admit.Knock{Method: method, AllowAnonymous: api.AllowAnonymous, Traceparent: r.Header.Values("Traceparent")}
 	knock.Authorization, knock.TLS = r.Header.Values("Authorization"), r.TLS
+	knock.UserToken = r.Header.Values(identity.UserTokenHeader)
 	return api.Service.Door().Admit(r.Context(), knock, handle)
 }
 

@@ -11,6 +11,7 @@ paths:
     post:
       operationId: check
       summary: Decide one action
+      parameters: [{$ref: "#/components/parameters/UserToken"}]
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/CheckRequest"}}}
@@ -60,8 +61,14 @@ paths:
           description: It is, even while the store is down.
           content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
 components:
+  parameters:
+    UserToken:
+      name: writ-user-token
+      in: header
+      description: The token of the end user for whom a caller asks. The action's on_behalf_of must be their name.
+      schema: {type: string}
   securitySchemes:
-    key: {type: http, scheme: bearer, description: "A caller's key. Inline mandates need none on loopback or under --allow-anonymous."}
+    key: {type: http, scheme: bearer, description: "A key, or a workload's token. Inline mandates need none on loopback or under --allow-anonymous."}
   schemas:
     ValidateRequest:
       type: object

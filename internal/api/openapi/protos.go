@@ -50,7 +50,12 @@ func operation(method protoreflect.MethodDescriptor) object {
 	content := func(message protoreflect.Descriptor) object {
 		return object{contentType: object{"schema": ref(message)}}
 	}
+	parameters := []object{}
+	if method.Parent().Name() == "DecisionService" && method.Name() != "GetKeys" {
+		parameters = append(parameters, object{"$ref": "#/components/parameters/UserToken"})
+	}
 	return describe(method, object{
+		"parameters":  parameters,
 		"operationId": fmt.Sprintf("%s_%s", method.Parent().Name(), method.Name()),
 		"tags":        []protoreflect.Name{method.Parent().Name()},
 		"requestBody": object{"required": true, "content": content(method.Input())},

@@ -131,6 +131,9 @@ func parse(file []byte, dir string) ([]Entry, error) {
 		if slices.ContainsFunc(entries, func(other Entry) bool { return other.Name == e.Name }) {
 			r.Fail(item, "has the same `name` as an earlier issuer")
 		}
+		if e.Approvers != nil && slices.ContainsFunc(entries, func(o Entry) bool { return o.URL == e.URL && o.Approvers != nil }) {
+			r.Fail(item, "has `approvers` at the same `url` as an earlier issuer: put all the `grants` in one")
+		}
 		for _, use := range uses {
 			key := [2]string{e.URL, e.audience(use)}
 			if e.Serves(use) && taken[key] {

@@ -19,7 +19,7 @@ import (
 
 const (
 	// MaxTokenBytes bounds a token.
-	MaxTokenBytes = 32 << 10
+	MaxTokenBytes = 16 << 10
 	// skew is how far an issuer's clock may be ahead. Expiry has no such allowance.
 	skew = time.Minute
 )
