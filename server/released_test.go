@@ -21,6 +21,7 @@ import (
 	"github.com/writ/writ/client"
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/audit"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/store/locate"
@@ -122,6 +123,17 @@ func openReleased(t *testing.T, s releasedStore, dir string) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
+
+	// These tokens and requests may bear the caller's name alone, and still a namesake inherits none.
+	waiting := byState[writv1.State_STATE_PENDING]
+	must(r.Approve(r.approver, &writv1.ApproveRequest{Preview: waiting}))
+	r.stop()
+	check(identity.Remove(r.cfg.DataDir, waiting.GetCaller()))
+	r.caller = r.add(identity.Caller, []string{"m"})
+	r.start()
+	wantStatus(t, errOf(r.Confirm(r.caller, &writv1.ConfirmRequest{Preview: waiting, AttemptId: "a"})), codes.PermissionDenied, "TOKEN_INVALID")
+	again := r.preview(waiting.GetEffects().GetSummary())
+	wantStatus(t, errOf(r.Confirm(r.caller, &writv1.ConfirmRequest{Preview: again, AttemptId: "a"})), codes.FailedPrecondition, "APPROVAL_PENDING")
 }
 
 // writeReleased records a server with a request in every state, a passkey, a freeze, and keys that

@@ -30,8 +30,10 @@ func (s Snapshot) Answerable(in Reply, now time.Time) error {
 	switch {
 	case in.RequestID != "" && s.History.Rejection(now) == nil && (live == nil || live.ID != in.RequestID):
 		return errTokenExpired
+	case in.Approved && in.By.Login != nil && now.Sub(in.By.Login.At) > FreshFor:
+		return errSignInAgain
 	case in.Approved:
-		return s.Decision.Needs(s.Preview.Action).WouldCount(in.By, s.Preview.Action)
+		return s.Decision.Needs().WouldCount(in.By, s.Preview.Action)
 	}
 	return nil
 }
@@ -61,7 +63,7 @@ func (s Snapshot) Answer(in Reply, newID string, now time.Time) (Result, error) 
 		others := slices.DeleteFunc(slices.Clone(s.History), func(other *Request) bool { return other == live })
 		return Result{r, append([]Change{change}, others.rejectLive(in, s.Decision, now)...)}, nil
 	}
-	r.Terms = s.Decision.Terms(s.Preview.Action, r.Answers)
+	r.Terms = s.Decision.Terms().Applied(s.Preview.Action, r.Answers, s.Roster)
 	change.Notify = live == nil && !r.Terms.Tally(r.Answers, s.Roster).Needs.Met()
 	return resultOf(change), nil
 }
@@ -75,6 +77,7 @@ func RejectStored(r *Request, h History, by Approver, comment string, now time.T
 	case !now.Before(r.Expires):
 		return Result{}, errTokenExpired
 	}
+	h = slices.DeleteFunc(slices.Clone(h), func(other *Request) bool { return other.apart(r.Requester, r.Terms.Private()) })
 	result := Result{r, h.rejectLive(Reply{By: by, Comment: comment}, Decision{}, now)}
 	if i := slices.IndexFunc(result.Changes, func(c Change) bool { return c.Request.Subject == r.Subject }); i >= 0 {
 		result.Request = result.Changes[i].Request
@@ -101,7 +104,9 @@ func (c *Change) add(in Reply, d Decision, now time.Time) {
 		r.Stage, step = Rejected, StepReject
 	}
 	e := newEvent(step, in.By.Name, r, d, now)
-	e.ActorID, e.Text = in.By.ID, in.Comment
+	e.ActorID, e.Account, e.Text = in.By.ID, in.By.Verified(), in.Comment
 	c.Events = append(c.Events, e)
-	r.Answers = append(r.Answers, Answer{Approver: in.By.Name, ApproverID: in.By.ID, Approved: in.Approved, At: now})
+	r.Answers = append(r.Answers, Answer{
+		Approver: in.By.Name, ApproverID: in.By.ID, Approved: in.Approved, At: now, Login: in.By.Login,
+	})
 }

@@ -26,9 +26,9 @@ func (s Snapshot) Confirm(attempt string, published func(kid string) bool, now t
 	}
 	live := s.History.Live(p.Subject, now)
 	if live == nil {
-		return Result{}, d.Needs(p.Action).pending()
+		return Result{}, d.Needs().pending()
 	}
-	tally := d.Terms(p.Action, live.Answers).Tally(live.Answers, s.Roster)
+	tally := d.Terms().Applied(p.Action, live.Answers, s.Roster).Tally(live.Answers, s.Roster)
 	if !tally.Needs.Met() {
 		return Result{}, tally.Needs.pending()
 	}

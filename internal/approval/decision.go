@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"slices"
 	"time"
 
 	"github.com/writ/writ/internal/policy"
@@ -62,13 +63,24 @@ func (d Decision) UnderFreeze(scope string) Decision {
 // Allows reports whether the action may go before approvers.
 func (d Decision) Allows() bool { return d.Outcome == decide.Permit || d.Outcome == decide.Escalate }
 
-// Terms is what the decision demands of an action that has those answers.
-func (d Decision) Terms(a *action.Action, answers []Answer) Terms {
+// ForApprovers turns a decision that nobody could approve into a denial, so that no tool waits in vain.
+func (d Decision) ForApprovers(a *action.Action) Decision {
+	if a.User == nil && slices.ContainsFunc(d.Terms().Rules, func(r Rule) bool { return r.OnlyRequester }) {
+		d.Verdict = decide.Verdict{
+			Outcome: decide.Deny, Code: "no_user", Clause: d.Clause,
+			Reason: "only the person whom this is for may approve it, and the preview came with no user's token",
+		}
+	}
+	return d
+}
+
+// Terms is what the decision demands of an action that nobody has answered.
+func (d Decision) Terms() Terms {
 	if !d.Allows() {
 		return Terms{}
 	}
-	return NewTerms(d.Policy.Digest(), Rules(d.Approvals), a.OnBehalfOf, answers)
+	return Terms{MandateDigest: d.Policy.Digest(), Rules: Rules(d.Approvals)}
 }
 
-// Needs is what the decision demands of an action that nobody has answered.
-func (d Decision) Needs(a *action.Action) Needs { return d.Terms(a, nil).Tally(nil, nil).Needs }
+// Needs is Terms with nobody counted.
+func (d Decision) Needs() Needs { return d.Terms().Tally(nil, nil).Needs }

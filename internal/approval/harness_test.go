@@ -58,13 +58,13 @@ type world struct {
 
 func newWorld() *world { return &world{now: start, mandate: anyOne, removed: map[string]bool{}} }
 
-func (w *world) roster(name, id string) ([]string, bool) {
+func (w *world) roster(a approval.Answer) (approval.Approver, bool) {
 	for _, who := range []approval.Approver{ana, bo, cy} {
-		if who.Name == name && who.ID == id {
-			return who.Groups, !w.removed[name]
+		if who.Name == a.Approver && who.ID == a.ApproverID {
+			return who, !w.removed[who.Name]
 		}
 	}
-	return nil, false
+	return approval.Approver{}, false
 }
 
 func (w *world) preview(why string) *approval.Preview {

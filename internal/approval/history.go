@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"slices"
 	"time"
 
 	"github.com/writ/writ/internal/approval/token"
@@ -8,6 +9,29 @@ import (
 
 // History is the recent requests of one caller for one operation under one mandate.
 type History []*Request
+
+// Bearing leaves out the requests that have nothing to do with a preview: the open ones that are not its
+// caller's own but a namesake's, and where either is private, those of another user.
+func (h History) Bearing(p *Preview, private bool, own func(*Request) bool) History {
+	requester := RequesterOf(p.Action)
+	return slices.DeleteFunc(slices.Clone(h), func(r *Request) bool {
+		return r.Stage == Open && !own(r) || r.Grant == nil && r.apart(requester, private)
+	})
+}
+
+func (r *Request) apart(other Requester, private bool) bool {
+	return (private || r.Terms.Private()) && r.Requester.Account != other.Account
+}
+
+// Claimant returns the latest request that has the claims for which the preview's token was issued, or nil.
+func (h History) Claimant(p *Preview) (latest *Request) {
+	for _, r := range h {
+		if r.ActionDigest == p.ActionDigest && p.Token.ForUser(r.UserDigest) && (latest == nil || r.Entry > latest.Entry) {
+			latest = r
+		}
+	}
+	return latest
+}
 
 // Live returns the request for s that can still be answered and granted, or nil.
 func (h History) Live(s Subject, now time.Time) *Request {
@@ -36,7 +60,7 @@ func (h History) Spenders(t token.Token) History {
 	var spenders History
 	for _, r := range h {
 		if r.Grant != nil && !t.Issued().After(r.SpentThrough) && t.ForAction(r.ActionDigest) &&
-			t.ForEffects(r.EffectsDigest) {
+			t.ForEffects(r.EffectsDigest) && t.ForUser(r.UserDigest) {
 			spenders = append(spenders, r)
 		}
 	}

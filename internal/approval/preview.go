@@ -13,6 +13,10 @@ import (
 // effects are those that came with it, and may differ from the token's.
 type Preview struct {
 	Subject
+	CallerID string
+	// Unclaimed is why the claims that the token was issued for are not known. Nothing is opened, answered or
+	// granted while it is set.
+	Unclaimed error
 	Token     token.Token
 	TokenText string
 	Action    *action.Action
@@ -32,13 +36,27 @@ func OpenPreview(
 	if a.Fault != nil || !t.ForAction(a.Digest) {
 		return nil, errActionChanged
 	}
-	return &Preview{
+	a.Caller = to.Caller
+	p := &Preview{
 		Subject: Subject{
 			Caller: to.Caller, MandateID: to.MandateID,
 			ActionDigest: a.Digest, OperationDigest: a.OperationDigest(), EffectsDigest: effects.Digest(),
 		},
-		Token: t, TokenText: text, Action: a, Effects: effects,
-	}, nil
+		CallerID: to.CallerID, Token: t, TokenText: text, Action: a, Effects: effects,
+	}
+	if !t.ForUser("") {
+		p.Unclaimed = ErrUnclaimed
+	}
+	return p, nil
+}
+
+// Claim gives the preview its user, and reports false unless the token was issued for exactly those claims.
+func (p *Preview) Claim(user *action.User) bool {
+	if user == nil || !p.Token.ForUser(user.Digest) {
+		return false
+	}
+	p.Action.User, p.UserDigest, p.Unclaimed = user, user.Digest, nil
+	return true
 }
 
 // Since is the time from which the history must be read.

@@ -64,7 +64,7 @@ func TestEveryGrantHasItsOwnApprovals(t *testing.T) {
 				}
 				enough := quorum[w.mandate] > 0 && count >= quorum[w.mandate]
 				if live != nil {
-					terms := w.snapshot(p).Decision.Terms(p.Action, live.Answers)
+					terms := w.snapshot(p).Decision.Terms().Applied(p.Action, live.Answers, w.roster)
 					if state, _ := live.State(terms, w.roster, w.now); (state == approval.Approved) != enough {
 						t.Fatalf("the request is %s with %d approvals", state, count)
 					}

@@ -2,11 +2,10 @@ package approval
 
 import (
 	"slices"
-	"strings"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/mandate"
 )
 
@@ -15,6 +14,7 @@ type Rule struct {
 	Quorum           int    `json:"quorum"`
 	Group            string `json:"group,omitempty"`
 	ExcludeRequester bool   `json:"exclude_requester,omitempty"`
+	OnlyRequester    bool   `json:"only_requester,omitempty"`
 }
 
 // Anyone is the rule where a mandate states none.
@@ -25,7 +25,7 @@ func Rules(approvals []*mandate.Approval) []Rule {
 	var rules []Rule
 	seen := map[Rule]bool{}
 	for _, a := range approvals {
-		if rule := (Rule{a.Quorum, norm.NFC.String(a.Group), a.ExcludeRequester}); !seen[rule] {
+		if rule := (Rule{a.Quorum, norm.NFC.String(a.Group), a.ExcludeRequester, a.OnlyRequester}); !seen[rule] {
 			rules, seen[rule] = append(rules, rule), true
 		}
 	}
@@ -35,22 +35,17 @@ func Rules(approvals []*mandate.Approval) []Rule {
 	return rules
 }
 
-// Counts reports whether an approver in those groups counts towards the rule.
-func (r Rule) Counts(groups []string, isRequester bool) bool {
-	if r.ExcludeRequester && isRequester {
+// standing is whether an approver may be the requester, and whether they certainly are.
+type standing struct{ mayBe, is bool }
+
+// counts reports whether an approver in those groups counts towards the rule.
+func (r Rule) counts(groups []string, requester standing) bool {
+	if r.ExcludeRequester && requester.mayBe || r.OnlyRequester && !requester.is {
 		return false
 	}
 	return r.Group == "" || slices.ContainsFunc(groups, func(group string) bool {
 		return norm.NFC.String(group) == r.Group
 	})
-}
-
-// IsRequester reports whether an action's on_behalf_of is a spelling of an approver's name.
-func IsRequester(name, onBehalfOf string) bool { return foldName(name) == foldName(onBehalfOf) }
-
-func foldName(name string) string {
-	// Folding swaps the cases of Cherokee, so lowering follows it.
-	return norm.NFC.String(strings.ToLower(cases.Fold().String(norm.NFD.String(strings.TrimSpace(name)))))
 }
 
 // Terms is what one version of a mandate demands of a request, so that answers can be counted without
@@ -61,16 +56,33 @@ type Terms struct {
 	Rules []Rule `json:"rules"`
 	// Requesters are the ids of those who answered and whom a rule bars as the requester.
 	Requesters []string `json:"requesters,omitempty"`
+	// Verified are the ids of those who answered and are certainly the requester.
+	Verified []string `json:"verified,omitempty"`
 }
 
-// NewTerms applies rules to the answers given for an action with that on_behalf_of.
-func NewTerms(mandateDigest string, rules []Rule, onBehalfOf string, answers []Answer) Terms {
-	t := Terms{MandateDigest: mandateDigest, Rules: rules}
-	if slices.ContainsFunc(rules, func(r Rule) bool { return r.ExcludeRequester }) {
-		for _, a := range answers {
-			if IsRequester(a.Approver, onBehalfOf) {
-				t.Requesters = append(t.Requesters, a.ApproverID)
-			}
+// Personal reports whether any rule asks who the requester is.
+func (t Terms) Personal() bool {
+	return slices.ContainsFunc(t.Rules, func(r Rule) bool { return r.ExcludeRequester || r.OnlyRequester })
+}
+
+// Private reports whether the requester alone is asked. No other approver then sees the request.
+func (t Terms) Private() bool {
+	return len(t.Rules) > 0 && !slices.ContainsFunc(t.Rules, func(r Rule) bool { return !r.OnlyRequester })
+}
+
+// Applied returns the terms with the requester picked out among those who answered for the action.
+func (t Terms) Applied(a *action.Action, answers []Answer, roster Roster) Terms {
+	t.Requesters, t.Verified = nil, nil
+	if !t.Personal() {
+		return t
+	}
+	for _, answer := range answers {
+		who, ok := roster(answer)
+		if !ok || who.MayBeRequester(a) { // one who is gone may come back before the terms are applied again
+			t.Requesters = append(t.Requesters, answer.ApproverID)
+		}
+		if ok && who.Is(RequesterOf(a)) {
+			t.Verified = append(t.Verified, answer.ApproverID)
 		}
 	}
 	return t

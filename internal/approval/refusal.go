@@ -18,6 +18,9 @@ const (
 	ReasonApprovalPending = "APPROVAL_PENDING"
 )
 
+// ReasonSignInAgain refuses an approver whose sign-in at their issuer is too old.
+const ReasonSignInAgain = "SIGN_IN_AGAIN"
+
 func refuse(reason, message string) *failure.Error {
 	return &failure.Error{Code: codes.FailedPrecondition, Reason: reason, Message: message}
 }
@@ -44,10 +47,18 @@ var (
 	ErrTokenInvalid = &failure.Error{Code: codes.PermissionDenied, Reason: ReasonTokenInvalid,
 		Message: "this service did not issue that token to this caller for this mandate"}
 	ErrEffectsChanged = refuse(ReasonEffectsChanged, "the effects differ from those that were previewed: preview again")
-	ErrNoRequest      = failure.New(codes.NotFound, "there is no request with that id")
+	ErrNotRequester   = failure.New(codes.PermissionDenied, "only the person whom this is for may answer it")
+	ErrUserChanged    = refuse(ReasonActionChanged, "the user's claims differ from those that were previewed")
+	// ErrUnclaimed and ErrClaimsErased are for Preview.Unclaimed.
+	ErrUnclaimed = refuse(ReasonApprovalPending, "this has not been approved yet, and is in no inbox: open its link, "+
+		"or send RequestApproval the preview's user_json or the user's token")
+	ErrClaimsErased = refuse(ReasonTokenExpired, "the user's claims were erased from this request: preview again")
+	ErrNoRequest    = failure.New(codes.NotFound, "there is no request with that id")
 )
 
 var (
+	errSignInAgain = &failure.Error{Code: codes.Unauthenticated, Reason: ReasonSignInAgain,
+		Message: "approving takes a sign-in from the last 15 minutes: sign in again"}
 	errActionChanged = refuse(ReasonActionChanged, "the action differs from the one that was previewed")
 	errAlreadyUsed   = refuse(ReasonAlreadyUsed, "this was granted once already, and the token is spent")
 	errTokenExpired  = refuse(ReasonTokenExpired, "the preview has expired: preview again")

@@ -35,6 +35,8 @@ type Subject struct {
 	EffectsDigest string `json:"effects_digest"`
 	// OperationDigest follows from the action, and leaves out the justification and who asks.
 	OperationDigest string `json:"operation_digest"`
+	// UserDigest is of the verified user's claims, if there are any.
+	UserDigest string `json:"user_digest,omitempty"`
 }
 
 // Request is a preview that was put before approvers. Its JSON is a stored format. It holds none of
@@ -43,6 +45,10 @@ type Subject struct {
 type Request struct {
 	ID string `json:"id"`
 	Subject
+	// CallerID is empty in a request of the first release.
+	CallerID  string    `json:"caller_id,omitempty"`
+	Requester Requester `json:"requester,omitzero"`
+
 	Stage   Stage     `json:"stage"`
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires"`
@@ -76,6 +82,8 @@ type Answer struct {
 	Approved   bool      `json:"approved"`
 	At         time.Time `json:"at"`
 	Entry      int64     `json:"entry"`
+	// Login is set for an approver who came by single sign-on.
+	Login *Login `json:"login,omitempty"`
 }
 
 // Live reports whether the request can still be answered and granted.

@@ -41,6 +41,8 @@ type Event struct {
 	Step           Step
 	At             time.Time
 	Actor, ActorID string
+	// Account is the actor's, if an approver has one.
+	Account Account
 	// MandateDigest and Clause are those in force at this step, which may not be those of the opening.
 	MandateDigest, Clause string
 	// Approvers are those who counted towards a grant.

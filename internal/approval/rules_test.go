@@ -8,6 +8,7 @@ import (
 
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/approval/token"
+	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/receipt"
 )
@@ -117,7 +118,8 @@ func TestTally(t *testing.T) {
 		"not the requester": {[]approval.Rule{others}, yes(ana, bo), "true [bo]"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tally := approval.NewTerms("", c.rules, " ANA", c.answers).Tally(c.answers, newWorld().roster)
+			roster := newWorld().roster
+			tally := approval.Terms{Rules: c.rules}.Applied(&action.Action{OnBehalfOf: " ANA"}, c.answers, roster).Tally(c.answers, roster)
 			want(t, fmt.Sprint(tally.Needs.Met(), " ", tally.Counted), c.want)
 		})
 	}

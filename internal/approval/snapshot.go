@@ -37,6 +37,10 @@ func (s Snapshot) tokenRefusal(now time.Time) error {
 		return ErrEffectsChanged
 	case !now.Before(p.Token.Expires()):
 		return errTokenExpired
+	case p.Unclaimed != nil && s.Frozen != "":
+		return s.denial()
+	case p.Unclaimed != nil:
+		return cmp.Or(s.rejection(now), p.Unclaimed)
 	}
 	return nil
 }
@@ -86,7 +90,8 @@ func (s Snapshot) open(id, actor string, now time.Time) Change {
 	p := s.Preview
 	r := &Request{
 		ID: id, Subject: p.Subject, Stage: Open, Created: now, Expires: p.Token.Expires(), Token: p.TokenText,
-		Kind: p.Action.Kind.String(), Verb: p.Verb, Terms: s.Decision.Terms(p.Action, nil),
+		Kind: p.Action.Kind.String(), Verb: p.Verb, Terms: s.Decision.Terms(),
+		CallerID: p.CallerID, Requester: RequesterOf(p.Action),
 	}
 	if clause := s.Decision.Clause; clause != nil {
 		r.Clause, r.ClauseNote = clause.ID, clause.Note

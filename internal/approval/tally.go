@@ -12,9 +12,9 @@ import (
 	"github.com/writ/writ/internal/wire/display"
 )
 
-// Roster gives an approver's groups as they are now. It reports false for one who was removed or may
+// Roster gives an answer's approver as they are now. It reports false for one who was removed or may
 // no longer answer for the mandate. It must read only memory.
-type Roster func(name, id string) (groups []string, ok bool)
+type Roster func(Answer) (_ Approver, ok bool)
 
 // Need is a rule, with the names of those whose approvals count towards it.
 type Need struct {
@@ -36,19 +36,22 @@ type Tally struct {
 
 // Tally counts the approvals of those who are still on the roster. One approval may count towards
 // several rules: if ana is in the groups release and dba, she alone meets "1 from release" and "1 from dba".
+// A person counts once towards a rule, however many identities they answer under.
 func (t Terms) Tally(answers []Answer, roster Roster) Tally {
 	var tally Tally
 	for _, rule := range t.Rules {
 		tally.Needs = append(tally.Needs, Need{Rule: rule})
 	}
+	counted := make([][]Approver, len(t.Rules))
 	for _, a := range answers {
-		groups, ok := roster(a.Approver, a.ApproverID)
+		who, ok := roster(a)
 		if !a.Approved || !ok {
 			continue
 		}
-		counts := false
+		counts, requester := false, standing{slices.Contains(t.Requesters, who.ID), slices.Contains(t.Verified, who.ID)}
 		for i, rule := range t.Rules {
-			if rule.Counts(groups, slices.Contains(t.Requesters, a.ApproverID)) {
+			if rule.counts(who.Groups, requester) && !slices.ContainsFunc(counted[i], who.Same) {
+				counted[i] = append(counted[i], who)
 				tally.Needs[i].Approvers, counts = append(tally.Needs[i].Approvers, a.Approver), true
 			}
 		}
@@ -84,7 +87,12 @@ func (needs Needs) pending() error {
 // FromWhom says who counts towards the rule, as in "from release (not the requester)". It is safe to show.
 func (r Rule) FromWhom() string {
 	text := "from any approver"
-	if r.Group != "" {
+	switch {
+	case r.OnlyRequester && r.Group != "":
+		text = "from the requester, as a member of " + display.Text(r.Group)
+	case r.OnlyRequester:
+		text = "from the requester"
+	case r.Group != "":
 		text = "from " + display.Text(r.Group)
 	}
 	if r.ExcludeRequester {
@@ -95,13 +103,14 @@ func (r Rule) FromWhom() string {
 
 // WouldCount refuses an approver whose approval of the action would count towards none of the needs.
 func (needs Needs) WouldCount(who Approver, a *action.Action) error {
-	isRequester, barred := IsRequester(who.Name, a.OnBehalfOf), false
+	requester, barred := standing{who.MayBeRequester(a), who.Is(RequesterOf(a))}, false
 	var groups []string
 	for _, n := range needs {
 		switch {
-		case n.Counts(who.Groups, isRequester):
+		case n.counts(who.Groups, requester):
 			return nil
-		case n.Counts(who.Groups, false):
+		case n.OnlyRequester && !requester.is:
+		case n.counts(who.Groups, standing{}):
 			barred = true
 		default:
 			groups = append(groups, display.Text(n.Group))
@@ -115,6 +124,8 @@ func (needs Needs) WouldCount(who Approver, a *action.Action) error {
 		slices.Sort(groups)
 		return failure.New(codes.PermissionDenied, "%s is not in the group %s, whose approval this needs",
 			who.Name, strings.Join(slices.Compact(groups), " or "))
+	case len(needs) > 0:
+		return ErrNotRequester
 	}
 	return nil
 }

@@ -45,6 +45,8 @@ type Event struct {
 	Actor string
 	// ActorID tells an approver from another with the same name.
 	ActorID string
+	// Account is an approver's at an issuer, if they have one.
+	Account approval.Account
 
 	RequestID string
 	approval.Subject
@@ -70,6 +72,8 @@ type Content struct {
 	// ActionJSON and Effects are the preview that opened a request.
 	ActionJSON string          `json:"action_json"`
 	Effects    receipt.Effects `json:"effects"`
+	// UserJSON has the claims of its verified user.
+	UserJSON string `json:"user_json"`
 	// Text is an approver's comment, a report's detail or an operator's reason.
 	Text string `json:"text"`
 }
@@ -95,6 +99,7 @@ func (e Event) Entry(index int64) Entry {
 		"request_id", e.RequestID, "caller", e.Caller, "mandate_ref", e.MandateID, "mandate_digest", e.MandateDigest,
 		"clause", e.Clause, "kind", e.Kind, "verb", ShortVerb(e.Verb), "reason", e.Reason,
 		"action_digest", e.ActionDigest, "effects_digest", e.EffectsDigest, "content_digest", contentDigest,
+		"user_digest", e.UserDigest, "issuer", e.Account.Issuer, "subject", e.Account.Subject,
 	)
 	members = append(members, canonjson.Field("index", canonjson.Int(index)))
 	if len(e.Approvers) > 0 {
@@ -123,7 +128,7 @@ func (c Content) value() (canonjson.Value, bool) {
 	if c.ActionJSON == "" && c.Text == "" {
 		return canonjson.Value{}, false
 	}
-	members := texts("action_json", c.ActionJSON, "text", c.Text, "salt", rand.Text())
+	members := texts("action_json", c.ActionJSON, "user_json", c.UserJSON, "text", c.Text, "salt", rand.Text())
 	if c.ActionJSON != "" {
 		members = append(members, canonjson.Field("effects", c.Effects.Value()))
 	}

@@ -68,6 +68,7 @@ func (known enrolments) approval(index int64, leaf canonjson.Value) (Approval, e
 		Subject: approval.Subject{
 			Caller: textOf(leaf, "caller"), MandateID: textOf(leaf, "mandate_ref"),
 			ActionDigest: textOf(leaf, "action_digest"), EffectsDigest: textOf(leaf, "effects_digest"),
+			UserDigest: textOf(leaf, "user_digest"),
 		},
 	}
 	signed, byPasskey := leaf.Get("assertion")

@@ -52,6 +52,22 @@ func (s *Service) stillMayUse(who *identity.Principal, p *approval.Preview) erro
 	return needAgent(who, p.Action)
 }
 
+// attribute gives an action what was verified of who asks: the caller that the door found, and its user.
+func attribute(a *action.Action, who *identity.Principal) error {
+	if who != nil {
+		a.Caller, a.User = who.Name, who.User
+	}
+	return needUser(who, a)
+}
+
+// needUser has an action name the user whose token came with it, so that its digest binds them too.
+func needUser(who *identity.Principal, a *action.Action) error {
+	if who == nil || who.User == nil || a.OnBehalfOf == who.UserName && a.OnBehalfOf != "" || a.Fault != nil {
+		return nil
+	}
+	return fail(codes.PermissionDenied, "requested_by.on_behalf_of must be the name of the user whose token was sent")
+}
+
 // needAgent keeps a caller to its agents' names. An action that names none is left to its own fault.
 func needAgent(who *identity.Principal, a *action.Action) error {
 	if who == nil || len(who.Agents) == 0 || slices.Contains(who.Agents, a.Agent) || a.Agent == "" && a.Fault != nil {

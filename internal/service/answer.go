@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -52,10 +53,6 @@ type question interface {
 	GetPreview() *writv1.Preview
 }
 
-func approver(who *identity.Principal) approval.Approver {
-	return approval.Approver{Name: who.Name, ID: who.ID, Groups: who.Groups}
-}
-
 // answer is the one way to a stored answer. verify is nil without a passkey.
 func (s *Service) answer(
 	ctx context.Context, who *identity.Principal, q question, in approval.Reply, verify signin.Verifier,
@@ -69,7 +66,7 @@ func (s *Service) answer(
 	in.RequestID = q.GetRequestId()
 	known := store.Known{}
 	m, err := s.asked(ctx, who, q, known)
-	uncheckable := errors.Is(err, errErased) || errors.Is(err, errTokenRevoked) || errors.Is(err, errNoSigningKey)
+	uncheckable := slices.Contains([]error{errErased, errTokenRevoked, errNoSigningKey, errCallerGone}, err)
 	if uncheckable && !in.Approved && in.RequestID != "" {
 		return s.rejectStored(ctx, who, in)
 	}
@@ -88,7 +85,7 @@ func (s *Service) answer(
 	allowed := func() error {
 		latest, err := s.authorize(who, identity.Approver, m.MandateID)
 		if err == nil {
-			in.By = approver(latest)
+			in.By = s.records.Person(latest)
 		}
 		return err
 	}
@@ -114,7 +111,14 @@ func (s *Service) asked(ctx context.Context, who *identity.Principal, q question
 		if err != nil {
 			return nil, err
 		}
-		stored, err := s.visible(v, who, q.GetRequestId())
+		r, err := s.held(v, who, q.GetRequestId())
+		if err != nil {
+			return nil, err
+		}
+		if !s.records.Owned(r) {
+			return nil, errCallerGone
+		}
+		stored, err := s.records.Present(v, r)
 		if err != nil {
 			return nil, err
 		}
@@ -126,11 +130,18 @@ func (s *Service) asked(ctx context.Context, who *identity.Principal, q question
 	if err != nil {
 		return nil, err
 	}
-	m, err := s.openPreview(who, preview.GetCaller(), preview)
-	if q.GetRequestId() != "" && errors.Is(err, approval.ErrTokenInvalid) {
+	m, err := s.openPreview(ctx, who, s.cfg.Principals.Named(preview.GetCaller()), preview)
+	switch {
+	case q.GetRequestId() != "" && errors.Is(err, approval.ErrTokenInvalid):
 		return nil, errTokenRevoked
+	case err != nil:
+		return nil, err
+	case m.Unclaimed != nil:
+		return nil, fail(codes.InvalidArgument, "this was previewed for a verified user, and lacks its user_json")
+	case m.decision.Terms().Private() && !s.records.Person(who).Is(approval.RequesterOf(m.Action)):
+		return nil, approval.ErrNotRequester
 	}
-	return m, err
+	return m, nil
 }
 
 // rejectStored rejects a request whose preview can no longer be checked.
@@ -146,7 +157,7 @@ func (s *Service) rejectStored(
 		if err != nil {
 			return approval.Result{}, err
 		}
-		return approval.RejectStored(r, h, approver(who), in.Comment, now)
+		return approval.RejectStored(r, h, s.records.Person(who), in.Comment, now)
 	})
 	if err != nil {
 		return nil, err

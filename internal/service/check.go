@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -74,11 +75,11 @@ func (s *Service) check(
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	who, err := s.checker(who, req.GetMandateId())
+	latest, err := s.checker(who, req.GetMandateId())
 	if err != nil {
 		return nil, err
 	}
-	if err := needAgent(who, a); err != nil {
+	if err := cmp.Or(needAgent(latest, a), attribute(a, who)); err != nil {
 		return nil, err
 	}
 	now := s.cfg.Now()

@@ -43,7 +43,7 @@ func (s *Service) Confirm(
 		return nil, err
 	}
 	var r *approval.Request
-	m, err := s.openPreview(latest, who.Name, preview)
+	m, err := s.openPreview(ctx, who, latest, preview)
 	if err == nil {
 		r, err = s.grant(ctx, who, m, attempt)
 	}

@@ -45,8 +45,11 @@ func (s *Service) held(v store.View, who *identity.Principal, id string) (*appro
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.authorize(who, identity.Approver, r.MandateID); err != nil {
+	if who, err = s.authorize(who, identity.Approver, r.MandateID); err != nil {
 		return nil, err
+	}
+	if !s.records.Sees(who, r) {
+		return nil, approval.ErrNoRequest
 	}
 	return r, nil
 }
@@ -73,7 +76,7 @@ func (s *Service) ListRequests(
 		}
 		if wanted, err := r.InState(req.GetState(), now); err != nil {
 			return nil, err
-		} else if wanted {
+		} else if wanted && s.records.Sees(who, r.Request) {
 			if len(resp.Requests) == size || bytes > pageBytes {
 				resp.NextPageToken = strconv.FormatInt(last, 10)
 				break
@@ -95,7 +98,7 @@ func (s *Service) History(ctx context.Context, who *identity.Principal, q search
 	if err != nil {
 		return nil, err
 	}
-	return search.Find(ctx, s.cfg.Store, s.records, who.Mandates, q, s.cfg.Now())
+	return search.Find(ctx, s.cfg.Store, s.records, who, q, s.cfg.Now())
 }
 
 // Trail returns a request and the entries that changed it, as the log has them.

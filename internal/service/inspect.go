@@ -42,11 +42,11 @@ func (s *Service) Inspect(ctx context.Context, who *identity.Principal, q questi
 		Preview: &writv1.Preview{
 			MandateId: p.MandateID, Caller: p.Caller, ConfirmToken: p.TokenText,
 			ExpiresAt:  timestamppb.New(p.Token.Expires()),
-			ActionJson: p.ActionJSON(), Effects: wire.EffectsProto(p.Effects),
+			ActionJson: p.ActionJSON(), Effects: wire.EffectsProto(p.Effects), UserJson: p.Action.User.JSON(),
 		},
 	}
 	if now.Before(p.Token.Expires()) {
-		out.Needs = records.Needs(snap.Decision.Needs(p.Action))
+		out.Needs = records.Needs(snap.Decision.Needs())
 	} else {
 		out.State = writv1.State_STATE_EXPIRED
 	}

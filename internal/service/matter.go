@@ -6,16 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/protobuf/proto"
-
-	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/approval/token"
-	"github.com/writ/writ/internal/audit"
-	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
-	"github.com/writ/writ/internal/wire"
 )
 
 // errOutdated says that a decision must be made again, as its mandate has been replaced, begun or ended.
@@ -31,31 +23,9 @@ type matter struct {
 	decided  time.Time
 }
 
-// openPreview applies the refusals that need no store to a preview that who sent, and decides its action.
-func (s *Service) openPreview(who *identity.Principal, caller string, preview *writv1.Preview) (*matter, error) {
-	a, err := wire.Action(preview.GetAction(), preview.GetActionJson())
-	if err != nil {
-		return nil, fail(codes.InvalidArgument, "preview: %v", err)
-	}
-	if err := needAgent(who, a); err != nil {
-		return nil, err
-	}
-	to := token.Audience{Caller: caller, MandateID: preview.GetMandateId()}
-	keys := s.cfg.Keys.Keys().Tokens
-	if len(keys) == 0 {
-		return nil, errNoSigningKey
-	}
-	p, err := approval.OpenPreview(keys, preview.GetConfirmToken(), to, a, wire.Effects(preview.GetEffects()))
-	if err != nil {
-		return nil, err
-	}
-	p.Verb = audit.ShortVerb(a.Verb)
-	return s.judge(p, proto.Size(preview)), nil
-}
-
 func (s *Service) judge(p *approval.Preview, bytes int) *matter {
 	now := s.cfg.Now()
-	return &matter{p, bytes, approval.Decide(s.cfg.Mandates.Get(p.MandateID), p.Action, now), now}
+	return &matter{p, bytes, approval.Decide(s.cfg.Mandates.Get(p.MandateID), p.Action, now).ForApprovers(p.Action), now}
 }
 
 // keys declares what snapshot reads.
@@ -68,12 +38,16 @@ func (s *Service) snapshot(v store.View, m *matter, now time.Time) (snap approva
 	if !m.decision.Stands(s.cfg.Mandates.Get(m.MandateID), now) {
 		return snap, errOutdated
 	}
+	if s.cfg.Principals.Current(m.Caller, m.CallerID) == nil {
+		return snap, errCallerGone
+	}
 	snap = approval.Snapshot{Preview: m.Preview, Decision: m.decision, Roster: s.records.Roster(m.MandateID)}
 	if snap.Frozen, err = v.Frozen(m.Caller, m.MandateID); err != nil {
 		return snap, err
 	}
 	// The earlier time is the declared one, unless the clock has been set back.
-	snap.History, err = v.History(m.Subject, m.Since(slices.MinFunc([]time.Time{m.decided, now}, time.Time.Compare)))
+	history, err := v.History(m.Subject, m.Since(slices.MinFunc([]time.Time{m.decided, now}, time.Time.Compare)))
+	snap.History = history.Bearing(m.Preview, m.decision.Terms().Private(), s.records.Owned)
 	return snap, err
 }
 

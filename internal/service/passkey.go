@@ -28,7 +28,7 @@ func (s *Service) BeginApproval(ctx context.Context, who *identity.Principal, q 
 	if err != nil {
 		return signin.Ceremony{}, err
 	}
-	yes := approval.Reply{By: approver(latest), Approved: true, RequestID: q.GetRequestId()}
+	yes := approval.Reply{By: s.records.Person(latest), Approved: true, RequestID: q.GetRequestId()}
 	if err := snap.Answerable(yes, now); err != nil {
 		return signin.Ceremony{}, s.explained(ctx, err)
 	}

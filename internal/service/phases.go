@@ -57,7 +57,7 @@ func (s *Service) commit(ctx context.Context, w write, apply rule) (*approval.Re
 				return err
 			}
 			if change.Notify {
-				for _, name := range s.cfg.Webhooks.For(change.Request.MandateID) {
+				for _, name := range s.cfg.Webhooks.For(change.Request) {
 					tx.Enqueue(change.Request.ID, name, now)
 				}
 			}
@@ -101,12 +101,13 @@ var eventNames = [...]string{
 
 func auditEvent(r *approval.Request, e approval.Event, proof *signin.Proof) audit.Event {
 	out := audit.Event{
-		What: eventNames[e.Step], At: e.At, Actor: e.Actor, ActorID: e.ActorID,
+		What: eventNames[e.Step], At: e.At, Actor: e.Actor, ActorID: e.ActorID, Account: e.Account,
 		RequestID: r.ID, Subject: r.Subject, Kind: r.Kind, Verb: r.Verb,
 		MandateDigest: e.MandateDigest, Clause: e.Clause, Approvers: e.Approvers, Content: audit.Content{Text: e.Text},
 	}
 	if e.Preview != nil {
 		out.Content.ActionJSON, out.Content.Effects = e.Preview.ActionJSON(), e.Preview.Effects
+		out.Content.UserJSON = e.Preview.Action.User.JSON()
 	}
 	if proof != nil && e.Step == approval.StepApprove {
 		out.Assertion = proof.Evidence()

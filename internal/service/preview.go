@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -31,7 +32,7 @@ func (s *Service) Preview(
 	_ context.Context, who *identity.Principal, req *writv1.PreviewRequest,
 ) (*writv1.PreviewResponse, error) {
 	id := req.GetMandateId()
-	who, err := s.authorize(who, identity.Caller, id)
+	latest, err := s.authorize(who, identity.Caller, id)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +40,7 @@ func (s *Service) Preview(
 	if err != nil {
 		return nil, fail(codes.InvalidArgument, "%v", err)
 	}
-	if err := needAgent(who, a); err != nil {
+	if err := cmp.Or(needAgent(latest, a), attribute(a, who)); err != nil {
 		return nil, err
 	}
 	effects := wire.Effects(req.GetEffects())
@@ -54,7 +55,7 @@ func (s *Service) Preview(
 	}
 
 	now := s.cfg.Now()
-	decided := s.decide(who, id, s.cfg.Mandates.Get(id), a, now)
+	decided := s.decide(who, id, s.cfg.Mandates.Get(id), a, now).ForApprovers(a)
 	d := reply.Decision(decided.Verdict, id, a)
 	if !decided.Allows() {
 		return &writv1.PreviewResponse{Decision: d}, nil
@@ -70,15 +71,19 @@ func (s *Service) Preview(
 	expires = expires.Truncate(time.Microsecond) // as the token holds it
 	var nonce token.Nonce
 	rand.Read(nonce[:])
+	claims := token.Claims{
+		Audience:     token.Audience{Caller: who.Name, CallerID: who.ID, MandateID: id},
+		ActionDigest: a.Digest, EffectsDigest: effects.Digest(), Issued: now, Expires: expires,
+	}
+	if a.User != nil {
+		claims.UserDigest = a.User.Digest
+	}
 	preview := &writv1.Preview{
 		MandateId: id, Caller: who.Name, ActionJson: string(canonjson.Append(nil, a.Document)),
 		Effects: wire.EffectsProto(effects), ExpiresAt: timestamppb.New(expires),
-		ConfirmToken: token.Issue(keys.Token, nonce, token.Claims{
-			Audience:     token.Audience{Caller: who.Name, MandateID: id},
-			ActionDigest: a.Digest, EffectsDigest: effects.Digest(), Issued: now, Expires: expires,
-		}),
+		ConfirmToken: token.Issue(keys.Token, nonce, claims), UserJson: a.User.JSON(),
 	}
-	needs := records.Needs(decided.Needs(a))
+	needs := records.Needs(decided.Needs())
 	return &writv1.PreviewResponse{
 		Decision: d, Preview: preview, ApprovalUrl: s.approvalURL(preview), Needs: needs,
 		Text: describe.Preview(preview, a, d.GetClause(), d.GetClauseNote(), needs),

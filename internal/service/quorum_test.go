@@ -216,12 +216,11 @@ func TestQuorumChangesReachAWatch(t *testing.T) {
 func TestACallerKeepsToItsAgents(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	p := w.approved("1")
-	w.remove("tool")
 	for _, c := range []struct {
 		agents []string
 		want   string
 	}{{[]string{"A", "b"}, "PermissionDenied"}, {[]string{"b", "a"}, "OK"}} {
-		w.caller = w.principal(identity.Principal{Name: "tool", Role: identity.Caller, Agents: c.agents})
+		w.rewrite(w.caller, func(p *identity.Principal) { p.Agents = c.agents })
 		action := p.GetActionJson()
 		for _, got := range []string{
 			outcome(w.checkUser()),
@@ -231,6 +230,5 @@ func TestACallerKeepsToItsAgents(t *testing.T) {
 		} {
 			w.want(got, c.want)
 		}
-		w.remove("tool")
 	}
 }

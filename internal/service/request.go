@@ -26,7 +26,7 @@ func (s *Service) RequestApproval(
 	if wait < 0 {
 		return nil, fail(codes.InvalidArgument, "wait is negative")
 	}
-	m, err := s.openPreview(latest, who.Name, req.GetPreview())
+	m, err := s.openPreview(ctx, who, latest, req.GetPreview())
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,8 @@ func (s *Service) RequestApproval(
 		defer account.Release(admit.Waiters, 1)
 	}
 	allowed := func() error { return s.stillMayUse(who, m.Preview) }
-	w := write{by: who, keys: []store.Key{store.LiveKey(m.Caller, m.decided)}, bytes: m.bytes, known: store.Known{}}
+	live := store.LiveKey(m.Caller, m.CallerID, m.decided)
+	w := write{by: who, keys: []store.Key{live}, bytes: m.bytes, known: store.Known{}}
 	var r *approval.Request
 	if err := account.While(admit.Writes, func() (err error) {
 		r, err = s.settle(ctx, w, m, allowed, ask)
@@ -57,7 +58,7 @@ func (s *Service) RequestApproval(
 }
 
 func ask(v store.View, snap approval.Snapshot, now time.Time) (_ approval.Result, err error) {
-	if snap.LiveRequests, err = v.CountLive(snap.Preview.Caller, now); err != nil {
+	if snap.LiveRequests, err = v.CountLive(snap.Preview.Caller, snap.Preview.CallerID, now); err != nil {
 		return approval.Result{}, err
 	}
 	return snap.Ask(records.NewID(), now)

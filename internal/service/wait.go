@@ -20,14 +20,13 @@ func (s *Service) await(
 	view := s.cfg.Store.View(ctx)
 	for end, read := time.Now().Add(wait), true; ; {
 		if read {
-			r, err = records.Find(view, id)
-		}
-		if err := cmp.Or(err, allowed()); err != nil {
-			return nil, err
+			if r, err = records.Find(view, id); err != nil {
+				return nil, err
+			}
 		}
 		now := s.cfg.Now()
 		pending, err := s.records.InState(view, r, writv1.State_STATE_PENDING, now)
-		if err != nil {
+		if err := cmp.Or(allowed(), err); err != nil {
 			return nil, err
 		}
 		if !pending || time.Until(end) <= 0 {

@@ -93,10 +93,10 @@ type watcher struct {
 }
 
 // send authorises each request anew, since a slow reader can make one round last for any time. It
-// skips one under a mandate that the approver has lost.
+// skips one that the approver may not see.
 func (w watcher) send(r records.Found) error {
 	who, err := w.svc.current(w.who, identity.Approver)
-	if err := cmp.Or(w.ctx.Err(), err); err != nil || !who.Holds(r.MandateID) {
+	if err := cmp.Or(w.ctx.Err(), err); err != nil || !w.svc.records.Sees(who, r.Request) {
 		return err
 	}
 	request, err := r.Present()
@@ -131,7 +131,7 @@ func (w watcher) versions() (versions, *identity.Principal, error) {
 }
 
 // sendRecounted sends the live requests whose approvals must be counted again, as the mandate or an
-// approver has changed.
+// approver has changed, and those whose caller is gone.
 func (w watcher) sendRecounted(before, after versions) error {
 	var mandates []string
 	for id, digest := range after.digests {
@@ -140,7 +140,8 @@ func (w watcher) sendRecounted(before, after versions) error {
 		}
 	}
 	return w.sendLive(mandates, func(r records.Found) (bool, error) {
-		return len(r.Answers) > 0 || after.digests[r.MandateID] != before.digests[r.MandateID], nil
+		edited := after.digests[r.MandateID] != before.digests[r.MandateID]
+		return edited || len(r.Answers) > 0 || !w.svc.records.Owned(r.Request), nil
 	})
 }
 

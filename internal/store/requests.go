@@ -53,12 +53,12 @@ func (tx *Tx) Put(r *approval.Request) error {
 	}
 	tx.seen[r.ID] = put.after
 	tx.stageChange(put, `INSERT INTO requests
-		(opened, id, caller, mandate_id, operation_digest, stage, until, changed, record)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		(opened, id, caller, mandate_id, operation_digest, stage, until, changed, record, caller_id)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 		ON CONFLICT (opened) DO UPDATE SET
 			stage = excluded.stage, until = excluded.until, changed = excluded.changed, record = excluded.record`,
 		r.Entry, r.ID, r.Caller, r.MandateID, r.OperationDigest, string(r.Stage), r.Until().UnixMicro(),
-		tx.entries[len(tx.entries)-1].Index, string(record))
+		tx.entries[len(tx.entries)-1].Index, string(record), r.CallerID)
 	tx.indexed(r.OperationDigest, r.Caller, r.MandateID)
 	tx.changed = append(tx.changed, r.ID)
 	return nil
@@ -140,19 +140,22 @@ func (v View) History(s approval.Subject, since time.Time) (approval.History, er
 }
 
 // LiveKey declares a call of View.CountLive.
-func LiveKey(caller string, now time.Time) Key { return liveKey(caller, now.UnixMicro()) }
+func LiveKey(caller, callerID string, now time.Time) Key {
+	return liveKey(caller, callerID, now.UnixMicro())
+}
 
-func liveKey(caller string, now int64) lookup[int] {
-	type name string
+func liveKey(caller, callerID string, now int64) lookup[int] {
+	type name [2]string
 	count := func(r *approval.Request) int {
-		if r != nil && r.Stage == approval.Open && r.Caller == caller && r.Until().UnixMicro() > now {
+		if r != nil && r.Stage == approval.Open && r.Caller == caller && r.Until().UnixMicro() > now &&
+			(r.CallerID == callerID || r.CallerID == "") {
 			return 1
 		}
 		return 0
 	}
 	return lookup[int]{
-		name: name(caller), scan: scanOne[int], args: []any{caller, now},
-		query: `SELECT count(*) FROM requests WHERE stage = 'open' AND caller = $1 AND until > $2`,
+		name: name{caller, callerID}, scan: scanOne[int], args: []any{caller, callerID, now},
+		query: `SELECT count(*) FROM requests WHERE stage = 'open' AND caller = $1 AND caller_id IN ($2, '') AND until > $3`,
 		follow: func(rows []int, change any) []int {
 			if put, ok := change.(requestPut); ok {
 				rows[0] += count(put.after.Request) - count(put.before.Request)
@@ -164,8 +167,8 @@ func liveKey(caller string, now int64) lookup[int] {
 
 // CountLive returns how many live requests a caller has. A batch counts once for each caller, at the
 // time that its first write gave, so a request that expired while the writes waited may be among them.
-func (v View) CountLive(caller string, now time.Time) (int, error) {
-	counts, err := get(v, liveKey(caller, now.UnixMicro()))
+func (v View) CountLive(caller, callerID string, now time.Time) (int, error) {
+	counts, err := get(v, liveKey(caller, callerID, now.UnixMicro()))
 	if err != nil {
 		return 0, err
 	}

@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -108,12 +109,12 @@ func TestTheSchemaTheReaderAndTheMessageHaveTheSameFields(t *testing.T) {
 	}
 }
 
-// Whatever the reader fills in, it has from the document that was digested.
+// Whatever the reader fills in, it has from the document that was digested. No document sets who is verified.
 func TestEveryFieldOfAnActionComesFromItsDocument(t *testing.T) {
 	a := action.Parse([]byte(full))
 	for _, v := range []reflect.Value{reflect.ValueOf(*a), reflect.ValueOf(*a.Amount)} {
 		for field, value := range v.Fields() {
-			if value.IsZero() != (field.Name == "Fault") {
+			if value.IsZero() != slices.Contains([]string{"Fault", "Caller", "User"}, field.Name) {
 				t.Errorf("%s is %v after reading an action with every field", field.Name, value)
 			}
 		}

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -87,7 +88,7 @@ func detailOf(who *identity.Principal, r *writv1.Request, state *records.LogStat
 	a := action.Parse([]byte(p.GetActionJson()))
 	d := detail{
 		row: rowOf(who, r), EffectsState: display.Text(p.GetEffects().GetState()),
-		Asker:         display.Asker(a, p.GetCaller()),
+		Asker:         slices.Concat(display.Asker(a, p.GetCaller())),
 		Rule:          display.Rule(p.GetMandateId(), r.GetClause(), r.GetClauseNote(), display.Prose),
 		Justification: display.Prose(a.Justification), Report: display.Prose(r.GetReportDetail()), Log: logOf(state),
 	}

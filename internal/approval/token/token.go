@@ -1,7 +1,7 @@
 // Package token makes and opens confirm tokens. A token is self-contained, so issuing one stores
 // nothing. It has one accepted spelling, opens only for the caller and mandate that it was issued
-// to, and reveals nothing about its action or effects. It shows that a preview happened, not that
-// anyone agreed.
+// to, and reveals nothing about its action, effects or user. It shows that a preview happened, not
+// that anyone agreed.
 package token
 
 import (
@@ -16,7 +16,11 @@ import (
 // prefix names the format, and keeps a token from beginning with a dash.
 const prefix = "wt1_"
 
-const tagSize = 16
+const (
+	tagSize = 16
+	// userTagSize is all the room that a token of 128 characters has left.
+	userTagSize = 12
+)
 
 // Key authenticates tokens, and is used for nothing else.
 type Key struct {
@@ -29,7 +33,8 @@ type Nonce [12]byte
 
 // Audience is who may use a token, and under which mandate.
 type Audience struct {
-	Caller, MandateID string
+	// CallerID tells the caller from an earlier or later one with the same name.
+	Caller, CallerID, MandateID string
 }
 
 // Claims is what a token is issued for.
@@ -37,10 +42,12 @@ type Claims struct {
 	Audience
 	ActionDigest, EffectsDigest string
 	Issued, Expires             time.Time
+	// UserDigest is empty when there is no verified user.
+	UserDigest string
 }
 
-// body is a token's bytes before its MAC. Times are Unix microseconds, fine enough to tell a token
-// issued just before a grant from one issued just after.
+// body begins a token. A tag of its user follows, if it has one, and then the MAC. Times are Unix
+// microseconds, fine enough to tell a token issued just before a grant from one issued just after.
 type body struct {
 	KeyID           [4]byte
 	Nonce           Nonce
@@ -59,7 +66,11 @@ func Issue(key Key, nonce Nonce, c Claims) string {
 		Effects: key.tag("effects", string(nonce[:]), c.EffectsDigest),
 	}
 	raw, _ := binary.Append(nil, binary.BigEndian, b) // a value of fixed size cannot fail
-	mac := key.tag("token", string(raw), c.Caller, c.MandateID)
+	if c.UserDigest != "" {
+		user := key.tag("user", string(nonce[:]), c.UserDigest)
+		raw = append(raw, user[:userTagSize]...)
+	}
+	mac := key.tag("token", string(raw), c.Caller, c.MandateID, c.CallerID)
 	return spell(append(raw, mac[:]...))
 }
 
@@ -67,27 +78,35 @@ func Issue(key Key, nonce Nonce, c Claims) string {
 type Token struct {
 	key  Key
 	body body
+	user string
+	// ByNameAlone is set for a token of the first release, which bound its caller's name and not its id.
+	ByNameAlone bool
 }
 
 // Open authenticates a token. It does not look at the time.
 func Open(keys []Key, text string, to Audience) (Token, bool) {
-	if len(text) != len(prefix)+base64.RawURLEncoding.EncodedLen(bodySize+tagSize) {
+	if len(text) > len(prefix)+base64.RawURLEncoding.EncodedLen(bodySize+userTagSize+tagSize) {
 		return Token{}, false
 	}
 	raw, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(text, prefix))
-	if err != nil || len(raw) != bodySize+tagSize || spell(raw) != text {
+	if err != nil || len(raw) < bodySize+tagSize || spell(raw) != text {
 		return Token{}, false
 	}
-	var b body
-	if _, err := binary.Decode(raw, binary.BigEndian, &b); err != nil {
+	signed, given := raw[:len(raw)-tagSize], raw[len(raw)-tagSize:]
+	t := Token{user: string(signed[bodySize:])}
+	if _, err := binary.Decode(raw, binary.BigEndian, &t.body); err != nil {
 		return Token{}, false
 	}
-	for _, key := range keys {
-		if key.ID != b.KeyID {
+	for _, t.key = range keys {
+		if t.key.ID != t.body.KeyID {
 			continue
 		}
-		if mac := key.tag("token", string(raw[:bodySize]), to.Caller, to.MandateID); hmac.Equal(mac[:], raw[bodySize:]) {
-			return Token{key, b}, true
+		if mac := t.key.tag("token", string(signed), to.Caller, to.MandateID, to.CallerID); hmac.Equal(mac[:], given) {
+			return t, true
+		}
+		if mac := t.key.tag("token", string(signed), to.Caller, to.MandateID); hmac.Equal(mac[:], given) {
+			t.ByNameAlone = true
+			return t, true
 		}
 	}
 	return Token{}, false
@@ -104,6 +123,15 @@ func (t Token) ForAction(digest string) bool { return t.binds("action", digest, 
 
 // ForEffects reports whether the token was issued for the effects with that digest.
 func (t Token) ForEffects(digest string) bool { return t.binds("effects", digest, t.body.Effects) }
+
+// ForUser reports whether the token was issued for the claims with that digest, or for none if it is empty.
+func (t Token) ForUser(digest string) bool {
+	if digest == "" {
+		return t.user == ""
+	}
+	got := t.key.tag("user", string(t.body.Nonce[:]), digest)
+	return hmac.Equal(got[:userTagSize], []byte(t.user))
+}
 
 func (t Token) binds(label, digest string, want [tagSize]byte) bool {
 	got := t.key.tag(label, string(t.body.Nonce[:]), digest)

@@ -9,7 +9,7 @@ import (
 
 var (
 	key    = Key{ID: [4]byte{1}, Secret: []byte("a secret for these tests")}
-	claims = Claims{Audience{"tool", "support"}, "action", "effects", time.UnixMicro(1_800_000_000_000_001), time.UnixMicro(1_800_000_900_000_002)}
+	claims = Claims{Audience{"tool", "id", "support"}, "action", "effects", time.UnixMicro(1_800_000_000_000_001), time.UnixMicro(1_800_000_900_000_002), "user"}
 	issued = Issue(key, Nonce{7}, claims)
 )
 
@@ -31,6 +31,16 @@ func TestTokenCarriesItsClaims(t *testing.T) {
 	}
 }
 
+func TestATokenIsForOneUserOrForNone(t *testing.T) {
+	nobody := claims
+	nobody.UserDigest = ""
+	with, _ := Open([]Key{key}, issued, claims.Audience)
+	without, ok := Open([]Key{key}, Issue(key, Nonce{7}, nobody), claims.Audience)
+	if !with.ForUser("user") || with.ForUser("other") || with.ForUser("") || !ok || !without.ForUser("") || without.ForUser("user") {
+		t.Error("a token is not bound to exactly its user")
+	}
+}
+
 func TestAnyChangeIsRefused(t *testing.T) {
 	for i := range len(issued) + 1 {
 		for c := range 256 {
@@ -45,7 +55,10 @@ func TestAnyChangeIsRefused(t *testing.T) {
 }
 
 func TestOnlyItsAudienceAndKeyOpenIt(t *testing.T) {
-	for _, to := range []Audience{{"other", "support"}, {"tool", "other"}, {"tools", "upport"}, {"support", "tool"}, {}} {
+	for _, to := range []Audience{
+		{"other", "id", "support"}, {"tool", "id", "other"}, {"tool", "other", "support"}, {"tool", "", "support"},
+		{"tools", "id", "upport"}, {"support", "id", "tool"}, {},
+	} {
 		if _, ok := Open([]Key{key}, issued, to); ok {
 			t.Errorf("it opens for %+v", to)
 		}
@@ -59,7 +72,7 @@ func FuzzOpen(f *testing.F) {
 	f.Add(issued, claims.Caller, claims.MandateID)
 	f.Add(prefix+strings.Repeat("\n", len(issued)-len(prefix)), "", "")
 	f.Fuzz(func(t *testing.T, text, caller, mandate string) {
-		to := Audience{caller, mandate}
+		to := Audience{caller, "id", mandate}
 		if _, ok := Open([]Key{key}, text, to); ok != (text == issued && to == claims.Audience) {
 			t.Errorf("opened: %v", ok)
 		}

@@ -14,13 +14,17 @@ import (
 // ApprovalChallenge is what a passkey signs to approve a subject once: the hex SHA-256, as text, of
 // writ-approval-v1 followed by the canonical JSON of the nonce and the subject.
 func ApprovalChallenge(nonce string, s approval.Subject) []byte {
-	return []byte(canonjson.Digest("writ-approval-v1", canonjson.Map(
+	members := []canonjson.Member{
 		canonjson.Field("nonce", canonjson.Text(nonce)),
 		canonjson.Field("caller", canonjson.Text(s.Caller)),
 		canonjson.Field("mandate_ref", canonjson.Text(s.MandateID)),
 		canonjson.Field("action_digest", canonjson.Text(s.ActionDigest)),
 		canonjson.Field("effects_digest", canonjson.Text(s.EffectsDigest)),
-	)))
+	}
+	if s.UserDigest != "" {
+		members = append(members, canonjson.Field("user_digest", canonjson.Text(s.UserDigest)))
+	}
+	return []byte(canonjson.Digest("writ-approval-v1", canonjson.Map(members...)))
 }
 
 // Evidence is as much of an assertion as it takes to check it again, away from the server.

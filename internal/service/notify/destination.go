@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/writ/writ/internal/approval"
 )
 
 // Destination is one webhook.
@@ -29,11 +31,12 @@ func (d *Destination) covers(mandateID string) bool {
 // Destinations is the content of a webhooks file.
 type Destinations []*Destination
 
-// For names the destinations that cover a mandate.
-func (all Destinations) For(mandateID string) []string {
+// For names the destinations that are told of a request. A chat is not told of one that is for its
+// requester alone.
+func (all Destinations) For(r *approval.Request) []string {
 	var names []string
 	for _, d := range all {
-		if d.covers(mandateID) {
+		if d.covers(r.MandateID) && (!d.slack || !r.Terms.Private()) {
 			names = append(names, d.Name)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/writ/writ/internal/approval"
+
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/writ/writ/internal/document/canonjson"
@@ -23,7 +25,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(goodFile)
 	for _, file := range []string{goodFile, "\ufeff" + strings.ReplaceAll(goodFile, "\n", "\r\n"), utf16} {
 		all, err := parse([]byte(file))
-		if err != nil || !slices.Equal(all.For("pay"), []string{"ops", "chat"}) || !slices.Equal(all.For("mail"), []string{"ops"}) ||
+		if err != nil || !slices.Equal(all.For(&approval.Request{Subject: approval.Subject{MandateID: "pay"}}), []string{"ops", "chat"}) || !slices.Equal(all.For(&approval.Request{Subject: approval.Subject{MandateID: "mail"}}), []string{"ops"}) ||
 			all[0].url.String() != testURL || all[0].slack || !all[1].slack {
 			t.Errorf("%q: got %v, %v", file, all, err)
 		}
@@ -86,4 +88,11 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAChatIsNotToldOfAPrivateRequest(t *testing.T) {
+	r := &approval.Request{Terms: approval.Terms{Rules: []approval.Rule{{Quorum: 1, OnlyRequester: true}}}}
+	if got := (Destinations{{Name: "ops"}, {Name: "chat", slack: true}}).For(r); !slices.Equal(got, []string{"ops"}) {
+		t.Errorf("got %v", got)
+	}
 }

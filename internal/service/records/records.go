@@ -94,6 +94,7 @@ func (rd *Reader) present(read readContents, r *approval.Request) (*writv1.Reque
 		Preview: &writv1.Preview{
 			MandateId: r.MandateID, Caller: r.Caller, ConfirmToken: r.Token, ExpiresAt: timestamppb.New(r.Expires),
 			ActionJson: contents[r.Entry].ActionJSON, Effects: wire.EffectsProto(contents[r.Entry].Effects),
+			UserJson: contents[r.Entry].UserJSON,
 		},
 	}
 	if r.Reported() {
@@ -115,6 +116,7 @@ func Needs(needs approval.Needs) []*writv1.Need {
 	for _, n := range needs {
 		out = append(out, &writv1.Need{
 			Quorum: int32(n.Quorum), Group: n.Group, ExcludeRequester: n.ExcludeRequester, Approvers: n.Approvers,
+			OnlyRequester: n.OnlyRequester,
 		})
 	}
 	return out

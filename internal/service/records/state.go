@@ -5,9 +5,9 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/store"
+	"github.com/writ/writ/internal/wire"
 )
 
 var states = map[approval.State]writv1.State{
@@ -20,20 +20,22 @@ var states = map[approval.State]writv1.State{
 	approval.State(approval.Failed):    writv1.State_STATE_FAILED,
 }
 
-// Roster has those who may answer for a mandate at the moment at which it is asked.
-func (rd *Reader) Roster(mandateID string) approval.Roster {
-	return func(name, id string) ([]string, bool) {
-		who := rd.principals.Current(name, id)
-		if who.Need(identity.Approver) != nil || !who.Holds(mandateID) {
-			return nil, false
-		}
-		return who.Groups, true
-	}
-}
-
 func (rd *Reader) state(read readContents, r *approval.Request, now time.Time) (writv1.State, approval.Needs, error) {
+	if r.Stage == approval.Open && !rd.Owned(r) {
+		return writv1.State_STATE_EXPIRED, nil, nil
+	}
+	roster := rd.Roster(r.MandateID)
 	terms, err := rd.termsNow(read, r, now)
-	state, needs := r.State(terms, rd.Roster(r.MandateID), now)
+	if err == nil && terms.Personal() && len(r.Answers) > 0 { // an approver may have been given another name
+		var a *action.Action
+		switch a, err = storedAction(read, r); {
+		case a.Fault == nil:
+			terms = terms.Applied(a, r.Answers, roster)
+		case terms.MandateDigest != r.Terms.MandateDigest: // it was erased, so nobody can tell who asked
+			terms = approval.Terms{}
+		}
+	}
+	state, needs := r.State(terms, roster, now)
 	return states[state], needs, err
 }
 
@@ -46,7 +48,7 @@ func (rd *Reader) inState(read readContents, r *approval.Request, want writv1.St
 	switch {
 	case want == writv1.State_STATE_UNSPECIFIED:
 		return true, nil
-	case r.Live(now) && len(r.Answers) == 0: // whatever the mandate says
+	case r.Live(now) && len(r.Answers) == 0 && rd.Owned(r): // whatever the mandate says
 		return want == writv1.State_STATE_PENDING, nil
 	}
 	state, _, err := rd.state(read, r, now)
@@ -64,11 +66,8 @@ func (rd *Reader) Due(r *approval.Request, now time.Time) time.Time {
 	return r.Expires
 }
 
-// termsKey names a request, as far as it has been answered, under one version of its mandate.
-type termsKey struct {
-	id, mandateDigest string
-	answers           int
-}
+// termsKey names a request under one version of its mandate.
+type termsKey struct{ id, mandateDigest string }
 
 // termsNow is what today's mandate demands of a stored request. The action is read and decided only
 // after the mandate has changed, and then once. If it was erased, the terms cannot be met.
@@ -77,16 +76,21 @@ func (rd *Reader) termsNow(read readContents, r *approval.Request, now time.Time
 	if terms, known := r.KnownTerms(p, now); known {
 		return terms, nil
 	}
-	key := termsKey{r.ID, p.Digest(), len(r.Answers)}
+	key := termsKey{r.ID, p.Digest()}
 	if terms, ok := rd.terms.Get(key); ok {
 		return terms, nil
 	}
-	contents, err := read([]int64{r.Entry})
+	a, err := storedAction(read, r)
 	if err != nil {
 		return approval.Terms{}, err
 	}
-	a := action.Parse([]byte(contents[r.Entry].ActionJSON))
-	terms := approval.Decide(p, a, now).Terms(a, r.Answers)
+	terms := approval.Decide(p, a, now).Terms()
 	rd.terms.Add(key, terms)
 	return terms, nil
+}
+
+// storedAction has a fault if it was erased.
+func storedAction(read readContents, r *approval.Request) (*action.Action, error) {
+	contents, err := read([]int64{r.Entry})
+	return wire.Asked(r.Caller, contents[r.Entry].ActionJSON, contents[r.Entry].UserJSON), err
 }

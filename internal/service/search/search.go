@@ -16,6 +16,7 @@ import (
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/audit"
 	"github.com/writ/writ/internal/failure"
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/store"
@@ -47,9 +48,9 @@ type Page struct {
 	Log  *records.LogState
 }
 
-// Find searches the requests under those mandates.
+// Find searches the requests that an approver may see.
 func Find(
-	ctx context.Context, db *store.Store, reader *records.Reader, mandates []string, q Query, now time.Time,
+	ctx context.Context, db *store.Store, reader *records.Reader, who *identity.Principal, q Query, now time.Time,
 ) (*Page, error) {
 	if len(q.Text) > maxSearchBytes {
 		return nil, failure.New(codes.InvalidArgument, "the search has %d bytes, and the limit is %d", len(q.Text),
@@ -57,7 +58,7 @@ func Find(
 	}
 	view := db.View(ctx)
 	list := &writv1.ListRequestsRequest{State: q.State, PageToken: q.Page, PageSize: pageSize + 1}
-	filter, err := records.Filter(mandates, list, now)
+	filter, err := records.Filter(who.Mandates, list, now)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +90,7 @@ func Find(
 		if err != nil {
 			return nil, err
 		}
-		if wanted && mentions(r.Request, content, words) {
+		if wanted && reader.Sees(who, r.Request) && mentions(r.Request, content, words) {
 			request, err := r.Present()
 			if err != nil {
 				return nil, err

@@ -44,10 +44,10 @@ func randomWrites(seed uint64, seen *[]string) (writes []queued) {
 		id, nonce, kind := fmt.Sprint(random.IntN(8)), fmt.Sprint(random.IntN(20)), random.IntN(8)
 		subject := approval.Subject{Caller: fmt.Sprint("c", random.IntN(2)), MandateID: "m", OperationDigest: fmt.Sprint(random.IntN(2))}
 		since, expires := now.Add(time.Duration(random.IntN(3))*time.Hour), now.Add(time.Duration(random.IntN(4))*time.Hour)
-		keys := []store.Key{store.RequestKey(id), store.HistoryKey(subject, since), store.LiveKey(subject.Caller, now), store.NonceKey(nonce)}
+		keys := []store.Key{store.RequestKey(id), store.HistoryKey(subject, since), store.LiveKey(subject.Caller, "", now), store.NonceKey(nonce)}
 		keys = slices.DeleteFunc(keys, func(store.Key) bool { return random.IntN(10) == 0 })
 		writes = append(writes, queued{store.Write{Keys: keys}, func(tx *store.Tx) error {
-			r, line := must(tx.Request(id)), fmt.Sprint(must(tx.CountLive(subject.Caller, now)), must(tx.SpendNonce(nonce, expires, now)))
+			r, line := must(tx.Request(id)), fmt.Sprint(must(tx.CountLive(subject.Caller, "", now)), must(tx.SpendNonce(nonce, expires, now)))
 			for _, h := range append(must(tx.History(subject, since)), r) {
 				if h != nil {
 					line += fmt.Sprint(" ", h.ID, h.Stage, len(h.Answers))

@@ -26,8 +26,8 @@ func TestRequestsAreFoundEveryWay(t *testing.T) {
 	})
 	want(t, must(r.view.Request("a")).ClauseNote, "nul \x00 and 日本語")
 	want(t, must(r.view.Request("A")), nil)
-	want(t, must(r.view.CountLive("tool", now)), 2)
-	want(t, must(r.view.CountLive("tool", now.Add(time.Hour))), 0)
+	want(t, must(r.view.CountLive("tool", "", now)), 2)
+	want(t, must(r.view.CountLive("tool", "", now.Add(time.Hour))), 0)
 
 	subject := approval.Subject{Caller: "other", MandateID: "m", OperationDigest: "op"}
 	want(t, ids(r.view.History(subject, now.Add(time.Hour))), "[c]")

@@ -64,7 +64,7 @@ func TestAFailedWriteLeavesNothingAndHarmsNoOther(t *testing.T) {
 	for i, err := range errs {
 		want(t, []bool{err == nil, errors.Is(err, store.ErrUnavailable)}, []bool{i == 0 || i == 4, false})
 	}
-	want(t, []any{r.size(), must(r.view.CountLive("tool", now))}, "[2 2]")
+	want(t, []any{r.size(), must(r.view.CountLive("tool", "", now))}, "[2 2]")
 
 	storetest.WithBrokenLog(t, r.address, func() {
 		want(t, errors.Is(r.Update(t.Context(), opening("f", "tool", "m")), store.ErrUnavailable), true)
@@ -84,7 +84,7 @@ func TestOddTextIsNoOutage(t *testing.T) {
 		read := func(v store.View) {
 			want(t, must(v.Request(odd)), nil)
 			want(t, must(v.Session(odd, now)), nil)
-			want(t, must(v.CountLive(odd, now)), 0)
+			want(t, must(v.CountLive(odd, "", now)), 0)
 			want(t, ids(v.Requests(store.Filter{Mandates: []string{odd, "m"}, ID: "a", Before: math.MaxInt64, Limit: 1})), "[a]")
 		}
 		read(r.view)
@@ -169,7 +169,7 @@ func TestABackupUnderLoadIsOfOneMoment(t *testing.T) {
 	}
 	want(t, tree.Size() >= acknowledged, true)
 	want(t, must(restored.view.Head()).Checkpoint(), audit.Checkpoint{LogID: must(r.view.Head()).LogID, Size: tree.Size(), Root: tree.Root()})
-	want(t, must(restored.view.CountLive("tool", now)), tree.Size())
+	want(t, must(restored.view.CountLive("tool", "", now)), tree.Size())
 	restored.open("after", "tool", "m")
 }
 

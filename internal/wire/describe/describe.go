@@ -12,14 +12,15 @@ import (
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/wire"
 	"github.com/writ/writ/internal/wire/display"
 )
 
 // Request puts a whole request in plain words, with nothing cut off and nothing that a terminal would obey.
 func Request(r *writv1.Request) string {
 	preview := r.GetPreview()
-	text := sheet(preview, action.Parse([]byte(preview.GetActionJson())), r.GetClause(), r.GetClauseNote(),
-		r.GetNeeds(), display.Indented)
+	a := wire.Asked(preview.GetCaller(), preview.GetActionJson(), preview.GetUserJson())
+	text := sheet(preview, a, r.GetClause(), r.GetClauseNote(), r.GetNeeds(), display.Indented)
 	if state := r.GetState(); state == writv1.State_STATE_PENDING || state == writv1.State_STATE_APPROVED {
 		text += fmt.Sprintf("Time left: %s\n", max(time.Until(preview.GetExpiresAt().AsTime()), 0).Round(time.Second))
 	}
@@ -59,9 +60,10 @@ func sheet(
 	for _, line := range Progress(needs) {
 		rule = append(rule, display.Field{Label: "Approvals", Value: line})
 	}
+	verified, stated := display.Asker(a, preview.GetCaller())
 	if preview.GetActionJson() == "" {
 		b.WriteString("The content of this request was erased.\n")
-		section("Who asked", display.Asker(a, preview.GetCaller()))
+		section("Who asked", verified)
 		section("Rule", rule)
 		return b.String()
 	}
@@ -75,7 +77,8 @@ func sheet(
 	}
 	section("Operation", display.Operation(a))
 	section("Parameters", display.Parameters(a))
-	section("Who asks", display.Asker(a, preview.GetCaller()))
+	section("Who asks, verified", verified)
+	section("Who asks, as the caller states", stated)
 	section("Rule", rule)
 	fmt.Fprintf(&b, "The agent's own claim, which nobody has checked\n  %s\n", prose(a.Justification))
 	fmt.Fprintf(&b, "Expires at %s\n", preview.GetExpiresAt().AsTime().Format(time.RFC3339))
@@ -86,7 +89,7 @@ func needsOf(messages []*writv1.Need) approval.Needs {
 	var needs approval.Needs
 	for _, n := range messages {
 		rule := approval.Rule{Quorum: int(n.GetQuorum()), Group: n.GetGroup(),
-			ExcludeRequester: n.GetExcludeRequester()}
+			ExcludeRequester: n.GetExcludeRequester(), OnlyRequester: n.GetOnlyRequester()}
 		needs = append(needs, approval.Need{Rule: rule, Approvers: n.GetApprovers()})
 	}
 	return needs

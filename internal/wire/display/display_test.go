@@ -1,6 +1,7 @@
 package display
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -42,8 +43,19 @@ func TestProseKeepsLinesAndSpacesAndNothingThatDeceives(t *testing.T) {
 	}
 }
 
+func TestOnlyAVerifiedUserIsShownAsVerified(t *testing.T) {
+	a := &action.Action{Agent: "a", OnBehalfOf: "bo"}
+	if got := fmt.Sprint(Asker(a, "c")); got != "[{Caller c}] [{Agent a} {On behalf of bo}]" {
+		t.Errorf("got %s", got)
+	}
+	a.User, _ = action.ParseUser(`{"iss":"i","sub":"1"}`)
+	if got := fmt.Sprint(Asker(a, "c")); got != `[{Caller c} {On behalf of bo} {User's iss "i"} {User's sub "1"}] [{Agent a}]` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestTheWorkspaceIsAmongWhoAsks(t *testing.T) {
-	got := Asker(action.Parse([]byte(`{"schema_version":"0.1-draft","requested_by":{"agent":"a"},"justification":"j",
+	_, got := Asker(action.Parse([]byte(`{"schema_version":"0.1-draft","requested_by":{"agent":"a"},"justification":"j",
 		"operation":{"kind":"file","verb":"read","target":"/x"},"workspace":{"checkout":"/w/a\u202e","home":"/h"}}`)), "c")
 	if !slices.Contains(got, Field{"Checkout", "/w/a⟨U+202E⟩"}) || !slices.Contains(got, Field{"Home", "/h"}) {
 		t.Errorf("got %q", got)

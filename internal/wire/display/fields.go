@@ -2,6 +2,7 @@ package display
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/writ/writ/internal/document/canonjson"
@@ -26,22 +27,30 @@ func Operation(a *action.Action) []Field {
 }
 
 // Parameters lists every parameter whole. Values are written as JSON is, so that "1" differs from 1.
-func Parameters(a *action.Action) []Field {
-	fields := make([]Field, len(a.Parameters.Members))
-	for i, m := range a.Parameters.Members {
+func Parameters(a *action.Action) []Field { return members(a.Parameters, "") }
+
+func members(object canonjson.Value, prefix string) []Field {
+	fields := make([]Field, len(object.Members))
+	for i, m := range object.Members {
 		var b strings.Builder
 		writeValue(&b, m.Value)
-		fields[i] = Field{Text(m.Name), Text(b.String())}
+		fields[i] = Field{prefix + Text(m.Name), Text(b.String())}
 	}
 	return fields
 }
 
-// Asker lists who asks for an action, from which folders, and the references that came with it.
-func Asker(a *action.Action, caller string) []Field {
+// Asker lists who asks for an action, from which folders, and the references that came with it. The
+// service has verified the first list, and has only the caller's word for the second.
+func Asker(a *action.Action, caller string) (verified, stated []Field) {
+	verified, named := present(Field{"Caller", caller}), a.OnBehalfOf
+	if a.User != nil {
+		verified = slices.Concat(verified, present(Field{"On behalf of", named}), members(a.User.Claims, "User's "))
+		named = ""
+	}
 	ref, _ := a.Document.Get("mandate_ref")
 	key, _ := a.Document.Get("idempotency_key")
-	return present(
-		Field{"Caller", caller}, Field{"Agent", a.Agent}, Field{"On behalf of", a.OnBehalfOf},
+	return verified, present(
+		Field{"Agent", a.Agent}, Field{"On behalf of", named},
 		Field{"Session", a.Session}, Field{"Checkout", a.Checkout}, Field{"Home", a.Home},
 		Field{"Claimed mandate", ref.Text}, Field{"Idempotency key", key.Text},
 	)
