@@ -35,8 +35,8 @@ class Server:
             shutil.copy(ROOT / f"internal/policy/starter/files/{name}.yaml", home / "mandates")
         self.key, self.approver_key = self.add("tool", "caller"), self.add("person", "approver")
 
-    def add(self, name, role):
-        command = [self.binary, "principal", "add", name, "--role", role, "--data", self.home / "data"]
+    def add(self, name, role, *flags):
+        command = [self.binary, "principal", "add", name, "--role", role, "--data", self.home / "data", *flags]
         return subprocess.check_output([*command, "--mandate", "support", "--mandate", "sandbox"], text=True).strip()
 
     def __enter__(self):

@@ -32,8 +32,11 @@ export function scratch(after) {
   return dir;
 }
 
-export async function serve(after, ...flags) {
-  const dir = scratch(after);
+export function serve(after, ...flags) {
+  return serveIn(scratch(after), after, ...flags);
+}
+
+export async function serveIn(dir, after, ...flags) {
   const data = join(dir, "data");
   const mandates = join(dir, "mandates");
   mkdirSync(mandates);
