@@ -13,7 +13,7 @@ spec:
     metadata:
       labels: {app: writ}
     spec:
-      automountServiceAccountToken: false
+      automountServiceAccountToken: false # Set it if the issuers file has this cluster's token_file.
       enableServiceLinks: false # They would be named WRIT_…, as the flags' variables are.
       securityContext:
         runAsNonRoot: true

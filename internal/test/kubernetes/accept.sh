@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs the Kubernetes commands of docs/deploying.md against a real API server of its own, on loopback.
-# No container runs. It needs writ, etcd, kube-apiserver, kubectl, openssl and python3 on the PATH.
+# It then has that server's tokens authenticate a caller, as docs/identity.md describes.
+# No container runs. It needs writ, etcd, kube-apiserver, kubectl, curl, openssl and python3 on the PATH.
 set -eu
 root=$(cd "$(dirname "$0")/../../.." && pwd)
 work=$(mktemp -d)
@@ -12,9 +13,9 @@ fail() { echo "FAIL: $*" >&2; exit 1; }
 for name in $(env | sed -n 's/^\(WRIT_[A-Z_]*\)=.*/\1/p'); do unset "$name"; done
 export KUBECONFIG="$work/kubeconfig" KUBECACHEDIR="$work/cache"
 
-read -r etcd peer api <<END
+read -r etcd peer api http <<END
 $(python3 -c 'import socket
-print(*(s.getsockname()[1] for s in [socket.create_server(("127.0.0.1", 0)) for _ in range(3)]))')
+print(*(s.getsockname()[1] for s in [socket.create_server(("127.0.0.1", 0)) for _ in range(4)]))')
 END
 openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1 \
 	-keyout tls.key -out tls.crt 2>/dev/null
@@ -26,7 +27,7 @@ servers=$!
 kube-apiserver --etcd-servers "http://127.0.0.1:$etcd" --bind-address 127.0.0.1 --secure-port "$api" \
 	--advertise-address 127.0.0.1 --endpoint-reconciler-type none --service-cluster-ip-range 10.0.0.0/24 \
 	--tls-cert-file tls.crt --tls-private-key-file tls.key --token-auth-file tokens.csv --authorization-mode RBAC \
-	--service-account-issuer https://localhost --service-account-key-file tls.key \
+	--service-account-issuer "https://127.0.0.1:$api" --service-account-key-file tls.key \
 	--service-account-signing-key-file tls.key >api.log 2>&1 &
 servers="$! $servers"
 {
@@ -82,4 +83,30 @@ unpack writ-principals pod/principals
 cmp data/keys/1.json pod/keys/1.json
 [ "$(writ principal list --data pod)" = "$(writ principal list --data data)" ] || fail "the principals differ"
 [ "$(kubectl get configmap writ-mandates -o 'jsonpath={.data.sandbox\.yaml}')" = "" ] || fail "a removed mandate stays"
+
+for account in server tool stranger; do kubectl create serviceaccount "$account"; done
+kubectl create token server >server.token
+kubectl get --raw /openid/v1/jwks >cluster.jwks
+writ principal add tool --role caller --mandate support --issuer cluster --subject system:serviceaccount:writ:tool --data data
+# answers ACCOUNT AUDIENCE WORDS sends a Check with a fresh token, and looks for the words in the reply.
+answers() {
+	reply=$(curl -sS --retry 20 --retry-delay 1 --retry-connrefused "http://127.0.0.1:$http/v1/check" \
+		-H "authorization: Bearer $(kubectl create token "$1" --audience "$2")" -H 'content-type: application/json' \
+		-d '{"mandate_id": "support", "action": {"schema_version": "0.1-draft", "requested_by": {"agent": "a"},
+			"operation": {"kind": "file", "verb": "read", "target": "/a"}, "justification": "A test."}}')
+	echo "$reply" | grep -q "$3" || fail "$1 for $2, with $keys: $reply $(cat writ.log)"
+}
+others=$servers
+for keys in 'ca_file: tls.crt, token_file: server.token' 'jwks_file: cluster.jwks'; do
+	echo "issuers: [{name: cluster, url: 'https://127.0.0.1:$api', audience: writ, $keys}]" >issuers.yaml
+	writ serve --data data --mandates mandates --issuers issuers.yaml --grpc-addr 0 --http-addr "$http" >writ.log 2>&1 &
+	server=$!
+	servers="$server $others"
+	answers tool writ '"receipt"'
+	answers tool other 'wrong audience'
+	answers stranger writ 'unknown subject'
+	kill "$server"
+	wait "$server"
+	servers=$others
+done
 echo PASS
