@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/encoding/protodelim"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/tools/bench/workload"
 )
 
@@ -23,6 +24,8 @@ type rpc struct {
 	server *process
 	// method is SERVICE/METHOD, and key is empty if the server takes none.
 	method, key string
+	// user is an end user's token, if one is sent.
+	user string
 	// request makes the nth call. Only a batch looks past the first action.
 	request func(n int, action func(int) workload.Action) proto.Message
 	actions int
@@ -42,6 +45,9 @@ func (b *bench) overGRPC(name string, clauses, weight int, r rpc) *contender {
 	c.load = func(ctx context.Context, calls int) (timing, error) { return b.ghz(ctx, r, max(clauses, 2), calls) }
 	if r.permits != nil {
 		c.agree = func(ctx context.Context) error {
+			if r.user != "" {
+				ctx = metadata.AppendToOutgoingContext(ctx, identity.UserTokenHeader, r.user)
+			}
 			return workload.Agree(clauses, func(a workload.Action) (bool, error) {
 				return r.permits(withKey(ctx, r.key), r.request(b.fresh(1), func(int) workload.Action { return a }))
 			})
@@ -65,7 +71,11 @@ func (b *bench) ghz(ctx context.Context, r rpc, clauses, calls int) (timing, err
 		"--disable-template-functions", "--disable-template-data", "--concurrency", strconv.Itoa(inFlight), "--total", strconv.Itoa(calls))
 	if r.key != "" {
 		path := filepath.Join(b.dir, "metadata.json")
-		if err := os.WriteFile(path, fmt.Appendf(nil, `{"authorization": "Bearer %s"}`, r.key), 0o600); err != nil {
+		headers := fmt.Sprintf(`"authorization": "Bearer %s"`, r.key)
+		if r.user != "" {
+			headers += fmt.Sprintf(`, %q: %q`, identity.UserTokenHeader, r.user)
+		}
+		if err := os.WriteFile(path, []byte("{"+headers+"}"), 0o600); err != nil {
 			return timing{}, err
 		}
 		cmd.Args = append(cmd.Args, "--metadata-file", path)

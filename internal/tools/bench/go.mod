@@ -7,6 +7,7 @@ tool github.com/open-policy-agent/opa
 require (
 	github.com/cedar-policy/cedar-go v1.9.4
 	github.com/cerbos/cerbos/api/genpb v0.55.0
+	github.com/go-jose/go-jose/v4 v4.1.9
 	github.com/ncruces/go-sqlite3 v0.38.0
 	github.com/open-policy-agent/opa v1.23.3
 	github.com/writ/writ v0.0.0
@@ -14,6 +15,11 @@ require (
 	golang.org/x/sys v0.51.0
 	google.golang.org/grpc v1.85.0
 	google.golang.org/protobuf v1.36.12
+)
+
+require (
+	github.com/coreos/go-oidc/v3 v3.22.0 // indirect
+	golang.org/x/oauth2 v0.37.0 // indirect
 )
 
 require (

@@ -30,6 +30,7 @@ var parts = []struct {
 }{
 	{"peers", (*bench).peers},
 	{"overhead", (*bench).overhead},
+	{"tokens", (*bench).tokens},
 	{"matching", (*bench).matching},
 	{"parameters", (*bench).parameters},
 	{"reload", (*bench).reload},
