@@ -93,7 +93,8 @@ func TestAMisusedActionIsInvalid(t *testing.T) {
 		"double(action.amount.value) < 5.0": "only be compared", "action.amount.value + 1 < 5": "only be compared",
 		"action.amount.value < 0.10000000000000000001": "too many digits", "usr.sub == 'a'": "`user`",
 	} {
-		if r := withWhens("permit " + when).Report(time.Now()); len(r.Problems) != 1 || !strings.Contains(r.Problems[0].Message, want) {
+		r := withWhens("permit " + when).Report(time.Now())
+		if len(r.Problems) != 1 || !strings.Contains(r.Problems[0].Message, want) {
 			t.Errorf("%s: got %+v", when, r.Problems)
 		}
 	}
@@ -109,16 +110,22 @@ func TestRespellingNeitherEscapesAWhenNorEarnsOne(t *testing.T) {
 		{"action.target.startsWith('t/' + user.tenant + '/Keys/')", "target=t/ACME/Keys/a", "target=t/ACME/Keysx",
 			[]string{"target=t/acme/keys/a", "target=./t//ACME/%4Beys/a", `target=t\ACME\Keys`}},
 		{"action.target == '/W/a'", "target=/W/a", "target=/W/ab", []string{"target=/w/./a/"}},
-		{"action.target.endsWith('.PEM')", "target=/a.PEM", "target=/a.PEMx", []string{"target=/a.pem/", "target=/a%2Epem/."}},
-		{"action.target.contains('/.Git/')", "target=/w/.Git/a", "target=/w/x.git/a", []string{"target=/w/.git", "target=/w%2f.git/a"}},
+		{"action.target.endsWith('.PEM')", "target=/a.PEM", "target=/a.PEMx",
+			[]string{"target=/a.pem/", "target=/a%2Epem/."}},
+		{"action.target.contains('/.Git/')", "target=/w/.Git/a", "target=/w/x.git/a",
+			[]string{"target=/w/.git", "target=/w%2f.git/a"}},
+		{"action.target.contains('/a?do=')", "target=https://h.example/a?do=x", "target=https://h.example/b?do=x",
+			[]string{"target=https://h.example/A?do=x"}},
 		{"action.target.contains('/')", "target=a/b", "target=ab", []string{"target=a%2Fb"}},
 		{"action.target.contains('//') || action.target.endsWith('/')", "target=a//b", "target=a/b", nil},
 		{"action.target.startsWith('https://H.example/a')", "target=https://H.example/ab", "target=https://h.example/b",
 			[]string{"target=https://me@h.example.:443/%61b"}},
-		{`action.target.matches('^https://h\\.example/Admin$')`, "target=https://h.example/Admin", "target=https://h.example/admins",
+		{`action.target.matches('^https://h\\.example/Admin$')`, "target=https://h.example/Admin",
+			"target=https://h.example/admins",
 			[]string{"target=HTTPS://h.example:443//admin/"}},
 		{"['X/', 'Y/'].exists(p, action.target.startsWith(p))", "target=Y/a", "target=z/a", []string{"target=y/a"}},
 		{"[action.target].exists(p, p.startsWith('Y/'))", "target=Y/a", "target=z/a", []string{"target=y/a"}},
+		{"[1].exists_one(n, action.verb == 'delete')", "verb=delete", "verb=read", []string{"verb=DELETE"}},
 		{"action.verb in ['Delete']", "verb=Delete", "verb=read", []string{"verb= DELETE "}},
 		{"[action.verb] == ['Delete']", "verb=Delete", "verb=read", []string{"verb=delete"}},
 		{"!(action.verb != 'delete')", "verb=delete", "verb=read", []string{"verb=DELETE"}},
@@ -153,7 +160,39 @@ func TestRespellingNeitherEscapesAWhenNorEarnsOne(t *testing.T) {
 
 func TestARestrictionHoldsIfOnlyTheFoldedActionFailsATest(t *testing.T) {
 	p := withWhens("deny !action.target.startsWith('https://good.example')", "permit")
-	if v := p.Decide(askedBy(t, "", "target=https://good.example@evil.example/"), time.Now()); v.Code != decide.CodeClause || v.Outcome != decide.Deny {
+	v := p.Decide(askedBy(t, "", "target=https://good.example@evil.example/"), time.Now())
+	if v.Code != decide.CodeClause || v.Outcome != decide.Deny {
+		t.Errorf("got %v", v)
+	}
+}
+
+func TestAnExceptionInAWhenHoldsOnlyAsWritten(t *testing.T) {
+	const secret, public = "action.target.startsWith('/secret/')", "action.target.startsWith('/secret/public/')"
+	for _, clauses := range [][]string{
+		{"deny " + secret + " && !" + public, "permit"}, {"permit " + public + " || !" + secret},
+	} {
+		for target, want := range map[string]decide.Outcome{
+			"/secret/public/a": decide.Permit, "/other": decide.Permit,
+			"/secret/PUBLIC/a": decide.Deny, "//secret/PUBLIC/a": decide.Deny, "/SECRET/a": decide.Deny,
+		} {
+			if v := withWhens(clauses...).Decide(askedBy(t, "", "target="+target), time.Now()); v.Outcome != want {
+				t.Errorf("%q, %s: got %v", clauses, target, v)
+			}
+		}
+	}
+}
+
+// This command begins with the prefix as written and not when folded, as it has too many layers of encoding.
+func TestAnEscalationThatIsMetOnlyLiterallyKeepsAWhenThatHoldsFolded(t *testing.T) {
+	p := policy.Compile([]byte(`schema_version: writ-1
+mandate_id: m
+purpose: p
+default: deny
+clauses:
+- {id: a, effect: escalate, match: {kind: [process], target_prefix: ["cat /%61/"], when: "action.verb == 'run'"}}
+- {id: b, effect: permit, match: {kind: [process]}}`))
+	a := askedBy(t, "", "kind=process", "verb=RUN", "target=cat /%61/%"+strings.Repeat("25", 10))
+	if v := p.Decide(a, time.Now()); v.Outcome != decide.Escalate {
 		t.Errorf("got %v", v)
 	}
 }

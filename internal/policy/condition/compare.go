@@ -19,13 +19,17 @@ import (
 
 // spelling is how one evaluation compares the action's texts. Folding applies to both sides of a comparison:
 // were the target alone folded, no respelling would ever meet startsWith('Secrets/'), or a claim in upper case.
+//
+// Each comparison chooses by its sense, rather than all at once. Take a denial of /secret/ but for /secret/public/.
+// As written, //secret/PUBLIC/a is not under the first, and folded it is under the second, so it would pass both ways.
 type spelling uint8
 
 const (
 	literally spelling = iota
-	folded
-	// eitherWay takes two texts to agree if they do literally or when folded.
-	eitherWay
+	// widely gives each comparison whichever of its literal and folded answers helps the condition to hold.
+	widely
+	// narrowly folds only where that hinders it, or may.
+	narrowly
 )
 
 // foldedBytesPerStep prices folding, which may decode a text several times.
@@ -35,9 +39,9 @@ var errNotAmount = errors.New("it compares the amount with something that is not
 
 // comparison stands in for a call that compares a field of the action.
 type comparison struct {
-	id          int64
-	function    string
-	form        form
+	id       int64
+	function string
+	manner
 	left, right interpreter.InterpretableV2
 	pattern     pattern // for matches
 }
@@ -88,13 +92,14 @@ func (c *comparison) compare(m *Meter, function string, left, right ref.Val) ref
 		}
 		return c.equalItems(m, left, right)
 	}
-	if m.spelling != folded {
-		agree := c.agree(m, function, string(x), string(y))
-		if m.disagreed = m.disagreed || !agree; agree || m.spelling == literally {
-			return types.Bool(agree)
-		}
+	agree := c.agree(m, function, string(x), string(y))
+	doubtful := !agree && c.sense != helps
+	m.disagreed = m.disagreed || doubtful
+	settled := agree && c.sense == helps || !agree && c.sense == hinders
+	if m.spelling == widely && !settled || m.spelling == narrowly && doubtful {
+		agree = c.agreeFolded(m, function, string(x), string(y))
 	}
-	return types.Bool(c.agreeFolded(m, function, string(x), string(y)))
+	return types.Bool(agree)
 }
 
 // equalItems looks inside lists and maps, as in [action.verb, action.target] == ['read', 'a'].
@@ -145,7 +150,8 @@ func (c *comparison) agreeFolded(m *Meter, function, text, other string) bool {
 			spellings = target.Plain(whole)
 		}
 		caseless := pattern{Regexp: c.pattern.caseless, size: c.pattern.size}
-		return slices.ContainsFunc(spellings, func(s string) bool { return caseless.match(m, types.String(s)) == types.True })
+		matches := func(s string) bool { return caseless.match(m, types.String(s)) == types.True }
+		return slices.ContainsFunc(spellings, matches)
 	case c.form == asWord:
 		return c.agree(m, function, whole, string(target.AppendCaseless(nil, other)))
 	}
@@ -156,7 +162,7 @@ func (c *comparison) agreeFolded(m *Meter, function, text, other string) bool {
 	if piece == "/" && function == overloads.Contains {
 		whole = whole[:max(len(whole)-1, min(len(whole), 1))] // Folding ends every target with one.
 	}
-	return c.agree(m, function, whole, piece)
+	return c.agree(m, function, whole, piece) || c.agree(m, function, target.JoinQuery(whole), piece)
 }
 
 func fold(f form, text string) string {

@@ -41,7 +41,7 @@ type Meter struct {
 	// partResults are those of the conditions that read the action.
 	results, partResults map[question]result
 
-	// spelling is that of the evaluation under way, and disagreed says that a literal comparison in it was false.
+	// spelling is that of the evaluation under way, and disagreed says that folding might undo it.
 	spelling   spelling
 	disagreed  bool
 	lastFolded struct {
@@ -91,7 +91,7 @@ func (m *Meter) Spent() int { return m.spent }
 func (m *Meter) Holds(c *Condition) (bool, error) {
 	r := m.answer(c, literally)
 	if r.holds && r.disagreed {
-		r = m.answer(c, eitherWay)
+		r = m.answer(c, narrowly)
 	}
 	return r.holds, r.err
 }
@@ -100,7 +100,7 @@ func (m *Meter) Holds(c *Condition) (bool, error) {
 func (m *Meter) HoldsInAnySpelling(c *Condition) (bool, error) {
 	r := m.answer(c, literally)
 	if !r.holds && r.err == nil && c.reads.folds {
-		r = m.answer(c, folded)
+		r = m.answer(c, widely)
 	}
 	return r.holds, r.err
 }
@@ -157,7 +157,7 @@ func (c *Condition) cause(err error) error {
 	case missing && c.reads.claims[key] && !c.uses.parameters:
 		return fmt.Errorf("it reads `%s`, which is missing from the user's claims", credential.Label(key))
 	case missing && c.reads.claims[key]:
-		return fmt.Errorf("it reads `%s`, which is missing from the user's claims or the parameters", credential.Label(key))
+		return fmt.Errorf("it reads `%s`, which is missing from the claims or the parameters", credential.Label(key))
 	case missing && c.uses.names[key]:
 		return fmt.Errorf("it reads `%s`, which is missing from the parameters", credential.Label(key))
 	case c.reads.user && (missing || strings.HasPrefix(err.Error(), "no such overload")):

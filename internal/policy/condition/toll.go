@@ -116,7 +116,7 @@ func (t *toll) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 // decorator puts the tolls and the comparisons of the action's fields into a program.
 type decorator struct {
 	patterns    patterns
-	comparisons map[int64]form
+	comparisons map[int64]manner
 }
 
 func (d decorator) decorate(node interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
@@ -124,8 +124,8 @@ func (d decorator) decorate(node interpreter.InterpretableV2) (interpreter.Inter
 	if !ok {
 		return node, nil
 	}
-	if f := d.comparisons[call.ID()]; f != asWritten {
-		return &comparison{call.ID(), call.Function(), f, call.Args()[0], call.Args()[1], d.patterns[call.ID()]}, nil
+	if how := d.comparisons[call.ID()]; how.form != asWritten {
+		return &comparison{call.ID(), call.Function(), how, call.Args()[0], call.Args()[1], d.patterns[call.ID()]}, nil
 	}
 	var pass func(*Meter, ref.Val) ref.Val
 	switch name := call.Function(); name {

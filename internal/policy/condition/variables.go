@@ -41,6 +41,33 @@ const (
 	asAmount
 )
 
+// sense says what it does for the whole condition that two texts agree. Under a ! it hinders.
+type sense int8
+
+const (
+	hinders sense = iota - 1
+	unclear
+	helps
+)
+
+// within returns the sense of an expression's operand.
+func (s sense) within(e ast.Expr, operand int) sense {
+	switch name := e.AsCall().FunctionName(); {
+	case name == operators.LogicalNot:
+		return -s
+	case name == operators.LogicalAnd, name == operators.LogicalOr,
+		operand > 0 && (name == operators.Conditional || e.Kind() == ast.ComprehensionKind):
+		return s
+	}
+	return unclear
+}
+
+// manner is how one call compares.
+type manner struct {
+	form  form
+	sense sense
+}
+
 const amountField = "amount"
 
 // fields are those of the variable action. An empty text is absent.
@@ -92,8 +119,8 @@ func (e absentError) Error() string {
 // reads is what an expression needs besides the parameters.
 type reads struct {
 	user, action, target, amount bool
-	// comparisons has the form of each call that compares a field of action, by its id.
-	comparisons map[int64]form
+	// comparisons has each call that compares a field of action, by its id.
+	comparisons map[int64]manner
 	folds       bool
 	// claims are the fields of user that it spells.
 	claims map[string]bool
@@ -107,8 +134,8 @@ type binder struct {
 }
 
 func bind(tree *ast.AST, source string) (reads, error) {
-	b := binder{reads: reads{comparisons: map[int64]form{}, claims: map[string]bool{}}}
-	b.walk(ast.NavigateAST(tree), map[string]form{})
+	b := binder{reads: reads{comparisons: map[int64]manner{}, claims: map[string]bool{}}}
+	b.walk(ast.NavigateAST(tree), map[string]form{}, helps)
 	if b.amount && b.err == nil {
 		b.err = checkFractions(tree, []rune(source))
 	}
@@ -118,7 +145,7 @@ func bind(tree *ast.AST, source string) (reads, error) {
 func rename(e ast.Expr, name string) { e.SetKindCase(ast.NewExprFactory().NewIdent(e.ID(), name)) }
 
 // walk returns the form of an expression's value. loops has the form of each loop variable that is in scope.
-func (b *binder) walk(e ast.NavigableExpr, loops map[string]form) (result form) {
+func (b *binder) walk(e ast.NavigableExpr, loops map[string]form, s sense) (result form) {
 	root, path := selection(e)
 	if f, local := loops[root.AsIdent()]; local {
 		return f
@@ -142,19 +169,22 @@ func (b *binder) walk(e ast.NavigableExpr, loops map[string]form) (result form) 
 		rename(root, callerName)
 		return asWritten
 	}
+	name := e.AsCall().FunctionName()
 	for i, child := range e.Children() {
-		result = max(result, b.walk(child, loops))
+		result = max(result, b.walk(child, loops, s.within(e, i)))
 		if e.Kind() == ast.ComprehensionKind && i == 0 { // The first child is what the loop goes over.
 			loops = maps.Clone(loops)
 			loops[e.AsComprehension().IterVar()] = result
 		}
 	}
-	name := e.AsCall().FunctionName()
 	if !isOrder(name) && !slices.Contains(textComparisons, name) {
 		return result
 	}
 	if result == asAmount || result != asWritten && !isOrder(name) {
-		b.comparisons[e.ID()], b.folds = result, b.folds || result != asAmount
+		if name == operators.NotEquals {
+			s = -s
+		}
+		b.comparisons[e.ID()], b.folds = manner{result, s}, b.folds || result != asAmount
 	}
 	return asWritten
 }

@@ -32,12 +32,12 @@ type pattern struct {
 type patterns map[int64]pattern
 
 // vet refuses what could round, read the machine's files, or take unbounded work to check or run.
-func (k *Compiler) vet(tree *ast.AST, comparisons map[int64]form) (found patterns, err error) {
+func (k *Compiler) vet(tree *ast.AST, comparisons map[int64]manner) (found patterns, err error) {
 	found = patterns{}
 	nodes := 0
 	visit(tree.Expr(), func(e ast.Expr) {
 		if nodes++; err == nil {
-			err = k.vetNode(e, found, comparisons[e.ID()] != asWritten)
+			err = k.vetNode(e, found, comparisons[e.ID()].form != asWritten)
 		}
 	})
 	depth := typeDepth(ast.NavigateAST(tree))

@@ -34,7 +34,8 @@ func (x *Index) decidePart(s *scratch) Verdict {
 		s.candidates = s.candidates[:0]
 		x.escalations.guarded.search(&s.folded, decider, s)
 		s.addHalfMet(decider)
-		decider, err = x.firstCandidate(decider, mandate.Escalate, s, func(clause int) bool { return x.escalates(clause, s) })
+		meets := func(clause int) bool { return x.escalates(clause, s) }
+		decider, err = x.firstCandidate(decider, mandate.Escalate, s, meets)
 	}
 	switch {
 	case err != nil:
@@ -71,7 +72,7 @@ func (x *Index) literalQuery(clause int, s *scratch) *query {
 
 // firstCandidate returns the earliest of s.candidates that meets its conditions or fails, or else none.
 // The when of a clause with the effect restricting may hold in any spelling.
-func (x *Index) firstCandidate(none int, restricting mandate.Effect, s *scratch, meets func(clause int) bool) (int, error) {
+func (x *Index) firstCandidate(none int, restricting mandate.Effect, s *scratch, meets func(int) bool) (int, error) {
 	for _, clause := range s.sortedCandidates() {
 		if holds, err := x.holds(clause, meets(clause), restricting, s); holds || err != nil {
 			return clause, err

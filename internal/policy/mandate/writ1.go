@@ -141,7 +141,7 @@ var approvalFields = []field[Approval]{
 func (r *reader) onlyRequester(n node, a *Approval) {
 	switch a.OnlyRequester = r.Bool(n); {
 	case a.OnlyRequester && a.ExcludeRequester:
-		r.fail(codeBadValue, n, "nobody could approve, since `exclude_requester` bars the requester: remove one of the two")
+		r.fail(codeBadValue, n, "nobody could approve, since `exclude_requester` bars them: remove one of the two")
 	case a.OnlyRequester && a.Quorum > 1:
 		r.fail(codeBadValue, n, "the requester is one person, so a larger quorum could never be met: remove `quorum`")
 	}

@@ -143,7 +143,8 @@ func compare(a asked, p *decide.Part, m *mandate.Match, name string) string {
 		} else {
 			values = cmp.Or(others, values, "the action has no parameter that it names")
 		}
-		return "The clause asks that " + clip(strings.Join(strings.Fields(source), " "), maxName) + ", and " + values + "."
+		source = clip(strings.Join(strings.Fields(source), " "), maxName)
+		return "The clause asks that " + source + ", and " + values + "."
 	}
 	return ""
 }

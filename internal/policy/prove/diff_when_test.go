@@ -31,7 +31,8 @@ func TestARaisedAmountHasAWitnessBehindAWhen(t *testing.T) {
 		{when: tenant},
 		{when: tenant, more: `target_glob: ["tenants/*/orders/**"],`},
 		{when: tenant + " && user.tenant.matches('^org_[0-9]{3}$')", more: "target_prefix: [tenants/],"},
-		{when: tenant, above: `deny kind: [transaction], when: "!has(user.tenant) || !user.tenant.matches('^t[0-9]+$')" ; `},
+		{when: tenant,
+			above: `deny kind: [transaction], when: "!has(user.tenant) || !user.tenant.matches('^t[0-9]+$')" ; `},
 		{when: "true", above: fmt.Sprintf("deny kind: [transaction], when: %q ; ", "!"+tenant)},
 		{when: "user.plan == 'gold' && caller == 'billing'"},
 		{when: "'finance' in user.groups && caller.startsWith('app-')"},
@@ -43,7 +44,8 @@ func TestARaisedAmountHasAWitnessBehindAWhen(t *testing.T) {
 		{when: "parameters.a * 2 < 10 && ['x/', 'y/'].exists(p, action.target.startsWith(p))"},
 	} {
 		upTo := func(limit int) *policy.Policy {
-			return compile(t, fmt.Sprintf(`%spermit kind: [transaction], %s when: %q, max_amount: {value: "%d", currency: USD}`,
+			return compile(t, fmt.Sprintf(
+				`%spermit kind: [transaction], %s when: %q, max_amount: {value: "%d", currency: USD}`,
 				c.above, c.more, c.when, limit))
 		}
 		low, high := upTo(100), upTo(500)
@@ -63,7 +65,8 @@ func TestOnlyRequesterIsComparedBothWays(t *testing.T) {
 	const only = "only_requester: true"
 	for _, c := range [][3]string{
 		{only, "quorum: 1", prove.Looser}, {only, "quorum: 2, group: g", prove.Looser},
-		{"group: g", only, prove.Looser}, {"exclude_requester: true", only, prove.Looser}, {"quorum: 2", only, prove.Looser},
+		{"group: g", only, prove.Looser}, {"exclude_requester: true", only, prove.Looser},
+		{"quorum: 2", only, prove.Looser},
 		{"group: g", "group: g, " + only, prove.NotLooser}, {"quorum: 1", only, prove.NotLooser},
 	} {
 		const clause = "escalate kind: [file] | "

@@ -52,7 +52,8 @@ func All() []Starter {
 	all := make([]Starter, len(starters))
 	for i, s := range starters {
 		all[i] = Starter{
-			ID: s.id, Title: s.title, Mandate: Mandate(s.id), Action: Action(s.id), Outcome: s.outcome, User: users[s.id],
+			ID: s.id, Title: s.title, Mandate: Mandate(s.id), Action: Action(s.id),
+			Outcome: s.outcome, User: users[s.id],
 		}
 	}
 	return all

@@ -35,6 +35,14 @@ func FoldPiece(piece string, atStart, atEnd bool) (folded string, kept bool) {
 	return folded, folded == piece
 }
 
+// JoinQuery takes out the slash that folding puts before a URL's query or fragment.
+func JoinQuery(folded string) string {
+	if at := strings.IndexAny(folded, "?#"); at > 0 && folded[at-1] == '/' {
+		return folded[:at-1] + folded[at:]
+	}
+	return folded
+}
+
 var foldedScheme = regexp.MustCompile(`^[a-z][a-z0-9+.-]+:/`)
 
 // Plain returns the ways in which a person would write what FoldText gave: with and without the last slash,
@@ -44,8 +52,8 @@ func Plain(folded string) []string {
 	if scheme := foldedScheme.FindString(folded); scheme != "" {
 		rest := folded[len(scheme):]
 		texts = []string{scheme + "/" + rest}
-		if at := strings.IndexAny(rest, "?#"); at > 0 && rest[at-1] == '/' {
-			texts = append(texts, scheme+"/"+rest[:at-1]+rest[at:])
+		if joined := JoinQuery(rest); joined != rest {
+			texts = append(texts, scheme+"/"+joined)
 		}
 		if scheme == "file:/" {
 			texts = append(texts, "file:///"+rest)
