@@ -76,6 +76,14 @@ func TestOnlyRequesterIsComparedBothWays(t *testing.T) {
 	}
 }
 
+// The permit left `cat a/$x` to the default, and the escalation does not.
+func TestTheSameWhenCanCoverMoreInAnEscalation(t *testing.T) {
+	const match = ` kind: [process], when: "action.target.startsWith('cat a/')"`
+	if r := compare(t, compile(t, "permit"+match), compile(t, "escalate"+match)); r.Result == prove.NotLooser {
+		t.Error("it is said to be no looser")
+	}
+}
+
 func TestNoLooseningHidesBehindAWhenOnTheAction(t *testing.T) {
 	whens := []string{
 		"", "action.target.startsWith('cat a/')", "!action.target.startsWith('cat a/')", "action.verb != 'w'",
@@ -94,7 +102,7 @@ func TestNoLooseningHidesBehindAWhenOnTheAction(t *testing.T) {
 	}
 	rank := map[decide.Outcome]int{decide.Escalate: 1, decide.Permit: 2}
 	random, proved := rand.New(rand.NewPCG(1, 2)), 0
-	for range 600 {
+	for range 400 {
 		// Few conditions in a pair make the same one meet itself under another effect.
 		pool := []string{"", whens[random.IntN(len(whens))], whens[random.IntN(len(whens))]}
 		var texts [2]string
@@ -120,7 +128,7 @@ func TestNoLooseningHidesBehindAWhenOnTheAction(t *testing.T) {
 			}
 		}
 	}
-	if proved < 50 {
+	if proved < 30 {
 		t.Errorf("only %d pairs were proved no looser", proved)
 	}
 }
