@@ -36,6 +36,9 @@ const (
 	Frozen    = "frozen"
 	Unfrozen  = "unfrozen"
 	Erased    = "erased"
+
+	PasskeyRevoked   = "passkey_revoked"
+	EnrolmentAllowed = "enrolment_allowed"
 )
 
 // Event is something that happened. Empty fields are left out of its leaf.
@@ -53,13 +56,13 @@ type Event struct {
 	MandateDigest string
 	Clause        string
 	Kind, Verb    string
-	// Approvers are those whose approval counted toward a grant.
+	// Approvers are those whose approval counted toward a grant, or the one whom an operator's change concerns.
 	Approvers []string
 	// Reason is why a Confirm was refused.
 	Reason string
 	// Before is set for an erasure of all text older than that.
 	Before time.Time
-	// Credential is the passkey that was enrolled.
+	// Credential is the passkey that was enrolled or revoked.
 	Credential *passkey.Credential
 	// Assertion is set for an approval by passkey.
 	Assertion *Assertion

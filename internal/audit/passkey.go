@@ -80,7 +80,7 @@ func (known enrolments) approval(index int64, leaf canonjson.Value) (Approval, e
 		AuthenticatorData: bytesOf(signed, "authenticator_data"), ClientDataJSON: bytesOf(signed, "client_data_json"),
 	}
 	e, enrolled := known[string(evidence.CredentialID)]
-	if !enrolled || e.actor != a.Actor || e.actorID != textOf(leaf, "actor_id") {
+	if !enrolled || approval.Handle(e.actor) != approval.Handle(a.Actor) || e.actorID != textOf(leaf, "actor_id") {
 		return a, errors.New("the approval's passkey was not enrolled by its approver")
 	}
 	if err := evidence.Check(e.Credential, passkey.ApprovalChallenge(textOf(signed, "nonce"), a.Subject)); err != nil {

@@ -28,6 +28,7 @@ type commands struct {
 	Serve     serveCmd     `cmd:"" help:"Run the server."`
 	Status    statusCmd    `cmd:"" help:"Show what a server runs. Exits 0 all is well, 1 something needs attention, 3 error."`
 	Principal principalCmd `cmd:"" help:"Manage who may call, approve and audit."`
+	Passkey   passkeyCmd   `cmd:"" help:"List and revoke approvers' passkeys."`
 	Init      initCmd      `cmd:"" help:"Write a starter mandate and its tests."`
 	Validate  validateCmd  `cmd:"" help:"Check mandates for mistakes. Exits 0 valid, 1 invalid, 3 error."`
 	Check     checkCmd     `cmd:"" help:"Decide an action. Exits 0 permit, 1 deny, 2 escalate, 3 error."`
@@ -41,7 +42,7 @@ type commands struct {
 	Reject    rejectCmd    `cmd:"" help:"Show a request, then reject it."`
 	Verify    verifyCmd    `cmd:"" help:"Verify a receipt or a grant offline. Exits 0 only for a live, matching permit or grant."`
 	Keys      keysCmd      `cmd:"" help:"Make, rotate, revoke and export the server's keys."`
-	Freeze    freezeCmd    `cmd:"" help:"Deny everything under a mandate or from a caller, within five seconds."`
+	Freeze    freezeCmd    `cmd:"" help:"Deny everything under a mandate or from a caller, or shut an approver out, within five seconds."`
 	Unfreeze  unfreezeCmd  `cmd:"" help:"Lift a freeze."`
 	Erase     eraseCmd     `cmd:"" help:"Erase previews, comments and reports for good. Every proof still holds."`
 	Audit     auditCmd     `cmd:"" help:"Export and verify the audit log."`

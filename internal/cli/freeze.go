@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/wire/display"
@@ -25,6 +26,7 @@ const (
 type freezeFlags struct {
 	MandateID []string `name:"mandate-id" env:"-" sep:"none" placeholder:"ID" help:"A mandate. Repeat it for more."`
 	Caller    []string `env:"-" sep:"none" placeholder:"NAME" help:"A caller. Repeat it for more."`
+	Approver  []string `env:"-" sep:"none" placeholder:"NAME" help:"An approver: a name, or an e-mail address from single sign-on. Repeat it for more."`
 	reasonFlag
 	storeFlags
 }
@@ -36,12 +38,16 @@ func (f freezeFlags) targets() (targets []store.Target, _ error) {
 	for _, name := range f.Caller {
 		targets = append(targets, store.Target{Scope: store.ScopeCaller, Name: name})
 	}
+	for _, name := range f.Approver {
+		targets = append(targets, store.Target{Scope: store.ScopeApprover, Name: name})
+	}
 	if len(targets) == 0 {
-		return nil, errors.New("give --mandate-id or --caller on the command line; their variables do not count here")
+		return nil, errors.New(
+			"give --mandate-id, --caller or --approver on the command line; their variables do not count here")
 	}
 	for _, t := range targets {
 		if strings.TrimSpace(t.Name) == "" || len(t.Name) > maxTargetBytes || !utf8.ValidString(t.Name) {
-			return nil, fmt.Errorf("the name of a %s must be UTF-8 text of 1 to %d bytes", t.Scope, maxTargetBytes)
+			return nil, fmt.Errorf("the %s's name must be UTF-8 text of 1 to %d bytes", t.Scope, maxTargetBytes)
 		}
 	}
 	return targets, nil
@@ -58,6 +64,9 @@ func (f freezeFlags) set(ctx context.Context, t *terminal, frozen bool, done fun
 		return err
 	}
 	return f.withStore(ctx, t, func(db *store.Store, site store.Site) error {
+		if targets, err = f.resolve(db.View(ctx), targets, frozen); err != nil {
+			return err
+		}
 		for _, target := range targets {
 			changed, err := db.SetFrozen(ctx, target, frozen, by)
 			if err != nil {
@@ -68,6 +77,42 @@ func (f freezeFlags) set(ctx context.Context, t *terminal, frozen bool, done fun
 		awaitServers(ctx, t, db, site)
 		return nil
 	})
+}
+
+// resolve gives each approver the name that a freeze must have, or already has. A name that is nobody's cannot be
+// frozen, since an address that has yet to sign in would seem to be shut out and would not be.
+func (f freezeFlags) resolve(v store.View, targets []store.Target, freezing bool) ([]store.Target, error) {
+	if len(f.Approver) == 0 {
+		return targets, nil
+	}
+	frozen, err := v.FrozenApprovers()
+	if err != nil {
+		return nil, err
+	}
+	known, err := approversIn(v, f.Data)
+	if err != nil {
+		return nil, err
+	}
+	var resolved []store.Target
+	for _, target := range targets {
+		if target.Scope != store.ScopeApprover || !freezing && slices.Contains(frozen, target.Name) {
+			resolved = append(resolved, target)
+			continue
+		}
+		found, err := known.called(target.Name)
+		if err != nil {
+			return nil, err
+		}
+		for _, who := range found {
+			target.Name = who.Name
+			same := func(name string) bool { return approval.Handle(name) == approval.Handle(who.Name) }
+			if i := slices.IndexFunc(frozen, same); i >= 0 {
+				target.Name = frozen[i]
+			}
+			resolved = append(resolved, target)
+		}
+	}
+	return resolved, nil
 }
 
 // awaitServers says how many servers enforce the freezes that the store has, as soon as all do. It reports no
@@ -107,8 +152,8 @@ type freezeCmd struct {
 
 func (c *freezeCmd) Run(ctx context.Context, t *terminal) error {
 	if c.List {
-		if len(c.MandateID)+len(c.Caller) > 0 {
-			return errors.New("--list takes no --mandate-id or --caller, and nothing was frozen")
+		if len(c.MandateID)+len(c.Caller)+len(c.Approver) > 0 {
+			return errors.New("--list takes no --mandate-id, --caller or --approver, and nothing was frozen")
 		}
 		return c.withStore(ctx, t, func(db *store.Store, site store.Site) error {
 			if running := servers(ctx, t, site); len(running) > 0 {
@@ -123,7 +168,9 @@ func (c *freezeCmd) Run(ctx context.Context, t *terminal) error {
 		} else {
 			line(t.out, "The %s %s was frozen already.", target.Scope, target.Name)
 		}
-		c.warnIfUnknown(t, target)
+		if target.Scope != store.ScopeApprover {
+			c.warnIfUnknown(t, target)
+		}
 	})
 }
 

@@ -28,7 +28,7 @@ func (r *Registry) Latest(who *Principal) *Principal {
 		}
 	}
 	switch {
-	case latest == nil || latest.Name != who.Name || latest.ID != who.ID,
+	case latest == nil || latest.Name != who.Name || latest.ID != who.ID || r.isFrozen(latest),
 		who.user != nil && (!r.issuers.Trusts(who.user) || !r.mayPresent(latest, who.user.Issuer.Name)):
 		return nil
 	case latest == who.from:

@@ -27,6 +27,8 @@ type Registry struct {
 	early    *rate.Limiter
 	failures atomic.Uint64
 	changes  atomic.Uint64
+	// frozen has the names of the approvers who are shut out.
+	frozen atomic.Pointer[[]string]
 
 	mu      sync.Mutex
 	watcher *folder.Watcher[*Principal]
@@ -155,9 +157,10 @@ func (r *Registry) ByInvitation(secret string) *Principal {
 	return r.index.Load().byInvitation[Hash(secret)]
 }
 
-// Current returns a principal as it is now, or nil if it was removed, even if its name was used again.
+// Current returns a principal as it is now, or nil if it was removed, even if its name was used again,
+// or is a frozen approver.
 func (r *Registry) Current(name, id string) *Principal {
-	if p := r.index.Load().byName[name]; p != nil && p.ID == id {
+	if p := r.index.Load().byName[name]; p != nil && p.ID == id && !r.isFrozen(p) {
 		return p
 	}
 	return nil

@@ -89,7 +89,10 @@ func (s *Service) answer(
 		}
 		return err
 	}
-	answer := func(_ store.View, snap approval.Snapshot, now time.Time) (approval.Result, error) {
+	answer := func(v store.View, snap approval.Snapshot, now time.Time) (approval.Result, error) {
+		if err := s.signIn.NotFrozen(v, who); err != nil {
+			return approval.Result{}, err
+		}
 		return snap.Answer(in, records.NewID(), now)
 	}
 	r, err := s.settle(ctx, write{by: who, proof: proof, bytes: m.bytes, known: known}, m, allowed, answer)
@@ -151,6 +154,9 @@ func (s *Service) rejectStored(
 	r, err := s.commit(ctx, write{by: who}, func(v store.View, now time.Time) (approval.Result, error) {
 		r, err := s.held(v, who, in.RequestID)
 		if err != nil {
+			return approval.Result{}, err
+		}
+		if err := s.signIn.NotFrozen(v, who); err != nil {
 			return approval.Result{}, err
 		}
 		h, err := v.History(r.Subject, now)

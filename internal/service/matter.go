@@ -30,7 +30,9 @@ func (s *Service) judge(p *approval.Preview, bytes int) *matter {
 
 // keys declares what snapshot reads.
 func (m *matter) keys() []store.Key {
-	return []store.Key{store.FrozenKey(m.Caller, m.MandateID), store.HistoryKey(m.Subject, m.Since(m.decided))}
+	return []store.Key{
+		store.FrozenKey(m.Caller, m.MandateID), store.FrozenApproversKey(), store.HistoryKey(m.Subject, m.Since(m.decided)),
+	}
 }
 
 // snapshot reads what the store holds that bears on a matter. It fails with errOutdated unless the decision stands.
@@ -43,6 +45,9 @@ func (s *Service) snapshot(v store.View, m *matter, now time.Time) (snap approva
 	}
 	snap = approval.Snapshot{Preview: m.Preview, Decision: m.decision, Roster: s.records.Roster(m.MandateID)}
 	if snap.Frozen, err = v.Frozen(m.Caller, m.MandateID); err != nil {
+		return snap, err
+	}
+	if snap.Roster, err = s.signIn.Unfrozen(v, snap.Roster); err != nil {
 		return snap, err
 	}
 	// The earlier time is the declared one, unless the clock has been set back.

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/identity/signin"
 	"github.com/writ/writ/internal/service/admit"
@@ -84,7 +85,7 @@ func New(cfg Config) *Service {
 	})
 	s.upkeep = upkeep.New(upkeep.Config{
 		Keys: cfg.Keys, Store: cfg.Store, Records: s.records, Webhooks: cfg.Webhooks, Log: cfg.Log, Now: cfg.Now,
-		Retention: cfg.Retention,
+		Retention: cfg.Retention, Principals: cfg.Principals,
 	})
 	s.monitor = monitor.New(monitor.Config{
 		Metrics: s.metrics, Decisions: cfg.Decisions, Mandates: cfg.Mandates, Store: cfg.Store, Records: s.records,
@@ -102,6 +103,9 @@ func (s *Service) Door() *admit.Door { return s.door }
 
 // SignIn has enrolment and sessions.
 func (s *Service) SignIn() *signin.Desk { return s.signIn }
+
+// Person returns an approver with every name by which they are known.
+func (s *Service) Person(who *identity.Principal) approval.Approver { return s.records.Person(who) }
 
 // Upkeep has the work that no call asks for. It must be started before the first call.
 func (s *Service) Upkeep() *upkeep.Keeper { return s.upkeep }

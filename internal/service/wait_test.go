@@ -137,7 +137,7 @@ func TestAWatchThatHearsOfNoWriteStillFollows(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	must(0, w.cfg.Store.Update(t.Context(), func(tx *store.Tx) error {
-		tx.AddSession("hash", store.Holder{}, w.cfg.Now().Add(time.Hour), w.cfg.Now())
+		tx.AddSession("hash", store.Session{}, w.cfg.Now().Add(time.Hour), w.cfg.Now())
 		return nil
 	}))
 	w.setMandate(mandateWith("quorum: 2"))

@@ -10,11 +10,12 @@ import (
 
 // What can be frozen.
 const (
-	ScopeMandate = "mandate"
-	ScopeCaller  = "caller"
+	ScopeMandate  = "mandate"
+	ScopeCaller   = "caller"
+	ScopeApprover = "approver"
 )
 
-// Target is a mandate or a caller.
+// Target is a mandate, a caller or an approver.
 type Target struct{ Scope, Name string }
 
 // Freeze is a target under which everything is denied.
@@ -56,6 +57,19 @@ func (v View) Frozen(caller, mandateID string) (string, error) {
 	return scopes[0], nil
 }
 
+// FrozenApproversKey declares a call of View.FrozenApprovers.
+func FrozenApproversKey() Key { return frozenApproversKey() }
+
+func frozenApproversKey() lookup[string] {
+	type name struct{}
+	return lookup[string]{
+		name: name{}, scan: scanOne[string], args: []any{ScopeApprover}, query: `SELECT name FROM freezes WHERE scope = $1`,
+	}
+}
+
+// FrozenApprovers returns the names under which approvers were frozen. The caller must not change them.
+func (v View) FrozenApprovers() ([]string, error) { return get(v, frozenApproversKey()) }
+
 func (v View) freezes(clause string, args ...any) ([]Freeze, error) {
 	var found []Freeze
 	err := v.each(func(rows *sql.Rows) error {
@@ -84,9 +98,12 @@ func (s *Store) SetFrozen(ctx context.Context, t Target, frozen bool, by Operato
 			e.What = audit.Unfrozen
 			tx.stage(`DELETE FROM freezes WHERE scope = $1 AND name = $2`, t.Scope, t.Name)
 		}
-		if t.Scope == ScopeCaller {
+		switch t.Scope {
+		case ScopeCaller:
 			e.Caller = t.Name
-		} else {
+		case ScopeApprover:
+			e.Approvers = []string{t.Name}
+		default:
 			e.MandateID = t.Name
 		}
 		tx.Log(e)

@@ -2,13 +2,16 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"database/sql"
 	"encoding/json"
 
+	"github.com/writ/writ/internal/audit"
 	"github.com/writ/writ/internal/identity/passkey"
 )
 
-// Holder is the approver that a passkey or a session belongs to.
+// Holder is the approver that a passkey or a session belongs to. Name is empty for someone who comes by single
+// sign-on, whose name may change.
 type Holder struct {
 	Name, ID string
 }
@@ -17,6 +20,8 @@ type Holder struct {
 type Passkey struct {
 	passkey.Credential
 	Holder Holder
+	// Revoked passkeys prove nothing.
+	Revoked bool
 }
 
 // AddPasskey stores a credential, and with it the use of the invitation with that hash. The caller
@@ -51,11 +56,11 @@ type storedPasskey struct {
 	source []byte
 }
 
-const selectPasskeys = `SELECT approver, approver_id, credential FROM passkeys `
+const selectPasskeys = `SELECT approver, approver_id, credential, revoked <> 0 FROM passkeys `
 
 func scanPasskey(row Row) (p storedPasskey, err error) {
 	var credential []byte
-	if err = row.Scan(&p.Holder.Name, &p.Holder.ID, &credential); err == nil {
+	if err = row.Scan(&p.Holder.Name, &p.Holder.ID, &credential, &p.Revoked); err == nil {
 		p.source, err = decodeRecord(credential, &p.Credential)
 	}
 	return p, err
@@ -86,12 +91,47 @@ func (v View) Passkey(id []byte) (*Passkey, error) {
 	return new(found[0].Passkey), nil
 }
 
-// Credentials returns those that an approver has enrolled for a relying party.
+// AllPasskeys returns every passkey that was ever enrolled.
+func (v View) AllPasskeys() ([]Passkey, error) {
+	return v.passkeys(`ORDER BY approver, approver_id, id`)
+}
+
+// Passkeys returns all that an approver has ever enrolled.
+func (v View) Passkeys(of Holder) ([]Passkey, error) {
+	return v.passkeys(`WHERE approver_id = $1 AND approver = $2 ORDER BY id`, of.ID, of.Name)
+}
+
+// RevokePasskey ends a passkey and its holder's sessions, with an audit entry. It returns the passkey as it was,
+// or nil if there is none.
+func (s *Store) RevokePasskey(ctx context.Context, id []byte, by Operator) (*Passkey, error) {
+	var p *Passkey
+	if err := s.Update(ctx, func(tx *Tx) (err error) {
+		if p, err = tx.Passkey(id); err != nil || p == nil || p.Revoked {
+			return err
+		}
+		e := by.event(audit.PasskeyRevoked)
+		e.Credential, e.Approvers = &p.Credential, []string{p.Holder.Name}
+		if person, err := tx.Person(p.Holder.ID); err != nil {
+			return err
+		} else if person != nil {
+			e.Approvers, e.Account = []string{person.Name}, person.Login.Account
+		}
+		tx.Log(e)
+		tx.EndSessions(p.Holder)
+		tx.stage(`UPDATE passkeys SET revoked = $1 WHERE id = $2`, by.At.UnixMicro(), passkey.Encode(id))
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Credentials returns those that an approver can use at a relying party.
 func (v View) Credentials(of Holder, partyID string) ([]passkey.Credential, error) {
-	found, err := v.passkeys(`WHERE approver_id = $1 AND approver = $2 ORDER BY id`, of.ID, of.Name)
+	found, err := v.Passkeys(of)
 	var credentials []passkey.Credential
 	for _, p := range found {
-		if p.PartyID == partyID {
+		if p.PartyID == partyID && !p.Revoked {
 			credentials = append(credentials, p.Credential)
 		}
 	}

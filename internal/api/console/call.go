@@ -29,6 +29,12 @@ type body struct {
 	State    string          `json:"state"`
 	Response json.RawMessage `json:"response"`
 
+	// Issuer, Fresh and Code are for single sign-on. Permit is leave to enrol a passkey without an invitation.
+	Issuer string `json:"issuer"`
+	Fresh  bool   `json:"fresh"`
+	Code   string `json:"code"`
+	Permit string `json:"permit"`
+
 	Search string `json:"search"`
 	Filter string `json:"filter"`
 	Page   string `json:"page"`

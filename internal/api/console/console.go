@@ -26,7 +26,9 @@ type console struct {
 // Register serves the console at /approvals. It also needs pages.Register.
 func Register(mux *http.ServeMux, svc *service.Service, publicURL *url.URL) {
 	c := &console{svc: svc, origin: originOf(publicURL), cookie: cookieFor(publicURL)}
-	for _, page := range []string{"", "/history", "/requests/{id}", "/preview", "/enrol"} {
+	for _, page := range []string{
+		"", "/history", "/requests/{id}", "/preview", "/enrol", "/passkeys", "/sign-on/{issuer}",
+	} {
 		mux.Handle("GET /approvals"+page, pages.File(files, "page.html"))
 	}
 	mux.Handle("GET /approvals/{$}", http.RedirectHandler("/approvals", http.StatusFound))
@@ -38,6 +40,13 @@ func Register(mux *http.ServeMux, svc *service.Service, publicURL *url.URL) {
 		"POST enrol/finish":   c.finishEnrolment,
 		"POST sign-in/begin":  c.beginSignIn,
 		"POST sign-in/finish": c.finishSignIn,
+		"POST sign-on/begin":  c.beginSignOn,
+		"POST sign-on/finish": c.finishSignOn,
+		"GET passkeys":        c.private(c.passkeys),
+		"POST vouch/begin":    c.private(c.beginVouching),
+		"POST vouch/finish":   c.private(c.finishVouching),
+		"POST passkey/begin":  c.private(c.beginPasskey),
+		"POST passkey/finish": c.private(c.finishPasskey),
 		"POST sign-out":       c.private(c.signOut),
 		"GET session":         c.private(c.session),
 		"GET events":          c.private(c.events),
@@ -62,7 +71,7 @@ func originOf(u *url.URL) string {
 // site tells a page where it belongs. The page moves itself there: a redirect by the Host header
 // would loop behind a proxy that rewrites it.
 func (c *console) site(*call) (any, error) {
-	return map[string]string{"origin": c.origin}, nil
+	return map[string]any{"origin": c.origin, "issuers": c.svc.SignIn().Issuers()}, nil
 }
 
 func (c *console) failure(r *http.Request, err error) httpapi.Failure {

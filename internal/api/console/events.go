@@ -52,7 +52,7 @@ func (c *console) events(in *call) (any, error) {
 				return err
 			}
 		}
-		return send("request", rowOf(in.who, r))
+		return send("request", rowOf(c.svc.Person(in.who), r))
 	}, func() error {
 		switch {
 		case !ready:

@@ -41,14 +41,14 @@ func (c *console) inspect(in *call) (any, error) {
 			return nil, err
 		}
 		if id = r.GetId(); id == "" {
-			return detailOf(in.who, r, nil), nil
+			return detailOf(c.svc.Person(in.who), r, nil), nil
 		}
 	}
 	r, log, err := c.svc.Trail(in.ctx, in.who, id)
 	if err != nil {
 		return nil, err
 	}
-	return detailOf(in.who, r, log), nil
+	return detailOf(c.svc.Person(in.who), r, log), nil
 }
 
 func (c *console) beginApproval(in *call) (any, error) {
@@ -90,7 +90,7 @@ func (c *console) history(in *call) (any, error) {
 	}
 	rows := make([]row, len(page.Requests))
 	for i, r := range page.Requests {
-		rows[i] = rowOf(in.who, r)
+		rows[i] = rowOf(c.svc.Person(in.who), r)
 	}
 	return map[string]any{"rows": rows, "next": page.Next, "log": logOf(page.Log)}, nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/writ/writ/internal/wire/display"
 )
 
-var errSignedOut = &failure.Error{Code: codes.Unauthenticated, Message: "sign in with your passkey"}
+var errSignedOut = &failure.Error{Code: codes.Unauthenticated, Message: "you are not signed in"}
 
 // cookieFor gives the session's cookie, without its value.
 func cookieFor(public *url.URL) http.Cookie {
@@ -48,6 +48,9 @@ func (c *console) setCookie(in *call, value string, maxAge int) {
 }
 
 func (c *console) session(in *call) (any, error) {
+	if login := in.who.Login; login != nil {
+		return map[string]string{"name": display.Text(login.Name), "issuer": c.svc.SignIn().IssuerOf(login)}, nil
+	}
 	return map[string]string{"name": display.Text(in.who.Name)}, nil
 }
 

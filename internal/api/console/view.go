@@ -1,15 +1,13 @@
 package console
 
 import (
-	"slices"
 	"strings"
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
-	"github.com/writ/writ/internal/identity"
-	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/service/records"
+	"github.com/writ/writ/internal/wire"
 	"github.com/writ/writ/internal/wire/describe"
 	"github.com/writ/writ/internal/wire/display"
 )
@@ -38,16 +36,16 @@ type row struct {
 	Waits string `json:"waits,omitempty"`
 }
 
-func rowOf(who *identity.Principal, r *writv1.Request) row {
+func rowOf(who approval.Approver, r *writv1.Request) row {
 	p := r.GetPreview()
-	a := action.Parse([]byte(p.GetActionJson()))
+	a := wire.Asked(p.GetCaller(), p.GetActionJson(), p.GetUserJson())
 	return row{
 		ID: r.GetId(), State: strings.ToLower(strings.TrimPrefix(r.GetState().String(), "STATE_")), Erased: p.GetActionJson() == "",
 		Summary: short(p.GetEffects().GetSummary()), Operation: short(strings.TrimSpace(a.Verb + " " + a.Target)),
 		Caller: display.Text(p.GetCaller()), Mandate: display.Text(p.GetMandateId()),
 		Created: r.GetCreatedAt().AsTime(), LeftMS: time.Until(p.GetExpiresAt().AsTime()).Milliseconds(),
 		Progress: describe.Progress(r.GetNeeds()),
-		Waits:    describe.Waits(approval.Approver{Name: who.Name, ID: who.ID, Groups: who.Groups}, r, a),
+		Waits:    describe.Waits(who, r, a),
 	}
 }
 
@@ -68,7 +66,8 @@ type detail struct {
 	EffectsState  string          `json:"effects_state"`
 	Fields        []display.Field `json:"fields,omitempty"`
 	Parameters    []display.Field `json:"parameters,omitempty"`
-	Asker         []display.Field `json:"asker"`
+	Verified      []display.Field `json:"verified"`
+	Stated        []display.Field `json:"stated,omitempty"`
 	Rule          []display.Field `json:"rule"`
 	Justification string          `json:"justification"`
 	Answers       []answer        `json:"answers,omitempty"`
@@ -83,15 +82,15 @@ type answer struct {
 	At       time.Time `json:"at"`
 }
 
-func detailOf(who *identity.Principal, r *writv1.Request, state *records.LogState) detail {
+func detailOf(who approval.Approver, r *writv1.Request, state *records.LogState) detail {
 	p := r.GetPreview()
-	a := action.Parse([]byte(p.GetActionJson()))
+	a := wire.Asked(p.GetCaller(), p.GetActionJson(), p.GetUserJson())
 	d := detail{
 		row: rowOf(who, r), EffectsState: display.Text(p.GetEffects().GetState()),
-		Asker:         slices.Concat(display.Asker(a, p.GetCaller())),
 		Rule:          display.Rule(p.GetMandateId(), r.GetClause(), r.GetClauseNote(), display.Prose),
 		Justification: display.Prose(a.Justification), Report: display.Prose(r.GetReportDetail()), Log: logOf(state),
 	}
+	d.Verified, d.Stated = display.Asker(a, p.GetCaller())
 	d.Summary = display.Prose(p.GetEffects().GetSummary())
 	if !d.Erased {
 		d.Fields, d.Parameters = display.Operation(a), display.Parameters(a)

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/approval"
 )
 
 // FuzzFragment holds that whatever a link carries, no direction change reaches a page.
@@ -18,6 +18,7 @@ func FuzzFragment(f *testing.F) {
 	const odd = "a\u202eb"
 	packed, err := proto.Marshal(&writv1.Preview{
 		MandateId: odd, Caller: odd, Effects: &writv1.Effects{Summary: odd, Items: []string{odd}, State: odd},
+		UserJson: strings.ReplaceAll(`{"iss":"@","sub":"@","@":["@"]}`, "@", odd),
 		ActionJson: strings.ReplaceAll(`{"schema_version":"0.1-draft","requested_by":{"agent":"@"},"justification":"@",
 			"operation":{"kind":"file","verb":"read","target":"/x","parameters":{"@":["@"]}}}`, "@", odd),
 	})
@@ -32,7 +33,7 @@ func FuzzFragment(f *testing.F) {
 		}
 		r := &writv1.Request{Preview: q.GetPreview(), Clause: odd, ClauseNote: odd, ReportDetail: odd, Answers: []*writv1.Answer{{Approver: odd, Comment: odd}}}
 		r.State, r.Needs = writv1.State_STATE_PENDING, []*writv1.Need{{Quorum: 2, Group: odd, Approvers: []string{odd}}}
-		who := &identity.Principal{Name: "ana"}
+		who := approval.Approver{Name: "ana"}
 		if shown, err := json.Marshal([]any{rowOf(who, r), detailOf(who, r, nil)}); err != nil || strings.Contains(string(shown), "\u202e") {
 			t.Errorf("got %+q, %v", shown, err)
 		}

@@ -34,6 +34,11 @@ const (
 	toEnrol   purpose = "writ-enrolment-v1"
 	toSignIn  purpose = "writ-sign-in-v1"
 	toApprove purpose = "writ-approval-v1"
+	toSignOn  purpose = "writ-sign-on-v1"
+	toVouch   purpose = "writ-vouch-v1"
+	// These two are permits to enrol: after a fresh login, and after an assertion by another passkey.
+	byLogin   purpose = "writ-permit-login-v1"
+	byPasskey purpose = "writ-permit-passkey-v1"
 )
 
 var (
@@ -43,6 +48,8 @@ var (
 	errCeremonyUsed    = failure.New(codes.PermissionDenied, "the passkey's answer was used once already: try again")
 	errUnknownPasskey  = failure.New(codes.PermissionDenied,
 		"that passkey is not enrolled for this: use another, or ask the operator for an invitation")
+	errNeedsSignOn = failure.New(codes.PermissionDenied,
+		"that passkey approves, and does not sign you in: use single sign-on")
 	errCopiedPasskey = failure.New(codes.PermissionDenied,
 		"the passkey's signature counter did not grow, so it may have been copied: tell the operator")
 )
@@ -65,7 +72,7 @@ func (d *Desk) party() (*passkey.Party, error) {
 // ticket is what a ceremony's State holds.
 type ticket struct {
 	purpose purpose
-	// principalID is empty for signing in, where the passkey says who it is.
+	// principalID is empty for signing in, where the passkey says who it is. Single sign-on has the browser here.
 	principalID string
 	nonce       string
 	expires     time.Time
@@ -121,9 +128,14 @@ func (t ticket) spend(tx *store.Tx, now time.Time) error {
 	return err
 }
 
-func holder(who *identity.Principal) store.Holder { return store.Holder{Name: who.Name, ID: who.ID} }
+func holder(who *identity.Principal) store.Holder {
+	if who.Login != nil {
+		return store.Holder{ID: who.ID}
+	}
+	return store.Holder{Name: who.Name, ID: who.ID}
+}
 
-// approver returns a holder as it is now, or nil if it is an approver no longer.
+// approver returns a holder who has a file as they are now, or nil if they are an approver no longer.
 func (d *Desk) approver(h store.Holder) *identity.Principal {
 	if who := d.cfg.Principals.Current(h.Name, h.ID); who.Need(identity.Approver) == nil {
 		return who

@@ -36,13 +36,18 @@ func (d *Desk) BeginEnrolment(ctx context.Context, invitation string) (name stri
 	if err := unused(view, who.Invitation); err != nil {
 		return "", c, err
 	}
-	has, err := view.Credentials(holder(who), party.ID())
+	c, err = d.askForNewPasskey(view, party, who)
+	return who.Name, c, err
+}
+
+func (d *Desk) askForNewPasskey(v store.View, party *passkey.Party, who *identity.Principal) (Ceremony, error) {
+	has, err := v.Credentials(holder(who), party.ID())
 	if err != nil {
-		return "", c, err
+		return Ceremony{}, err
 	}
 	t := d.newTicket(toEnrol, who.ID)
 	options, err := party.CreationOptions(passkey.User{ID: who.ID, Name: who.Name, Credentials: has}, t.challenge())
-	return who.Name, Ceremony{options, d.seal(t)}, err
+	return Ceremony{options, d.seal(t)}, err
 }
 
 // FinishEnrolment stores the passkey, uses up the invitation, and signs the approver in.
@@ -55,17 +60,33 @@ func (d *Desk) FinishEnrolment(ctx context.Context, invitation, state string, re
 	if err != nil {
 		return Session{}, err
 	}
-	t, err := d.unseal(state, toEnrol, who.ID)
+	keep, err := d.enrolment(party, who, who.Invitation.Hash, state, response)
 	if err != nil {
 		return Session{}, err
 	}
+	return d.startSession(ctx, who, func(tx *store.Tx) error {
+		if err := unused(tx.View, who.Invitation); err != nil {
+			return err
+		}
+		return keep(tx)
+	})
+}
+
+// enrolment checks a new passkey, and returns the write that stores it. leave is the hash of what allowed it.
+func (d *Desk) enrolment(
+	party *passkey.Party, who *identity.Principal, leave, state string, response []byte,
+) (func(*store.Tx) error, error) {
+	t, err := d.unseal(state, toEnrol, who.ID)
+	if err != nil {
+		return nil, err
+	}
 	credential, err := party.Enrol(passkey.User{ID: who.ID}, t.challenge(), response)
 	if err != nil {
-		return Session{}, refusedPasskey(err)
+		return nil, refusedPasskey(err)
 	}
-	return d.startSession(ctx, who, func(tx *store.Tx) error {
+	return func(tx *store.Tx) error {
 		now := d.cfg.Now()
-		if err := unused(tx.View, who.Invitation); err != nil {
+		if err := d.NotFrozen(tx.View, who); err != nil {
 			return err
 		}
 		if err := t.spend(tx, now); err != nil {
@@ -76,9 +97,13 @@ func (d *Desk) FinishEnrolment(ctx context.Context, invitation, state string, re
 		} else if taken != nil {
 			return errPasskeyTaken
 		}
-		tx.Log(audit.Event{What: audit.Enrolled, At: now, Actor: who.Name, ActorID: who.ID, Credential: &credential})
-		return tx.AddPasskey(store.Passkey{Credential: credential, Holder: holder(who)}, who.Invitation.Hash)
-	})
+		e := audit.Event{What: audit.Enrolled, At: now, Actor: who.Name, ActorID: who.ID, Credential: &credential}
+		if who.Login != nil {
+			e.Account = who.Login.Account
+		}
+		tx.Log(e)
+		return tx.AddPasskey(store.Passkey{Credential: credential, Holder: holder(who)}, leave)
+	}, nil
 }
 
 func (d *Desk) invited(secret string) (*identity.Principal, error) {

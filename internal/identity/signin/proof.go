@@ -23,8 +23,9 @@ type Proof struct {
 	by        *identity.Principal
 }
 
-// prove checks a response before any write begins, so that strangers cannot hold up the writer.
-func (d *Desk) prove(v store.View, t ticket, challenge, response []byte) (*Proof, error) {
+// prove checks a response before any write begins, so that strangers cannot hold up the writer. The passkey
+// must be by's. If by is nil, the passkey says who it is, which only works for an approver who has a file.
+func (d *Desk) prove(v store.View, by *identity.Principal, t ticket, challenge, response []byte) (*Proof, error) {
 	party, err := d.party()
 	if err != nil {
 		return nil, err
@@ -37,11 +38,16 @@ func (d *Desk) prove(v store.View, t ticket, challenge, response []byte) (*Proof
 	if err != nil {
 		return nil, err
 	}
-	if key == nil || key.PartyID != party.ID() {
+	if key == nil || key.Revoked || key.PartyID != party.ID() {
 		return nil, errUnknownPasskey
 	}
-	by := d.approver(key.Holder)
 	if by == nil {
+		if key.Holder.Name == "" {
+			return nil, errNeedsSignOn
+		}
+		by = d.approver(key.Holder)
+	}
+	if by == nil || holder(by) != key.Holder {
 		return nil, errUnknownPasskey
 	}
 	user := passkey.User{ID: by.ID, Credentials: []passkey.Credential{key.Credential}}
@@ -65,7 +71,7 @@ func (d *Desk) Redeem(tx *store.Tx, p *Proof) error {
 	if err != nil {
 		return err
 	}
-	if key == nil {
+	if key == nil || key.Revoked {
 		return errUnknownPasskey
 	}
 	if !key.Advance(p.assertion) {
@@ -89,6 +95,11 @@ func (d *Desk) Ready() error {
 
 // BeginApproval asks one of the approver's passkeys to sign for exactly that subject.
 func (d *Desk) BeginApproval(ctx context.Context, who *identity.Principal, subject approval.Subject) (Ceremony, error) {
+	t := d.newTicket(toApprove, who.ID)
+	return d.askPasskey(ctx, who, t, passkey.ApprovalChallenge(t.nonce, subject))
+}
+
+func (d *Desk) askPasskey(ctx context.Context, who *identity.Principal, t ticket, challenge []byte) (Ceremony, error) {
 	party, err := d.party()
 	if err != nil {
 		return Ceremony{}, err
@@ -98,10 +109,9 @@ func (d *Desk) BeginApproval(ctx context.Context, who *identity.Principal, subje
 		return Ceremony{}, err
 	}
 	if len(allowed) == 0 {
-		return Ceremony{}, errNoPasskey
+		return Ceremony{}, d.noPasskey(d.cfg.Store.View(ctx), who)
 	}
-	t := d.newTicket(toApprove, who.ID)
-	options, err := party.RequestOptions(allowed, passkey.ApprovalChallenge(t.nonce, subject))
+	options, err := party.RequestOptions(allowed, challenge)
 	return Ceremony{options, d.seal(t)}, err
 }
 
@@ -115,10 +125,6 @@ func (d *Desk) FinishApproval(who *identity.Principal, state string, response []
 		return nil, err
 	}
 	return func(ctx context.Context, subject approval.Subject) (*Proof, error) {
-		proof, err := d.prove(d.cfg.Store.View(ctx), t, passkey.ApprovalChallenge(t.nonce, subject), response)
-		if err == nil && holder(proof.by) != holder(who) {
-			return nil, errUnknownPasskey
-		}
-		return proof, err
+		return d.prove(d.cfg.Store.View(ctx), who, t, passkey.ApprovalChallenge(t.nonce, subject), response)
 	}, nil
 }

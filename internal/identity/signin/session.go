@@ -39,7 +39,7 @@ func (d *Desk) FinishSignIn(ctx context.Context, state string, response []byte) 
 	if err != nil {
 		return Session{}, err
 	}
-	p, err := d.prove(d.cfg.Store.View(ctx), t, t.challenge(), response)
+	p, err := d.prove(d.cfg.Store.View(ctx), nil, t, t.challenge(), response)
 	if err != nil {
 		return Session{}, err
 	}
@@ -51,8 +51,10 @@ func (d *Desk) startSession(ctx context.Context, who *identity.Principal, earn f
 	now := d.cfg.Now()
 	session := Session{identity.NewSecret(), now.Add(sessionLasts)}
 	if err := d.cfg.Store.Update(ctx, func(tx *store.Tx) error {
-		tx.AddSession(identity.Hash(session.Secret), holder(who), session.Expires, now)
-		return earn(tx)
+		err := earn(tx) // first, since it may end older sessions
+		whose := store.Session{Holder: holder(who), Login: who.Login}
+		tx.AddSession(identity.Hash(session.Secret), whose, session.Expires, now)
+		return err
 	}); err != nil {
 		return Session{}, err
 	}
@@ -61,16 +63,20 @@ func (d *Desk) startSession(ctx context.Context, who *identity.Principal, earn f
 
 // SignedIn returns a session's approver as they are now. Approve refuses that principal.
 func (d *Desk) SignedIn(ctx context.Context, secret string) (*identity.Principal, error) {
-	h, err := d.cfg.Store.View(ctx).Session(identity.Hash(secret), d.cfg.Now())
+	s, err := d.cfg.Store.View(ctx).Session(identity.Hash(secret), d.cfg.Now())
 	if err != nil {
 		return nil, err
 	}
-	if h != nil {
-		if who := d.approver(*h); who != nil {
-			return who, nil
-		}
+	var who *identity.Principal
+	if s != nil && s.Login != nil {
+		who = d.cfg.Principals.ByLogin(s.Login)
+	} else if s != nil {
+		who = d.approver(s.Holder)
 	}
-	return nil, errSignedOut
+	if who == nil {
+		return nil, errSignedOut
+	}
+	return who, nil
 }
 
 // SignOut ends a session. One that has ended already is no error, and causes no write.

@@ -1,6 +1,6 @@
-// Package signin is where approvers use passkeys: to enrol, to start a session, and to prove one
-// approval. A session lets an approver read and reject. Only a [Proof] lets them approve, and each
-// proof is for one approver and one request, and can be redeemed once.
+// Package signin is where approvers start a session, by a passkey or by single sign-on, enrol passkeys, and
+// prove approvals. A session lets an approver read and reject, and is never enough to enrol. Only a [Proof]
+// lets them approve, and each proof is for one approver and one request, and can be redeemed once.
 package signin
 
 import (

@@ -19,9 +19,14 @@ func (k *Keeper) readFreezes(ctx context.Context) error {
 		return err
 	}
 	has := map[store.Target]bool{}
+	var approvers []string
 	for _, f := range freezes {
 		has[f.Target] = true
+		if f.Scope == store.ScopeApprover {
+			approvers = append(approvers, f.Name)
+		}
 	}
+	k.cfg.Principals.Freeze(approvers)
 	if before := k.frozen.Swap(&frozenSet{freezes, has}); !maps.Equal(before.has, has) {
 		k.cfg.Log.Warn("freezes changed", "frozen", freezes)
 		select {

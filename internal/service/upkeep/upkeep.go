@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/service/notify"
 	"github.com/writ/writ/internal/service/records"
@@ -26,12 +27,13 @@ const (
 
 // Config is what a Keeper is made of.
 type Config struct {
-	Keys     *keyring.Ring
-	Store    *store.Store
-	Records  *records.Reader
-	Webhooks notify.Destinations
-	Log      *slog.Logger
-	Now      func() time.Time
+	Principals *identity.Registry
+	Keys       *keyring.Ring
+	Store      *store.Store
+	Records    *records.Reader
+	Webhooks   notify.Destinations
+	Log        *slog.Logger
+	Now        func() time.Time
 	// Retention is how long the text beside an audit entry is kept, or 0 for ever.
 	Retention time.Duration
 }

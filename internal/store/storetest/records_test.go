@@ -102,12 +102,15 @@ func TestPasskeys(t *testing.T) {
 
 func TestSessionsAndNonces(t *testing.T) {
 	r, ana, later := fresh(t), store.Holder{Name: "ana", ID: "1"}, now.Add(time.Hour)
-	r.write(func(tx *store.Tx) { tx.AddSession("ended", ana, later, now); tx.AddSession("kept", ana, later, now) })
+	r.write(func(tx *store.Tx) {
+		tx.AddSession("ended", store.Session{Holder: ana}, later, now)
+		tx.AddSession("kept", store.Session{Holder: ana}, later, now)
+	})
 	r.write(func(tx *store.Tx) { tx.EndSession("ended") })
-	want(t, must(r.view.Session("kept", now)), &ana)
+	want(t, must(r.view.Session("kept", now)), &store.Session{Holder: ana})
 	want(t, must(r.view.Session("kept", later)), nil)
 	want(t, must(r.view.Session("ended", now)), nil)
-	r.write(func(tx *store.Tx) { tx.AddSession("next", ana, later.Add(time.Hour), later) })
+	r.write(func(tx *store.Tx) { tx.AddSession("next", store.Session{Holder: ana}, later.Add(time.Hour), later) })
 	want(t, must(r.view.Session("kept", now)), nil) // swept
 
 	spend := func(nonce string, at time.Time) (first bool) {

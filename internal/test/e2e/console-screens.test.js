@@ -48,8 +48,8 @@ test("every page and state fits a phone and a desktop", async (t) => {
 
   // The Go tests show that the server gives these two answers.
   await page.route("**/api/inspect", async (route) => {
-    const { id, state, asker, rule, log } = await (await route.fetch()).json();
-    await route.fulfill({ json: { id, state, rule, log, asker: asker.slice(0, 1), erased: true, summary: "" } });
+    const { id, state, verified, rule, log } = await (await route.fetch()).json();
+    await route.fulfill({ json: { id, state, rule, log, verified, erased: true, summary: "" } });
   }, { times: 1 });
   await page.route("**/api/events", () => {});
   await at(requests[1].url, "The content of this request was erased", "erased");

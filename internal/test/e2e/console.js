@@ -32,7 +32,10 @@ export const press = (page, name) => page.getByRole("button", { name, exact: tru
 export const heading = (page, name) => page.getByRole("heading", { name, exact: true }).waitFor();
 
 /** Runs a server and a browser for a file's tests. Each name is an approver with a mandate of that name, so tests share no inbox. */
-export function useConsole(...names) {
+export const useConsole = (...names) => useConsoleWith({}, ...names);
+
+/** `args` are the server's, and `issuer` is the one other origin that a tab may visit. */
+export function useConsoleWith({ args, issuer }, ...names) {
   let browser, key;
   const mandateOf = (name) => (name === "approver" ? "support" : name);
   const rig = {
@@ -45,7 +48,7 @@ export function useConsole(...names) {
 
     /** Opens a tab on a device that can make passkeys. */
     async device(t, options) {
-      const tab = await openTab(t, browser, rig.server, options);
+      const tab = await openTab(t, browser, { ...rig.server, issuer }, options);
       tab.page.setDefaultTimeout(10_000);
       const cdp = await tab.page.context().newCDPSession(tab.page);
       await cdp.send("WebAuthn.enable");
@@ -67,9 +70,11 @@ export function useConsole(...names) {
 
   before(async () => {
     const ids = names.map(mandateOf);
-    const server = (rig.server = await startServer({
+    rig.started = startServer({
+      args,
       mandates: Object.fromEntries(ids.map((id) => [`${id}.yaml`, support.replace("mandate_id: support", `mandate_id: ${id}`)])),
-    }));
+    });
+    const server = (rig.server = await rig.started);
     for (const name of names) {
       rig.invitations[name] = server.writ(
         "principal", "add", name, "--role", "approver", "--mandate", mandateOf(name), "--passkey-only", "--public-url", server.url);

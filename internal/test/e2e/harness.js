@@ -74,7 +74,7 @@ export function startBrowser() {
 export async function openTab(t, browser, server, options = screens.desktop) {
   const context = await browser.newContext({ baseURL: server.url, ...options });
   const faults = [];
-  context.on("request", (request) => new URL(request.url()).origin === server.url || faults.push(`asked for ${request.url()}`));
+  context.on("request", (request) => [server.url, server.issuer].includes(new URL(request.url()).origin) || faults.push(`asked for ${request.url()}`));
   context.on("weberror", (fault) => faults.push(`threw ${fault.error().stack}`));
   await context.exposeFunction("reportViolation", (directive) => faults.push(`broke ${directive}`));
   await context.addInitScript(() => addEventListener("securitypolicyviolation", (e) => globalThis.reportViolation(e.violatedDirective)));

@@ -12,7 +12,7 @@
 /** @typedef {{size: number, root: string, entries?: {index: number, event: string, actor: string, time: string}[]}} Log */
 /**
  * @typedef {Row & {
- *   items?: string[], effects_state: string, fields?: Field[], parameters?: Field[], asker: Field[], rule: Field[],
+ *   items?: string[], effects_state: string, fields?: Field[], parameters?: Field[], verified: Field[], stated?: Field[], rule: Field[],
  *   justification: string, answers?: Answer[], report: string, log?: Log
  * }} Detail
  */

@@ -6,12 +6,20 @@ import { showEnrolment, showSignIn } from "./entry.js";
 import { showHistory } from "./history.js";
 import { showInbox } from "./inbox.js";
 import { warn } from "./live.js";
-import { showPanel } from "./parts.js";
+import { link, showPanel } from "./parts.js";
 import { showRequest } from "./request.js";
+import { finishSignOn, showPasskeys } from "./signon.js";
 
-/** @param {string} name */
-function showAccount(name) {
+/** @type {string[]} */
+let issuers = [];
+
+/**
+ * @param {string} name
+ * @param {string} [issuer]
+ */
+function showAccount(name, issuer) {
   const nav = find("nav", HTMLElement);
+  if (issuer) find("main", HTMLElement).after(el("footer", "page small", link("", "/approvals/passkeys", "Your passkeys")));
   nav.hidden = false;
   for (const a of nav.querySelectorAll("a")) if (a.pathname === location.pathname) a.ariaCurrent = "page";
   const leave = () => location.assign("/approvals");
@@ -20,17 +28,21 @@ function showAccount(name) {
 }
 
 async function start() {
-  const { origin } = await call("site");
+  const site = await call("site");
+  const { origin } = site;
+  issuers = site.issuers ?? [];
   if (!origin) return showPanel("Approvals are not set up", "Passkeys belong to one address. The operator has to give it to the server as --public-url.");
   if (new URL(origin).origin !== location.origin) return location.replace(origin + location.pathname + location.hash);
 
   const [, , page, id] = location.pathname.split("/");
   if (page === "enrol") return showEnrolment();
-  const { name } = await call("session");
-  showAccount(name);
+  if (page === "sign-on") return finishSignOn(decodeURIComponent(id));
+  const { name, issuer } = await call("session");
+  showAccount(name, issuer);
+  if (page === "passkeys" && issuer) return showPasskeys(issuer);
   if (page === "history") return showHistory();
-  if (page === "preview") return showRequest({ fragment: location.hash.slice(1) });
-  if (page === "requests") return showRequest({ request_id: id });
+  if (page === "preview") return showRequest({ fragment: location.hash.slice(1) }, issuer);
+  if (page === "requests") return showRequest({ request_id: id }, issuer);
   return showInbox();
 }
 
@@ -39,6 +51,6 @@ addEventListener("hashchange", () => location.reload());
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 start().catch((error) => {
-  if (isSignedOut(error)) return showSignIn();
+  if (isSignedOut(error)) return showSignIn(issuers);
   showPanel("Approvals are unavailable", `${messageOf(error)} Nothing is approved in the meantime.`, button("button primary", "Try again", () => location.reload()));
 });

@@ -1,9 +1,10 @@
-// Enrols and signs in. Neither leaves the address, so a link's fragment is still there afterwards.
+// Enrols by invitation, and signs in. A link's fragment is still there afterwards.
 
 import { button, el, fill } from "/assets/dom.js";
 import { Failure, call, messageOf } from "./api.js";
 import { alertBox, link, showPanel } from "./parts.js";
 import { ceremony, supported } from "./passkey.js";
+import { signOn } from "./trip.js";
 
 export const noPasskeys = () =>
   el("p", "notice warn", "This browser cannot use passkeys here. Open this address in a current browser, not inside another app. It must be HTTPS or localhost.");
@@ -13,8 +14,7 @@ export const noPasskeys = () =>
  * @param {() => Promise<void>} act
  * @returns {HTMLElement[]}
  */
-function passkeyButton(label, act) {
-  if (!supported) return [noPasskeys()];
+export function actionButton(label, act) {
   const problem = alertBox();
   const control = button("button primary", label, async () => {
     if (control.ariaDisabled) return;
@@ -26,9 +26,20 @@ function passkeyButton(label, act) {
   return [control, problem];
 }
 
-export function showSignIn() {
+/** @type {typeof actionButton} */
+export const passkeyButton = (label, act) => (supported ? actionButton(label, act) : [noPasskeys()]);
+
+/** @param {string[]} issuers Those that offer single sign-on. */
+export function showSignIn(issuers) {
+  const byPasskey = passkeyButton("Sign in with a passkey", () => ceremony("sign-in", {}).then(() => location.reload()));
+  if (issuers.length) {
+    byPasskey[0].classList.remove("primary");
+    return showPanel("Sign in", "Sign in to read and answer what agents ask of you.",
+      ...issuers.flatMap((issuer) => actionButton(`Sign in with ${issuer}`, () => signOn(issuer))),
+      el("p", "muted small", "If the operator sent you an invitation:"), ...byPasskey);
+  }
   showPanel("Sign in", "Use your passkey to read and answer what agents ask of you.",
-    ...passkeyButton("Sign in with a passkey", () => ceremony("sign-in", {}).then(() => location.reload())),
+    ...byPasskey,
     el("p", "muted small", "No passkey yet? Ask the operator for an invitation, which they make with ", el("code", "", "writ principal invite"), "."));
 }
 

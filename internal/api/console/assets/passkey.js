@@ -15,13 +15,13 @@ const withId = (holder) => ({ ...holder, id: decode(holder.id) });
 
 /**
  * Begins a ceremony, has the person use their passkey, and finishes it.
- * @param {"enrol" | "sign-in" | "approve"} route
+ * @param {"enrol" | "passkey" | "sign-in" | "vouch" | "approve"} route
  * @param {object} body Goes with both posts.
  * @returns {Promise<any>}
  */
 export async function ceremony(route, body) {
   const { options, state } = await call(`${route}/begin`, body);
-  const credential = await ask(options.publicKey ?? options, route === "enrol");
+  const credential = await ask(options.publicKey ?? options, route === "enrol" || route === "passkey");
   return call(`${route}/finish`, { ...body, state, response: toJSON(credential) });
 }
 
@@ -42,7 +42,7 @@ async function ask(options, create) {
     return /** @type {PublicKeyCredential} */ (await navigator.credentials[create ? "create" : "get"]({ publicKey }));
   } catch (cause) {
     const { name, message } = /** @type {Error} */ (cause);
-    if (name === "InvalidStateError") throw new Error("This device already has your passkey. Sign in with it instead.", { cause });
+    if (name === "InvalidStateError") throw new Error("This device already has your passkey. Use that one, or choose another device.", { cause });
     if (name === "NotAllowedError") throw new Error("The passkey was cancelled or not verified, so nothing was sent.", { cause });
     throw new Error(`The browser could not use a passkey: ${message}`, { cause });
   }

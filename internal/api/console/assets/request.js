@@ -7,6 +7,7 @@ import { follow, warn } from "./live.js";
 import { alertBox, countdown, link, pathOf, show, showPanel } from "./parts.js";
 import { ceremony, supported } from "./passkey.js";
 import { asked, outcome, trail } from "./sheet.js";
+import { keptComment, signOn } from "./trip.js";
 
 /** @import { Detail, Question } from "./api.js" */
 
@@ -34,8 +35,11 @@ function showRefusal(failure, question) {
   }
 }
 
-/** @param {Question} question */
-export async function showRequest(question) {
+/**
+ * @param {Question} question
+ * @param {string} [issuer] The one that signed the approver in, if any did.
+ */
+export async function showRequest(question, issuer) {
   const [sheet, clock, log, problem] = [el("div", "stack"), el("span", ""), el("section", "stack tight"), alertBox()];
   const result = Object.assign(el("div", "result"), { role: "status", tabIndex: -1 });
   const comment = Object.assign(el("textarea", "field"), { id: "comment", rows: 2 });
@@ -44,6 +48,8 @@ export async function showRequest(question) {
   const form = Object.assign(el("section", "card card-body stack tight",
     Object.assign(el("label", "", el("strong", "", "Comment"), el("span", "muted", " (optional, sent to the caller)")), { htmlFor: "comment" }),
     comment, !supported && noPasskeys(), problem, el("div", "answers", reject, approve)), { ariaLabel: "Your answer" });
+  const kept = keptComment();
+  comment.value = kept ?? "";
   let [reads, drawn, told] = [0, "", ""];
   let tick = /** @type {(() => boolean) | null} */ (null);
 
@@ -95,18 +101,27 @@ export async function showRequest(question) {
       question = { request_id: id };
       history.replaceState(null, "", pathOf(id));
       comment.value = "";
+      form.querySelector(".notice.good")?.remove();
       await refresh();
       result.focus();
     } catch (error) {
-      const unsure = error instanceof Failure && error.passing;
-      fill(problem, messageOf(error), unsure && " Your answer may not have been recorded. It is safe to give it again.");
-      await refresh();
+      const [code, unsure] = error instanceof Failure ? [error.code, error.passing] : ["", false];
+      if (issuer && (code === "SIGN_IN_AGAIN" || code === "ENROL_FIRST" || isSignedOut(error))) {
+        await signOn(issuer, { fresh: code === "ENROL_FIRST", comment: comment.value }).catch((cause) => fill(problem, messageOf(cause)));
+      } else {
+        fill(problem, messageOf(error), unsure && " Your answer may not have been recorded. It is safe to give it again.");
+        await refresh();
+      }
     }
     reject.ariaDisabled = approve.ariaDisabled = null;
   }
 
   if (!(await read())) return;
   show("Request", result, sheet, form, log);
+  if (kept !== undefined) {
+    form.prepend(el("p", "notice good", "You are signed in. Your answer has not been given yet."));
+    comment.focus();
+  }
   follow(refresh, (row) => ("fragment" in question || question.request_id === row.id) && refresh(), { whileHidden: false });
   setInterval(() => tick && !tick() && refresh(), 1000);
 }

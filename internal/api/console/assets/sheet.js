@@ -30,7 +30,11 @@ export function asked(d, clock) {
         d.effects_state && el("p", "muted small", "State now: ", el("code", "", said(d.effects_state)))),
       d.fields && section("", "Operation", facts(d.fields, "exact")),
       d.parameters && section("", "Parameters", facts(d.parameters, "exact named")),
-      el("div", "pair", section("", "Who asks", facts(d.asker)), section("", "Rule", facts(d.rule)))),
+      el("div", "pair",
+        section("", "Who asks",
+          el("h3", "source good", "Verified by Writ"), facts(d.verified),
+          d.stated && el("h3", "source", "Only stated by the caller"), d.stated && facts(d.stated)),
+        section("", "Rule", facts(d.rule)))),
     !d.erased && section("claim", "The agent’s own claim, which nobody has checked", el("blockquote", "", said(d.justification))),
   ];
 }

@@ -1,0 +1,18 @@
+-- +goose Up
+
+-- Everyone who has come by single sign-on, with what their issuer last said. Times are in Unix microseconds.
+CREATE TABLE people (
+    approver_id     TEXT COLLATE "C" PRIMARY KEY,
+    approver        TEXT COLLATE "C" NOT NULL,
+    login           TEXT NOT NULL,
+    may_enrol_until BIGINT NOT NULL DEFAULT 0
+);
+
+-- It is empty for a session that a passkey began.
+ALTER TABLE sessions ADD COLUMN login TEXT NOT NULL DEFAULT '';
+
+-- A revoked passkey keeps its row, so that its invitation stays used and its holder's next is not their first.
+ALTER TABLE passkeys ADD COLUMN revoked BIGINT NOT NULL DEFAULT 0;
+
+-- An older server would accept a revoked passkey, and count a frozen approver.
+UPDATE log_state SET needs_version = 4;
