@@ -55,6 +55,7 @@ func everyRPCAgainstEveryRole(t *testing.T, r *rig) {
 		"RequestApproval": {"caller", &writv1.RequestApprovalRequest{Preview: p}, codes.OK},
 		"Confirm":         {"caller", &writv1.ConfirmRequest{Preview: p, AttemptId: "1"}, codes.FailedPrecondition},
 		"Report":          {"caller", &writv1.ReportRequest{RequestId: absent, AttemptId: "1"}, codes.NotFound},
+		"Release":         {"caller", &writv1.ReleaseRequest{ChargeId: absent}, codes.NotFound},
 		"GetKeys":         {"anyone", &writv1.GetKeysRequest{}, codes.OK},
 		"Approve":         {"approver", &writv1.ApproveRequest{Preview: r.preview("Another.")}, codes.OK},
 		"Reject":          {"approver", &writv1.RejectRequest{RequestId: absent}, codes.NotFound},

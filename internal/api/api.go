@@ -38,6 +38,7 @@ func RPCs(svc *service.Service) map[string]RPC {
 		"writ.v1.DecisionService/RequestApproval": unary(svc.RequestApproval),
 		"writ.v1.DecisionService/Confirm":         unary(svc.Confirm),
 		"writ.v1.DecisionService/Report":          unary(svc.Report),
+		"writ.v1.DecisionService/Release":         unary(svc.Release),
 		"writ.v1.DecisionService/GetKeys":         unary(getKeys),
 		"writ.v1.ApprovalService/Approve":         unary(svc.Approve),
 		"writ.v1.ApprovalService/Reject":          unary(svc.Reject),

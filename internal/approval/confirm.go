@@ -2,11 +2,13 @@ package approval
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/writ/writ/internal/budget"
 	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/receipt"
 )
@@ -32,9 +34,15 @@ func (s Snapshot) Confirm(attempt string, published func(kid string) bool, now t
 	if !tally.Needs.Met() {
 		return Result{}, tally.Needs.pending()
 	}
+	if len(s.Uses) != len(d.Charges) {
+		return Result{}, errors.New("a grant's totals were not read")
+	}
+	if u := budget.Refusal(s.Uses, true); u != nil {
+		return Result{}, &OverBudgetError{live.MandateID, *u}
+	}
 
 	r := live.Clone()
-	r.Stage, r.Attempt = Granted, attempt
+	r.Stage, r.Attempt, r.CallerID = Granted, attempt, p.CallerID
 	// The token that came with the call is spent even if its replica's clock ran ahead of this one.
 	r.SpentThrough = slices.MaxFunc([]time.Time{now, r.Created, p.Token.Issued()}, time.Time.Compare)
 	r.Grant = &receipt.Grant{
@@ -44,7 +52,17 @@ func (s Snapshot) Confirm(attempt string, published func(kid string) bool, now t
 	r.Grant.IssuedAt, r.Grant.NotAfter = receipt.Window(now, receipt.GrantLife, d.Policy.Mandate().NotValidAfter)
 	e := newEvent(StepGrant, r.Caller, r, d, now)
 	e.Approvers = tally.Counted
-	return resultOf(Change{Request: r, Events: []Event{e}}), nil
+	return resultOf(Change{Request: r, Events: []Event{e}, Uses: s.Uses}), nil
+}
+
+// Release returns a granted request as it is once its charge has been given back. The grant is then spent.
+func Release(r *Request) (*Request, error) {
+	if r.Stage == Succeeded {
+		return nil, refuse(ReasonAlreadyUsed, "this was reported as a success, so its charge stands")
+	}
+	r = r.Clone()
+	r.Released = true
+	return r, nil
 }
 
 // Execution is a tool's account of what it did with a grant.

@@ -63,8 +63,13 @@ func (d Decision) UnderFreeze(scope string) Decision {
 // Allows reports whether the action may go before approvers.
 func (d Decision) Allows() bool { return d.Outcome == decide.Permit || d.Outcome == decide.Escalate }
 
-// ForApprovers turns a decision that nobody could approve into a denial, so that no tool waits in vain.
-func (d Decision) ForApprovers(a *action.Action) Decision {
+// Judge is Decide for an action that goes before approvers, whose verdict has all that a grant would charge.
+// It denies what nobody could approve, so that no tool waits in vain.
+func Judge(p *policy.Policy, a *action.Action, now time.Time) Decision {
+	if p == nil {
+		return Decision{Verdict: NotLoaded}
+	}
+	d := Decision{Verdict: p.DecideGrant(a, now), Policy: p, at: now}
 	if a.User == nil && slices.ContainsFunc(d.Terms().Rules, func(r Rule) bool { return r.OnlyRequester }) {
 		d.Verdict = decide.Verdict{
 			Outcome: decide.Deny, Code: "no_user", Clause: d.Clause,

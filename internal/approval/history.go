@@ -70,7 +70,7 @@ func (h History) Spenders(t token.Token) History {
 // Retried returns the request whose grant this attempt may be given again, or nil.
 func (h History) Retried(s Subject, attempt string, now time.Time) *Request {
 	for _, r := range h {
-		if r.Subject == s && r.Stage == Granted && r.Attempt == attempt && !r.Grant.Lapsed(now) {
+		if r.Subject == s && r.Stage == Granted && !r.Released && r.Attempt == attempt && !r.Grant.Lapsed(now) {
 			return r
 		}
 	}

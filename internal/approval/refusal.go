@@ -3,7 +3,9 @@ package approval
 import (
 	"google.golang.org/grpc/codes"
 
+	"github.com/writ/writ/internal/budget"
 	"github.com/writ/writ/internal/failure"
+	"github.com/writ/writ/internal/policy/decide"
 )
 
 // The reasons for which a two-phase call is refused, in the order in which they apply.
@@ -41,6 +43,19 @@ func (e *RejectionError) With(comment string) error {
 func (e *RejectionError) Error() string { return e.Unwrap().Error() }
 
 func (e *RejectionError) Unwrap() error { return e.With("") }
+
+// OverBudgetError is the refusal of a grant that would pass a budget which denies. When there will be
+// room can be worked out and added once the write is over.
+type OverBudgetError struct {
+	MandateID string
+	Use       budget.Use
+}
+
+func (e *OverBudgetError) Error() string { return e.Unwrap().Error() }
+
+func (e *OverBudgetError) Unwrap() error {
+	return refuse(ReasonNowDenied, decide.CodeOverBudget+": "+e.Use.Reason())
+}
 
 // The refusals that the service also gives, or tells apart.
 var (

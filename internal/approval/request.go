@@ -72,6 +72,11 @@ type Request struct {
 	SpentThrough time.Time `json:"spent_through,omitzero"`
 	GrantEntry   int64     `json:"grant_entry,omitempty"`
 	ReportEntry  int64     `json:"report_entry,omitempty"`
+
+	// ChargeID and ChargeEntry are set if the grant was charged to budgets.
+	ChargeID    string `json:"charge_id,omitempty"`
+	ChargeEntry int64  `json:"charge_entry,omitempty"`
+	Released    bool   `json:"released,omitempty"`
 }
 
 // Answer is one approver's yes or no.
@@ -106,6 +111,9 @@ func (r *Request) Entries() []int64 {
 	entries := []int64{r.Entry}
 	for _, a := range r.Answers {
 		entries = append(entries, a.Entry)
+	}
+	if r.ChargeID != "" {
+		entries = append(entries, r.ChargeEntry)
 	}
 	if r.Reported() {
 		entries = append(entries, r.ReportEntry)

@@ -2,6 +2,8 @@ package approval
 
 import (
 	"time"
+
+	"github.com/writ/writ/internal/budget"
 )
 
 // Result is what a rule gives when it does not refuse.
@@ -19,6 +21,8 @@ type Change struct {
 	// Request is a copy. It lacks the indexes of the new entries until NoteEntry has been called for each.
 	Request *Request
 	Events  []Event
+	// Uses must be charged with a grant.
+	Uses []budget.Use
 	// Notify is set when the request is new and waits for an answer.
 	Notify bool
 }

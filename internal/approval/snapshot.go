@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/writ/writ/internal/budget"
 	"github.com/writ/writ/internal/failure"
 )
 
@@ -24,6 +25,8 @@ type Snapshot struct {
 	History History
 	// Frozen is the scope of a freeze on the caller or the mandate, or empty.
 	Frozen string
+	// Uses has the total of each of the decision's charges. Only Confirm reads it, and only to grant.
+	Uses []budget.Use
 	// LiveRequests counts the caller's. Only Ask reads it, and only to open a request.
 	LiveRequests int
 }

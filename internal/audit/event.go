@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/budget"
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/identity/passkey"
 	"github.com/writ/writ/internal/receipt"
@@ -31,6 +32,8 @@ const (
 	Granted   = "granted"
 	Succeeded = "succeeded"
 	Failed    = "failed"
+	Charged   = "charged"
+	Released  = "released"
 	Refused   = "refused"
 	Enrolled  = "enrolled"
 	Frozen    = "frozen"
@@ -58,6 +61,9 @@ type Event struct {
 	Kind, Verb    string
 	// Approvers are those whose approval counted toward a grant, or the one whom an operator's change concerns.
 	Approvers []string
+	// ChargeID is set for a charge and its release, and Uses for the charge. Their values of per are content.
+	ChargeID string
+	Uses     []budget.Use
 	// Reason is why a Confirm was refused.
 	Reason string
 	// Before is set for an erasure of all text older than that.
@@ -79,7 +85,14 @@ type Content struct {
 	UserJSON string `json:"user_json"`
 	// Text is an approver's comment, a report's detail or an operator's reason.
 	Text string `json:"text"`
+	// OtherActions were charged together with ActionJSON.
+	OtherActions []string `json:"other_actions"`
+	// Per has the values of each of a charge's totals, in the order of its leaf's budgets. Entry fills it in.
+	Per []map[string]string `json:"per"`
 }
+
+// Empty reports whether there is no text, or it was erased.
+func (c Content) Empty() bool { return c.ActionJSON == "" && c.Text == "" && len(c.Per) == 0 }
 
 // Entry is an event as it is stored and exported, in canonical JSON.
 type Entry struct {
@@ -93,6 +106,9 @@ type Entry struct {
 func (e Event) Entry(index int64) Entry {
 	entry := Entry{Index: index}
 	contentDigest := ""
+	for _, u := range e.Uses {
+		e.Content.Per = append(e.Content.Per, u.Names())
+	}
 	if content, ok := e.Content.value(); ok {
 		entry.Content = string(canonjson.Append(nil, content))
 		contentDigest = canonjson.Digest(contentPrefix, content)
@@ -102,11 +118,14 @@ func (e Event) Entry(index int64) Entry {
 		"request_id", e.RequestID, "caller", e.Caller, "mandate_ref", e.MandateID, "mandate_digest", e.MandateDigest,
 		"clause", e.Clause, "kind", e.Kind, "verb", ShortVerb(e.Verb), "reason", e.Reason,
 		"action_digest", e.ActionDigest, "effects_digest", e.EffectsDigest, "content_digest", contentDigest,
-		"user_digest", e.UserDigest, "issuer", e.Account.Issuer, "subject", e.Account.Subject,
+		"charge_id", e.ChargeID, "user_digest", e.UserDigest, "issuer", e.Account.Issuer, "subject", e.Account.Subject,
 	)
 	members = append(members, canonjson.Field("index", canonjson.Int(index)))
 	if len(e.Approvers) > 0 {
 		members = append(members, canonjson.Field("approvers", canonjson.Texts(e.Approvers)))
+	}
+	if len(e.Uses) > 0 {
+		members = append(members, canonjson.Field("budgets", usesValue(e.Uses)))
 	}
 	if !e.Before.IsZero() {
 		members = append(members, texts("before", e.Before.UTC().Format(time.RFC3339Nano))...)
@@ -128,11 +147,17 @@ func ShortVerb(verb string) string {
 
 // value adds a salt, so that a short comment cannot be guessed from its digest once it is erased.
 func (c Content) value() (canonjson.Value, bool) {
-	if c.ActionJSON == "" && c.Text == "" {
+	if c.Empty() {
 		return canonjson.Value{}, false
 	}
 	members := texts("action_json", c.ActionJSON, "user_json", c.UserJSON, "text", c.Text, "salt", rand.Text())
-	if c.ActionJSON != "" {
+	if len(c.OtherActions) > 0 {
+		members = append(members, canonjson.Field("other_actions", canonjson.Texts(c.OtherActions)))
+	}
+	if len(c.Per) > 0 {
+		members = append(members, canonjson.Field("per", perValue(c.Per)))
+	}
+	if c.ActionJSON != "" && len(c.Per) == 0 { // a Check has none
 		members = append(members, canonjson.Field("effects", c.Effects.Value()))
 	}
 	return canonjson.Map(members...), true

@@ -99,7 +99,7 @@ func (s *Service) answer(
 	if err != nil {
 		return nil, err
 	}
-	return s.records.Present(s.cfg.Store.View(ctx).Remembering(known), r)
+	return s.present(ctx, s.cfg.Store.View(ctx).Remembering(known), r)
 }
 
 // asked returns the preview that a question is about. A stored one is checked against its token like

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -22,6 +23,8 @@ import (
 )
 
 const maxAttemptBytes = 128
+
+var errLongAttempt = fmt.Errorf("attempt_id has more than %d bytes", maxAttemptBytes)
 
 // A caller can cause this many audit entries by being refused.
 const (
@@ -51,7 +54,7 @@ func (s *Service) Confirm(
 		s.auditRefusal(ctx, who.Name, preview.GetMandateId(), m, err)
 		return nil, err
 	}
-	return &writv1.ConfirmResponse{Grant: wire.GrantProto(*r.Grant)}, nil
+	return &writv1.ConfirmResponse{Grant: wire.GrantProto(*r.Grant), ChargeId: r.ChargeID}, nil
 }
 
 func (s *Service) grant(
@@ -67,7 +70,10 @@ func (s *Service) grant(
 	if refusedFor(err) == approval.ReasonApprovalPending {
 		return nil, cmp.Or(allowed(), err)
 	}
-	confirm := func(_ store.View, snap approval.Snapshot, now time.Time) (approval.Result, error) {
+	confirm := func(v store.View, snap approval.Snapshot, now time.Time) (_ approval.Result, err error) {
+		if snap.Uses, err = v.Uses(m.MandateID, snap.Decision.Charges, now); err != nil {
+			return approval.Result{}, err
+		}
 		result, err := snap.Confirm(attempt, s.cfg.Keys.Keys().Publishes, now)
 		if err != nil || len(result.Changes) == 0 {
 			return result, err
@@ -79,7 +85,7 @@ func (s *Service) grant(
 		result.Request.Grant.Sign(keys.Operator)
 		return result, nil
 	}
-	return s.settle(ctx, write{by: who}, m, allowed, confirm)
+	return s.settle(ctx, write{by: who, keys: store.TotalKeys(m.MandateID, m.decision.Charges, now)}, m, allowed, confirm)
 }
 
 // refusedFor returns the reason of a two-phase refusal, and is empty for any other error.

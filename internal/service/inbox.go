@@ -23,17 +23,18 @@ const pageBytes = 2 << 20
 func (s *Service) GetRequest(
 	ctx context.Context, who *identity.Principal, req *writv1.GetRequestRequest,
 ) (*writv1.GetRequestResponse, error) {
-	r, err := s.visible(s.cfg.Store.View(ctx), who, req.GetRequestId())
+	r, err := s.visible(ctx, who, req.GetRequestId())
 	return &writv1.GetRequestResponse{Request: r}, err
 }
 
 // visible returns a request that this approver may see.
-func (s *Service) visible(v store.View, who *identity.Principal, id string) (*writv1.Request, error) {
+func (s *Service) visible(ctx context.Context, who *identity.Principal, id string) (*writv1.Request, error) {
+	v := s.cfg.Store.View(ctx)
 	r, err := s.held(v, who, id)
 	if err != nil {
 		return nil, err
 	}
-	return s.records.Present(v, r)
+	return s.present(ctx, v, r)
 }
 
 // held finds a request under one of this approver's mandates.
@@ -119,6 +120,6 @@ func (s *Service) Trail(
 	if err != nil {
 		return nil, nil, err
 	}
-	request, err := s.records.Present(view, r)
+	request, err := s.present(ctx, view, r)
 	return request, state, err
 }

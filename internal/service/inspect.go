@@ -18,7 +18,7 @@ import (
 func (s *Service) Inspect(ctx context.Context, who *identity.Principal, q question) (*writv1.Request, error) {
 	view := s.cfg.Store.View(ctx)
 	if q.GetPreview() == nil && q.GetRequestId() != "" {
-		return s.visible(view, who, q.GetRequestId())
+		return s.visible(ctx, who, q.GetRequestId())
 	}
 	p, err := s.asked(ctx, who, q, store.Known{})
 	if err != nil {
@@ -35,7 +35,7 @@ func (s *Service) Inspect(ctx context.Context, who *identity.Principal, q questi
 		return s.records.Present(view, spenders[0])
 	}
 	if r := snap.Current(now); r != nil {
-		return s.records.Present(view, r)
+		return s.present(ctx, view, r)
 	}
 	out := &writv1.Request{
 		State: writv1.State_STATE_PENDING, CreatedAt: timestamppb.New(p.Token.Issued()),
@@ -53,5 +53,5 @@ func (s *Service) Inspect(ctx context.Context, who *identity.Principal, q questi
 	if clause := snap.Decision.Clause; clause != nil {
 		out.Clause, out.ClauseNote = clause.ID, clause.Note
 	}
-	return out, nil
+	return s.withTotals(ctx, out)
 }

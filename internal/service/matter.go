@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/budget"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -25,7 +26,7 @@ type matter struct {
 
 func (s *Service) judge(p *approval.Preview, bytes int) *matter {
 	now := s.cfg.Now()
-	return &matter{p, bytes, approval.Decide(s.cfg.Mandates.Get(p.MandateID), p.Action, now).ForApprovers(p.Action), now}
+	return &matter{p, bytes, approval.Judge(s.cfg.Mandates.Get(p.MandateID), p.Action, now), now}
 }
 
 // keys declares what snapshot reads.
@@ -83,8 +84,12 @@ func (s *Service) look(ctx context.Context, m *matter) (snap approval.Snapshot, 
 	return snap, now, err
 }
 
-// explained adds the approver's comment to a refusal for a rejection.
+// explained adds to a refusal what is not worth reading under the lock: a rejecter's comment, or when a
+// budget will have room.
 func (s *Service) explained(ctx context.Context, err error) error {
+	if over, ok := errors.AsType[*approval.OverBudgetError](err); ok {
+		s.cfg.Store.FindRoom(ctx, over.MandateID, []*budget.Use{&over.Use}, s.cfg.Now())
+	}
 	rejection, ok := errors.AsType[*approval.RejectionError](err)
 	if !ok {
 		return err

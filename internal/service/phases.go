@@ -53,6 +53,9 @@ func (s *Service) commit(ctx context.Context, w write, apply rule) (*approval.Re
 				written[index] = event.Content
 				change.NoteEntry(e, index)
 			}
+			if err := chargeGrant(tx, change, now); err != nil {
+				return err
+			}
 			if err := tx.Put(change.Request); err != nil {
 				return err
 			}
@@ -92,6 +95,23 @@ func (s *Service) settle(
 			return apply(v, snap, now)
 		})
 	})
+}
+
+// chargeGrant charges what a change uses, if anything, and notes that in its request.
+func chargeGrant(tx *store.Tx, change approval.Change, now time.Time) error {
+	if len(change.Uses) == 0 {
+		return nil
+	}
+	r := change.Request
+	c := &store.Charge{
+		ID: store.NewChargeID(), Caller: r.Caller, CallerID: r.CallerID, MandateID: r.MandateID, At: now,
+		ActionDigest: r.ActionDigest, RequestID: r.ID,
+	}
+	e := auditEvent(r, change.Events[0], nil)
+	e.Approvers = nil
+	err := addCharge(tx, c, change.Uses, e)
+	r.ChargeID, r.ChargeEntry = c.ID, c.Entry
+	return err
 }
 
 var eventNames = [...]string{

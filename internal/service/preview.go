@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/approval/token"
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/identity"
@@ -27,9 +28,10 @@ const (
 	maxURLLength = 2000
 )
 
-// Preview decides an action and issues its token. It reads and writes nothing but its arguments.
+// Preview decides an action and issues its token. It writes nothing, and reads the store only for the totals
+// of the action's budgets.
 func (s *Service) Preview(
-	_ context.Context, who *identity.Principal, req *writv1.PreviewRequest,
+	ctx context.Context, who *identity.Principal, req *writv1.PreviewRequest,
 ) (*writv1.PreviewResponse, error) {
 	id := req.GetMandateId()
 	latest, err := s.authorize(who, identity.Caller, id)
@@ -55,8 +57,14 @@ func (s *Service) Preview(
 	}
 
 	now := s.cfg.Now()
-	decided := s.decide(who, id, s.cfg.Mandates.Get(id), a, now).ForApprovers(a)
+	decided := s.unlessFrozen(who, id, approval.Judge(s.cfg.Mandates.Get(id), a, now))
+	uses, err := s.uses(ctx, id, decided.Charges, now)
+	if err != nil {
+		return nil, err
+	}
+	decided.Verdict = decided.Against(uses)
 	d := reply.Decision(decided.Verdict, id, a)
+	d.Budgets = reply.Budgets(uses)
 	if !decided.Allows() {
 		return &writv1.PreviewResponse{Decision: d}, nil
 	}

@@ -6,7 +6,7 @@
 //  3. Preview changes nothing.
 //  4. No approval or grant is acknowledged before it and its audit entry are durable together.
 //
-// Validate, Check and Preview never touch the store. The rules of the two phases are in package
+// Validate, Check and Preview touch the store only for budgets. The rules of the two phases are in package
 // approval: a method here authorises, reads, calls a rule, and writes what the rule gives.
 package service
 

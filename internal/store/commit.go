@@ -26,6 +26,7 @@ type batch struct {
 	head    Head
 	overlay overlay
 	unsent  []Statement
+	unswept map[string]unswept
 	// changed has the ids of the requests to wake subscribers for.
 	changed []string
 	wrote   bool
@@ -83,7 +84,8 @@ func (b *batch) run(jobs []*job) {
 			return
 		}
 		tx := &Tx{logSize: b.head.Tree.Size()}
-		tx.View = View{ctx: b.ctx, db: b.conn, batch: b, overlay: b.overlay, seen: map[string]storedRequest{}}
+		tx.View = View{ctx: b.ctx, db: b.conn, batch: b, overlay: b.overlay}
+		tx.seen, tx.changes = map[string]storedRequest{}, map[any][]any{}
 		if j.err = j.run(tx); j.err == nil {
 			b.accept(tx)
 		}
@@ -142,11 +144,7 @@ func (b *batch) accept(tx *Tx) {
 	if tx.unfollowed {
 		clear(b.overlay)
 	}
-	for _, change := range tx.changes {
-		for _, c := range b.overlay {
-			c.follow(change)
-		}
-	}
+	b.overlay.follow(tx.changes)
 }
 
 // run keeps one write's panic from ending the process, since no caller's recovery covers this goroutine.

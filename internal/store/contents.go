@@ -41,7 +41,7 @@ func (v View) Contents(indexes []int64) (map[int64]audit.Content, error) {
 	contents := map[int64]audit.Content{}
 	for _, index := range indexes {
 		c := known[index]
-		if known[index] = c; c.ActionJSON != "" || c.Text != "" {
+		if known[index] = c; !c.Empty() {
 			contents[index] = c
 		}
 	}

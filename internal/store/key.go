@@ -30,6 +30,9 @@ type lookup[T any] struct {
 	// follow returns the rows as they are after a change that was given to Tx.stageChange, which is
 	// most often of no concern to them. It is nil if no such change can touch them.
 	follow func(rows []T, change any) []T
+	// topic, if set, narrows those changes to the ones that name it. A write then sees its own changes too,
+	// so follow must leave the rows that it is given as they are.
+	topic any
 }
 
 func (k lookup[T]) identity() any { return k.name }
@@ -40,7 +43,18 @@ func (k lookup[T]) open() (cell, Statement) {
 }
 
 // cell holds what one key stands for.
-type cell interface{ follow(change any) }
+type cell interface {
+	follow(change any)
+	topic() any
+}
+
+// topicsOf returns the topics of the keys that a change concerns. The nil one is that of all keys with none.
+func topicsOf(change any) []any {
+	if narrow, ok := change.(interface{ topics() []any }); ok {
+		return narrow.topics()
+	}
+	return []any{nil}
+}
 
 type filled[T any] struct {
 	key  lookup[T]
@@ -53,6 +67,8 @@ func (c *filled[T]) add(row Row) {
 	value, err := c.key.scan(row)
 	c.rows, c.err = append(c.rows, value), errors.Join(c.err, err)
 }
+
+func (c *filled[T]) topic() any { return c.key.topic }
 
 func (c *filled[T]) follow(change any) {
 	if c.err == nil && c.key.follow != nil {
@@ -76,6 +92,15 @@ func (o overlay) open(keys []Key) []Statement {
 	return reads
 }
 
+// follow applies a write's changes, which are given by topic.
+func (o overlay) follow(changes map[any][]any) {
+	for _, c := range o {
+		for _, change := range changes[c.topic()] {
+			c.follow(change)
+		}
+	}
+}
+
 // get returns a key's rows, which are shared and must not be changed.
 func get[T any](v View, k lookup[T]) ([]T, error) {
 	if v.batch != nil {
@@ -93,7 +118,13 @@ func get[T any](v View, k lookup[T]) ([]T, error) {
 	if c.err != nil {
 		return nil, unavailable(c.err)
 	}
-	return c.rows, nil
+	rows := c.rows
+	if k.topic != nil {
+		for _, change := range v.changes[k.topic] {
+			rows = k.follow(rows, change)
+		}
+	}
+	return rows, nil
 }
 
 // scanOne reads a row that has one column.

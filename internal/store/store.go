@@ -39,13 +39,15 @@ type Store struct {
 	wakers        wakers
 	listener      sync.WaitGroup
 	stopListening context.CancelFunc
-	writeFault    atomic.Pointer[error]
+	// unswept is by series, and belongs to the batch that is running.
+	unswept    map[string]unswept
+	writeFault atomic.Pointer[error]
 }
 
 // Open returns a Store that owns the backend.
 func Open(b Backend) *Store {
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &Store{backend: b, stopListening: cancel}
+	s := &Store{backend: b, stopListening: cancel, unswept: map[string]unswept{}}
 	if b.Listen != nil {
 		s.listener.Go(func() { b.Listen(ctx, s.wakers.heard) })
 	}

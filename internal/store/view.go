@@ -31,6 +31,8 @@ type View struct {
 	// batch is set in a write, and so is seen, which has each request that the write has read or put.
 	batch *batch
 	seen  map[string]storedRequest
+	// changes describe the write's staged statements to the overlay, by topic.
+	changes map[any][]any
 }
 
 // View returns a reader that lasts as long as ctx.

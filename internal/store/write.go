@@ -20,15 +20,14 @@ type Write struct {
 	Bytes int
 }
 
-// Tx is one write. Its reads see every earlier write but not its own, which take effect together
-// when its function returns nil.
+// Tx is one write. Its reads see every earlier write, but of its own only charges. Those take effect
+// together when its function returns nil.
 type Tx struct {
 	View
 	logSize int64
 	entries []audit.Entry
 	staged  []Statement
-	// changes describe the staged statements to the overlay, unless unfollowed is set.
-	changes    []any
+	// unfollowed is set if the changes do not describe all that was staged.
 	unfollowed bool
 	changed    []string // request ids
 	// longestKey is the most bytes that the write puts in one index entry.
@@ -46,7 +45,9 @@ func (tx *Tx) stage(query string, args ...any) {
 func (tx *Tx) stageChange(change any, query string, args ...any) {
 	tx.staged = append(tx.staged, Statement{Query: query, Args: args})
 	if change != nil {
-		tx.changes = append(tx.changes, change)
+		for _, topic := range topicsOf(change) {
+			tx.changes[topic] = append(tx.changes[topic], change)
+		}
 	}
 }
 
@@ -95,7 +96,7 @@ func (s *Store) drain() {
 func (s *Store) commit(jobs []*job) error {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	b := &batch{ctx: ctx, backend: &s.backend}
+	b := &batch{ctx: ctx, backend: &s.backend, unswept: s.unswept}
 	err := b.commit(jobs)
 	if err == nil && s.backend.Intact != nil {
 		err = unavailable(s.backend.Intact())

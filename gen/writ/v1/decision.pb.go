@@ -99,8 +99,12 @@ type Decision struct {
 	ClauseNote string `protobuf:"bytes,6,opt,name=clause_note,proto3" json:"clause_note,omitempty"`
 	// The action's digest, when the action could be read.
 	ActionDigest string `protobuf:"bytes,7,opt,name=action_digest,proto3" json:"action_digest,omitempty"`
-	// The signed answer. Absent for an error, from Preview, and with omit_receipt.
-	Receipt       *Receipt `protobuf:"bytes,8,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
+	Receipt *Receipt `protobuf:"bytes,8,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// Set for a permit that was charged to budgets. Release takes it, so keep it from the model.
+	ChargeId string `protobuf:"bytes,9,opt,name=charge_id,proto3" json:"charge_id,omitempty"`
+	// The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+	Budgets       []*BudgetUse `protobuf:"bytes,10,rep,name=budgets,proto3" json:"budgets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -187,6 +191,20 @@ func (x *Decision) GetActionDigest() string {
 func (x *Decision) GetReceipt() *Receipt {
 	if x != nil {
 		return x.Receipt
+	}
+	return nil
+}
+
+func (x *Decision) GetChargeId() string {
+	if x != nil {
+		return x.ChargeId
+	}
+	return ""
+}
+
+func (x *Decision) GetBudgets() []*BudgetUse {
+	if x != nil {
+		return x.Budgets
 	}
 	return nil
 }
@@ -295,7 +313,7 @@ var File_writ_v1_decision_proto protoreflect.FileDescriptor
 
 const file_writ_v1_decision_proto_rawDesc = "" +
 	"\n" +
-	"\x16writ/v1/decision.proto\x12\awrit.v1\x1a\x15writ/v1/receipt.proto\"\x90\x02\n" +
+	"\x16writ/v1/decision.proto\x12\awrit.v1\x1a\x14writ/v1/budget.proto\x1a\x15writ/v1/receipt.proto\"\xdc\x02\n" +
 	"\bDecision\x12*\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x10.writ.v1.OutcomeR\aoutcome\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12\x16\n" +
@@ -304,7 +322,10 @@ const file_writ_v1_decision_proto_rawDesc = "" +
 	"\x06clause\x18\x05 \x01(\tR\x06clause\x12 \n" +
 	"\vclause_note\x18\x06 \x01(\tR\vclause_note\x12$\n" +
 	"\raction_digest\x18\a \x01(\tR\raction_digest\x12*\n" +
-	"\areceipt\x18\b \x01(\v2\x10.writ.v1.ReceiptR\areceipt\"\xad\x01\n" +
+	"\areceipt\x18\b \x01(\v2\x10.writ.v1.ReceiptR\areceipt\x12\x1c\n" +
+	"\tcharge_id\x18\t \x01(\tR\tcharge_id\x12,\n" +
+	"\abudgets\x18\n" +
+	" \x03(\v2\x12.writ.v1.BudgetUseR\abudgets\"\xad\x01\n" +
 	"\aProblem\x12\x1a\n" +
 	"\bseverity\x18\x01 \x01(\tR\bseverity\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12\x12\n" +
@@ -336,19 +357,21 @@ func file_writ_v1_decision_proto_rawDescGZIP() []byte {
 var file_writ_v1_decision_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_writ_v1_decision_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_writ_v1_decision_proto_goTypes = []any{
-	(Outcome)(0),     // 0: writ.v1.Outcome
-	(*Decision)(nil), // 1: writ.v1.Decision
-	(*Problem)(nil),  // 2: writ.v1.Problem
-	(*Receipt)(nil),  // 3: writ.v1.Receipt
+	(Outcome)(0),      // 0: writ.v1.Outcome
+	(*Decision)(nil),  // 1: writ.v1.Decision
+	(*Problem)(nil),   // 2: writ.v1.Problem
+	(*Receipt)(nil),   // 3: writ.v1.Receipt
+	(*BudgetUse)(nil), // 4: writ.v1.BudgetUse
 }
 var file_writ_v1_decision_proto_depIdxs = []int32{
 	0, // 0: writ.v1.Decision.outcome:type_name -> writ.v1.Outcome
 	3, // 1: writ.v1.Decision.receipt:type_name -> writ.v1.Receipt
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	4, // 2: writ.v1.Decision.budgets:type_name -> writ.v1.BudgetUse
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_writ_v1_decision_proto_init() }
@@ -356,6 +379,7 @@ func file_writ_v1_decision_proto_init() {
 	if File_writ_v1_decision_proto != nil {
 		return
 	}
+	file_writ_v1_budget_proto_init()
 	file_writ_v1_receipt_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -201,7 +201,11 @@ type CheckRequest struct {
 	// The action as JSON text, which keeps large integers exact.
 	ActionJson string `protobuf:"bytes,5,opt,name=action_json,proto3" json:"action_json,omitempty"`
 	// Leaves the receipt out, which saves a signature.
-	OmitReceipt   bool `protobuf:"varint,6,opt,name=omit_receipt,proto3" json:"omit_receipt,omitempty"`
+	OmitReceipt bool `protobuf:"varint,6,opt,name=omit_receipt,proto3" json:"omit_receipt,omitempty"`
+	// A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again.
+	AttemptId string `protobuf:"bytes,7,opt,name=attempt_id,proto3" json:"attempt_id,omitempty"`
+	// Asks only what the answer would be. Nothing is charged, and there is no receipt.
+	Shadow        bool `protobuf:"varint,8,opt,name=shadow,proto3" json:"shadow,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -278,6 +282,20 @@ func (x *CheckRequest) GetOmitReceipt() bool {
 	return false
 }
 
+func (x *CheckRequest) GetAttemptId() string {
+	if x != nil {
+		return x.AttemptId
+	}
+	return ""
+}
+
+func (x *CheckRequest) GetShadow() bool {
+	if x != nil {
+		return x.Shadow
+	}
+	return false
+}
+
 // CheckResponse holds the decision.
 type CheckResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -336,7 +354,12 @@ type CheckBatchRequest struct {
 	// The actions, at most 1,000.
 	Checks []*CheckItem `protobuf:"bytes,4,rep,name=checks,proto3" json:"checks,omitempty"`
 	// Leaves the receipts out.
-	OmitReceipt   bool `protobuf:"varint,5,opt,name=omit_receipt,proto3" json:"omit_receipt,omitempty"`
+	OmitReceipt bool `protobuf:"varint,5,opt,name=omit_receipt,proto3" json:"omit_receipt,omitempty"`
+	// Asks only what the answers would be. Nothing is charged, and there are no receipts.
+	Shadow bool `protobuf:"varint,6,opt,name=shadow,proto3" json:"shadow,omitempty"`
+	// Makes the actions one deed, such as one tool call, with one charge under the first one's attempt_id. Unless
+	// all are permitted none is charged, and those that would have been get the strictest outcome among the others.
+	Together      bool `protobuf:"varint,7,opt,name=together,proto3" json:"together,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -406,13 +429,32 @@ func (x *CheckBatchRequest) GetOmitReceipt() bool {
 	return false
 }
 
+func (x *CheckBatchRequest) GetShadow() bool {
+	if x != nil {
+		return x.Shadow
+	}
+	return false
+}
+
+func (x *CheckBatchRequest) GetTogether() bool {
+	if x != nil {
+		return x.Together
+	}
+	return false
+}
+
 // CheckItem is one action of a batch.
 type CheckItem struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The action. Give exactly one of this and action_json.
 	Action *Action `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
 	// The action as JSON text.
-	ActionJson    string `protobuf:"bytes,2,opt,name=action_json,proto3" json:"action_json,omitempty"`
+	ActionJson string `protobuf:"bytes,2,opt,name=action_json,proto3" json:"action_json,omitempty"`
+	// As in CheckRequest.
+	AttemptId string `protobuf:"bytes,3,opt,name=attempt_id,proto3" json:"attempt_id,omitempty"`
+	// With together: this is another reading of the action before it, such as the file behind a link. Each total
+	// takes the larger of their charges, and not both.
+	Alternative   bool `protobuf:"varint,4,opt,name=alternative,proto3" json:"alternative,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -459,6 +501,20 @@ func (x *CheckItem) GetActionJson() string {
 		return x.ActionJson
 	}
 	return ""
+}
+
+func (x *CheckItem) GetAttemptId() string {
+	if x != nil {
+		return x.AttemptId
+	}
+	return ""
+}
+
+func (x *CheckItem) GetAlternative() bool {
+	if x != nil {
+		return x.Alternative
+	}
+	return false
 }
 
 // CheckBatchResponse holds the decisions.
@@ -834,7 +890,9 @@ func (x *ConfirmRequest) GetAttemptId() string {
 type ConfirmResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Leave to execute once.
-	Grant         *Grant `protobuf:"bytes,1,opt,name=grant,proto3" json:"grant,omitempty"`
+	Grant *Grant `protobuf:"bytes,1,opt,name=grant,proto3" json:"grant,omitempty"`
+	// Set if the grant was charged to budgets. Release takes it, so keep it from the model.
+	ChargeId      string `protobuf:"bytes,2,opt,name=charge_id,proto3" json:"charge_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -876,6 +934,96 @@ func (x *ConfirmResponse) GetGrant() *Grant {
 	return nil
 }
 
+func (x *ConfirmResponse) GetChargeId() string {
+	if x != nil {
+		return x.ChargeId
+	}
+	return ""
+}
+
+// ReleaseRequest names a charge of this caller's.
+type ReleaseRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From a Decision or a ConfirmResponse.
+	ChargeId      string `protobuf:"bytes,1,opt,name=charge_id,proto3" json:"charge_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseRequest) Reset() {
+	*x = ReleaseRequest{}
+	mi := &file_writ_v1_decision_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseRequest) ProtoMessage() {}
+
+func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_decision_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseRequest.ProtoReflect.Descriptor instead.
+func (*ReleaseRequest) Descriptor() ([]byte, []int) {
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ReleaseRequest) GetChargeId() string {
+	if x != nil {
+		return x.ChargeId
+	}
+	return ""
+}
+
+// ReleaseResponse is empty.
+type ReleaseResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseResponse) Reset() {
+	*x = ReleaseResponse{}
+	mi := &file_writ_v1_decision_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseResponse) ProtoMessage() {}
+
+func (x *ReleaseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_decision_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseResponse.ProtoReflect.Descriptor instead.
+func (*ReleaseResponse) Descriptor() ([]byte, []int) {
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{14}
+}
+
 // ReportRequest says how an execution went. Repeating the same report is harmless.
 type ReportRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -893,7 +1041,7 @@ type ReportRequest struct {
 
 func (x *ReportRequest) Reset() {
 	*x = ReportRequest{}
-	mi := &file_writ_v1_decision_service_proto_msgTypes[13]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -905,7 +1053,7 @@ func (x *ReportRequest) String() string {
 func (*ReportRequest) ProtoMessage() {}
 
 func (x *ReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_decision_service_proto_msgTypes[13]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -918,7 +1066,7 @@ func (x *ReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportRequest.ProtoReflect.Descriptor instead.
 func (*ReportRequest) Descriptor() ([]byte, []int) {
-	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{13}
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ReportRequest) GetRequestId() string {
@@ -958,7 +1106,7 @@ type ReportResponse struct {
 
 func (x *ReportResponse) Reset() {
 	*x = ReportResponse{}
-	mi := &file_writ_v1_decision_service_proto_msgTypes[14]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -970,7 +1118,7 @@ func (x *ReportResponse) String() string {
 func (*ReportResponse) ProtoMessage() {}
 
 func (x *ReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_decision_service_proto_msgTypes[14]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -983,7 +1131,7 @@ func (x *ReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportResponse.ProtoReflect.Descriptor instead.
 func (*ReportResponse) Descriptor() ([]byte, []int) {
-	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{14}
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{16}
 }
 
 // GetKeysRequest is empty.
@@ -995,7 +1143,7 @@ type GetKeysRequest struct {
 
 func (x *GetKeysRequest) Reset() {
 	*x = GetKeysRequest{}
-	mi := &file_writ_v1_decision_service_proto_msgTypes[15]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1007,7 +1155,7 @@ func (x *GetKeysRequest) String() string {
 func (*GetKeysRequest) ProtoMessage() {}
 
 func (x *GetKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_decision_service_proto_msgTypes[15]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1020,7 +1168,7 @@ func (x *GetKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKeysRequest.ProtoReflect.Descriptor instead.
 func (*GetKeysRequest) Descriptor() ([]byte, []int) {
-	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{15}
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{17}
 }
 
 // GetKeysResponse lists the public keys.
@@ -1034,7 +1182,7 @@ type GetKeysResponse struct {
 
 func (x *GetKeysResponse) Reset() {
 	*x = GetKeysResponse{}
-	mi := &file_writ_v1_decision_service_proto_msgTypes[16]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1046,7 +1194,7 @@ func (x *GetKeysResponse) String() string {
 func (*GetKeysResponse) ProtoMessage() {}
 
 func (x *GetKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_decision_service_proto_msgTypes[16]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1059,7 +1207,7 @@ func (x *GetKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKeysResponse.ProtoReflect.Descriptor instead.
 func (*GetKeysResponse) Descriptor() ([]byte, []int) {
-	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{16}
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *GetKeysResponse) GetKeys() []*Key {
@@ -1087,7 +1235,7 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\aclauses\x18\x04 \x01(\x05R\aclauses\x12\x18\n" +
 	"\aexpired\x18\x05 \x01(\bR\aexpired\x12 \n" +
 	"\vmandate_ref\x18\x06 \x01(\tR\vmandate_ref\x12&\n" +
-	"\x0emandate_digest\x18\a \x01(\tR\x0emandate_digest\"\xf4\x01\n" +
+	"\x0emandate_digest\x18\a \x01(\tR\x0emandate_digest\"\xac\x02\n" +
 	"\fCheckRequest\x12\x1e\n" +
 	"\n" +
 	"mandate_id\x18\x01 \x01(\tR\n" +
@@ -1096,9 +1244,13 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\fmandate_text\x18\x03 \x01(\tR\fmandate_text\x12'\n" +
 	"\x06action\x18\x04 \x01(\v2\x0f.writ.v1.ActionR\x06action\x12 \n" +
 	"\vaction_json\x18\x05 \x01(\tR\vaction_json\x12\"\n" +
-	"\fomit_receipt\x18\x06 \x01(\bR\fomit_receipt\">\n" +
+	"\fomit_receipt\x18\x06 \x01(\bR\fomit_receipt\x12\x1e\n" +
+	"\n" +
+	"attempt_id\x18\a \x01(\tR\n" +
+	"attempt_id\x12\x16\n" +
+	"\x06shadow\x18\b \x01(\bR\x06shadow\">\n" +
 	"\rCheckResponse\x12-\n" +
-	"\bdecision\x18\x01 \x01(\v2\x11.writ.v1.DecisionR\bdecision\"\xda\x01\n" +
+	"\bdecision\x18\x01 \x01(\v2\x11.writ.v1.DecisionR\bdecision\"\x8e\x02\n" +
 	"\x11CheckBatchRequest\x12\x1e\n" +
 	"\n" +
 	"mandate_id\x18\x01 \x01(\tR\n" +
@@ -1106,10 +1258,16 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\amandate\x18\x02 \x01(\v2\x17.google.protobuf.StructR\amandate\x12\"\n" +
 	"\fmandate_text\x18\x03 \x01(\tR\fmandate_text\x12*\n" +
 	"\x06checks\x18\x04 \x03(\v2\x12.writ.v1.CheckItemR\x06checks\x12\"\n" +
-	"\fomit_receipt\x18\x05 \x01(\bR\fomit_receipt\"V\n" +
+	"\fomit_receipt\x18\x05 \x01(\bR\fomit_receipt\x12\x16\n" +
+	"\x06shadow\x18\x06 \x01(\bR\x06shadow\x12\x1a\n" +
+	"\btogether\x18\a \x01(\bR\btogether\"\x98\x01\n" +
 	"\tCheckItem\x12'\n" +
 	"\x06action\x18\x01 \x01(\v2\x0f.writ.v1.ActionR\x06action\x12 \n" +
-	"\vaction_json\x18\x02 \x01(\tR\vaction_json\"E\n" +
+	"\vaction_json\x18\x02 \x01(\tR\vaction_json\x12\x1e\n" +
+	"\n" +
+	"attempt_id\x18\x03 \x01(\tR\n" +
+	"attempt_id\x12 \n" +
+	"\valternative\x18\x04 \x01(\bR\valternative\"E\n" +
 	"\x12CheckBatchResponse\x12/\n" +
 	"\tdecisions\x18\x01 \x03(\v2\x11.writ.v1.DecisionR\tdecisions\"\xd4\x01\n" +
 	"\x0ePreviewRequest\x12\x1e\n" +
@@ -1135,9 +1293,13 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\apreview\x18\x01 \x01(\v2\x10.writ.v1.PreviewR\apreview\x12\x1e\n" +
 	"\n" +
 	"attempt_id\x18\x02 \x01(\tR\n" +
-	"attempt_id\"7\n" +
+	"attempt_id\"U\n" +
 	"\x0fConfirmResponse\x12$\n" +
-	"\x05grant\x18\x01 \x01(\v2\x0e.writ.v1.GrantR\x05grant\"\x85\x01\n" +
+	"\x05grant\x18\x01 \x01(\v2\x0e.writ.v1.GrantR\x05grant\x12\x1c\n" +
+	"\tcharge_id\x18\x02 \x01(\tR\tcharge_id\".\n" +
+	"\x0eReleaseRequest\x12\x1c\n" +
+	"\tcharge_id\x18\x01 \x01(\tR\tcharge_id\"\x11\n" +
+	"\x0fReleaseResponse\"\x85\x01\n" +
 	"\rReportRequest\x12\x1e\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\n" +
@@ -1150,7 +1312,7 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\x0eReportResponse\"\x10\n" +
 	"\x0eGetKeysRequest\"3\n" +
 	"\x0fGetKeysResponse\x12 \n" +
-	"\x04keys\x18\x01 \x03(\v2\f.writ.v1.KeyR\x04keys2\x9c\x04\n" +
+	"\x04keys\x18\x01 \x03(\v2\f.writ.v1.KeyR\x04keys2\xda\x04\n" +
 	"\x0fDecisionService\x12?\n" +
 	"\bValidate\x12\x18.writ.v1.ValidateRequest\x1a\x19.writ.v1.ValidateResponse\x126\n" +
 	"\x05Check\x12\x15.writ.v1.CheckRequest\x1a\x16.writ.v1.CheckResponse\x12E\n" +
@@ -1160,6 +1322,7 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\x0fRequestApproval\x12\x1f.writ.v1.RequestApprovalRequest\x1a .writ.v1.RequestApprovalResponse\x12<\n" +
 	"\aConfirm\x12\x17.writ.v1.ConfirmRequest\x1a\x18.writ.v1.ConfirmResponse\x129\n" +
 	"\x06Report\x12\x16.writ.v1.ReportRequest\x1a\x17.writ.v1.ReportResponse\x12<\n" +
+	"\aRelease\x12\x17.writ.v1.ReleaseRequest\x1a\x18.writ.v1.ReleaseResponse\x12<\n" +
 	"\aGetKeys\x12\x17.writ.v1.GetKeysRequest\x1a\x18.writ.v1.GetKeysResponseBA\n" +
 	"\vdev.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3"
 
@@ -1175,7 +1338,7 @@ func file_writ_v1_decision_service_proto_rawDescGZIP() []byte {
 	return file_writ_v1_decision_service_proto_rawDescData
 }
 
-var file_writ_v1_decision_service_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_writ_v1_decision_service_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_writ_v1_decision_service_proto_goTypes = []any{
 	(*ValidateRequest)(nil),         // 0: writ.v1.ValidateRequest
 	(*ValidateResponse)(nil),        // 1: writ.v1.ValidateResponse
@@ -1190,62 +1353,66 @@ var file_writ_v1_decision_service_proto_goTypes = []any{
 	(*RequestApprovalResponse)(nil), // 10: writ.v1.RequestApprovalResponse
 	(*ConfirmRequest)(nil),          // 11: writ.v1.ConfirmRequest
 	(*ConfirmResponse)(nil),         // 12: writ.v1.ConfirmResponse
-	(*ReportRequest)(nil),           // 13: writ.v1.ReportRequest
-	(*ReportResponse)(nil),          // 14: writ.v1.ReportResponse
-	(*GetKeysRequest)(nil),          // 15: writ.v1.GetKeysRequest
-	(*GetKeysResponse)(nil),         // 16: writ.v1.GetKeysResponse
-	(*structpb.Struct)(nil),         // 17: google.protobuf.Struct
-	(*Problem)(nil),                 // 18: writ.v1.Problem
-	(*Action)(nil),                  // 19: writ.v1.Action
-	(*Decision)(nil),                // 20: writ.v1.Decision
-	(*Effects)(nil),                 // 21: writ.v1.Effects
-	(*durationpb.Duration)(nil),     // 22: google.protobuf.Duration
-	(*Preview)(nil),                 // 23: writ.v1.Preview
-	(*Need)(nil),                    // 24: writ.v1.Need
-	(*Request)(nil),                 // 25: writ.v1.Request
-	(*Grant)(nil),                   // 26: writ.v1.Grant
-	(*Key)(nil),                     // 27: writ.v1.Key
+	(*ReleaseRequest)(nil),          // 13: writ.v1.ReleaseRequest
+	(*ReleaseResponse)(nil),         // 14: writ.v1.ReleaseResponse
+	(*ReportRequest)(nil),           // 15: writ.v1.ReportRequest
+	(*ReportResponse)(nil),          // 16: writ.v1.ReportResponse
+	(*GetKeysRequest)(nil),          // 17: writ.v1.GetKeysRequest
+	(*GetKeysResponse)(nil),         // 18: writ.v1.GetKeysResponse
+	(*structpb.Struct)(nil),         // 19: google.protobuf.Struct
+	(*Problem)(nil),                 // 20: writ.v1.Problem
+	(*Action)(nil),                  // 21: writ.v1.Action
+	(*Decision)(nil),                // 22: writ.v1.Decision
+	(*Effects)(nil),                 // 23: writ.v1.Effects
+	(*durationpb.Duration)(nil),     // 24: google.protobuf.Duration
+	(*Preview)(nil),                 // 25: writ.v1.Preview
+	(*Need)(nil),                    // 26: writ.v1.Need
+	(*Request)(nil),                 // 27: writ.v1.Request
+	(*Grant)(nil),                   // 28: writ.v1.Grant
+	(*Key)(nil),                     // 29: writ.v1.Key
 }
 var file_writ_v1_decision_service_proto_depIdxs = []int32{
-	17, // 0: writ.v1.ValidateRequest.mandate:type_name -> google.protobuf.Struct
-	18, // 1: writ.v1.ValidateResponse.problems:type_name -> writ.v1.Problem
-	17, // 2: writ.v1.CheckRequest.mandate:type_name -> google.protobuf.Struct
-	19, // 3: writ.v1.CheckRequest.action:type_name -> writ.v1.Action
-	20, // 4: writ.v1.CheckResponse.decision:type_name -> writ.v1.Decision
-	17, // 5: writ.v1.CheckBatchRequest.mandate:type_name -> google.protobuf.Struct
+	19, // 0: writ.v1.ValidateRequest.mandate:type_name -> google.protobuf.Struct
+	20, // 1: writ.v1.ValidateResponse.problems:type_name -> writ.v1.Problem
+	19, // 2: writ.v1.CheckRequest.mandate:type_name -> google.protobuf.Struct
+	21, // 3: writ.v1.CheckRequest.action:type_name -> writ.v1.Action
+	22, // 4: writ.v1.CheckResponse.decision:type_name -> writ.v1.Decision
+	19, // 5: writ.v1.CheckBatchRequest.mandate:type_name -> google.protobuf.Struct
 	5,  // 6: writ.v1.CheckBatchRequest.checks:type_name -> writ.v1.CheckItem
-	19, // 7: writ.v1.CheckItem.action:type_name -> writ.v1.Action
-	20, // 8: writ.v1.CheckBatchResponse.decisions:type_name -> writ.v1.Decision
-	19, // 9: writ.v1.PreviewRequest.action:type_name -> writ.v1.Action
-	21, // 10: writ.v1.PreviewRequest.effects:type_name -> writ.v1.Effects
-	22, // 11: writ.v1.PreviewRequest.ttl:type_name -> google.protobuf.Duration
-	20, // 12: writ.v1.PreviewResponse.decision:type_name -> writ.v1.Decision
-	23, // 13: writ.v1.PreviewResponse.preview:type_name -> writ.v1.Preview
-	24, // 14: writ.v1.PreviewResponse.needs:type_name -> writ.v1.Need
-	23, // 15: writ.v1.RequestApprovalRequest.preview:type_name -> writ.v1.Preview
-	22, // 16: writ.v1.RequestApprovalRequest.wait:type_name -> google.protobuf.Duration
-	25, // 17: writ.v1.RequestApprovalResponse.request:type_name -> writ.v1.Request
-	23, // 18: writ.v1.ConfirmRequest.preview:type_name -> writ.v1.Preview
-	26, // 19: writ.v1.ConfirmResponse.grant:type_name -> writ.v1.Grant
-	27, // 20: writ.v1.GetKeysResponse.keys:type_name -> writ.v1.Key
+	21, // 7: writ.v1.CheckItem.action:type_name -> writ.v1.Action
+	22, // 8: writ.v1.CheckBatchResponse.decisions:type_name -> writ.v1.Decision
+	21, // 9: writ.v1.PreviewRequest.action:type_name -> writ.v1.Action
+	23, // 10: writ.v1.PreviewRequest.effects:type_name -> writ.v1.Effects
+	24, // 11: writ.v1.PreviewRequest.ttl:type_name -> google.protobuf.Duration
+	22, // 12: writ.v1.PreviewResponse.decision:type_name -> writ.v1.Decision
+	25, // 13: writ.v1.PreviewResponse.preview:type_name -> writ.v1.Preview
+	26, // 14: writ.v1.PreviewResponse.needs:type_name -> writ.v1.Need
+	25, // 15: writ.v1.RequestApprovalRequest.preview:type_name -> writ.v1.Preview
+	24, // 16: writ.v1.RequestApprovalRequest.wait:type_name -> google.protobuf.Duration
+	27, // 17: writ.v1.RequestApprovalResponse.request:type_name -> writ.v1.Request
+	25, // 18: writ.v1.ConfirmRequest.preview:type_name -> writ.v1.Preview
+	28, // 19: writ.v1.ConfirmResponse.grant:type_name -> writ.v1.Grant
+	29, // 20: writ.v1.GetKeysResponse.keys:type_name -> writ.v1.Key
 	0,  // 21: writ.v1.DecisionService.Validate:input_type -> writ.v1.ValidateRequest
 	2,  // 22: writ.v1.DecisionService.Check:input_type -> writ.v1.CheckRequest
 	4,  // 23: writ.v1.DecisionService.CheckBatch:input_type -> writ.v1.CheckBatchRequest
 	7,  // 24: writ.v1.DecisionService.Preview:input_type -> writ.v1.PreviewRequest
 	9,  // 25: writ.v1.DecisionService.RequestApproval:input_type -> writ.v1.RequestApprovalRequest
 	11, // 26: writ.v1.DecisionService.Confirm:input_type -> writ.v1.ConfirmRequest
-	13, // 27: writ.v1.DecisionService.Report:input_type -> writ.v1.ReportRequest
-	15, // 28: writ.v1.DecisionService.GetKeys:input_type -> writ.v1.GetKeysRequest
-	1,  // 29: writ.v1.DecisionService.Validate:output_type -> writ.v1.ValidateResponse
-	3,  // 30: writ.v1.DecisionService.Check:output_type -> writ.v1.CheckResponse
-	6,  // 31: writ.v1.DecisionService.CheckBatch:output_type -> writ.v1.CheckBatchResponse
-	8,  // 32: writ.v1.DecisionService.Preview:output_type -> writ.v1.PreviewResponse
-	10, // 33: writ.v1.DecisionService.RequestApproval:output_type -> writ.v1.RequestApprovalResponse
-	12, // 34: writ.v1.DecisionService.Confirm:output_type -> writ.v1.ConfirmResponse
-	14, // 35: writ.v1.DecisionService.Report:output_type -> writ.v1.ReportResponse
-	16, // 36: writ.v1.DecisionService.GetKeys:output_type -> writ.v1.GetKeysResponse
-	29, // [29:37] is the sub-list for method output_type
-	21, // [21:29] is the sub-list for method input_type
+	15, // 27: writ.v1.DecisionService.Report:input_type -> writ.v1.ReportRequest
+	13, // 28: writ.v1.DecisionService.Release:input_type -> writ.v1.ReleaseRequest
+	17, // 29: writ.v1.DecisionService.GetKeys:input_type -> writ.v1.GetKeysRequest
+	1,  // 30: writ.v1.DecisionService.Validate:output_type -> writ.v1.ValidateResponse
+	3,  // 31: writ.v1.DecisionService.Check:output_type -> writ.v1.CheckResponse
+	6,  // 32: writ.v1.DecisionService.CheckBatch:output_type -> writ.v1.CheckBatchResponse
+	8,  // 33: writ.v1.DecisionService.Preview:output_type -> writ.v1.PreviewResponse
+	10, // 34: writ.v1.DecisionService.RequestApproval:output_type -> writ.v1.RequestApprovalResponse
+	12, // 35: writ.v1.DecisionService.Confirm:output_type -> writ.v1.ConfirmResponse
+	16, // 36: writ.v1.DecisionService.Report:output_type -> writ.v1.ReportResponse
+	14, // 37: writ.v1.DecisionService.Release:output_type -> writ.v1.ReleaseResponse
+	18, // 38: writ.v1.DecisionService.GetKeys:output_type -> writ.v1.GetKeysResponse
+	30, // [30:39] is the sub-list for method output_type
+	21, // [21:30] is the sub-list for method input_type
 	21, // [21:21] is the sub-list for extension type_name
 	21, // [21:21] is the sub-list for extension extendee
 	0,  // [0:21] is the sub-list for field type_name
@@ -1266,7 +1433,7 @@ func file_writ_v1_decision_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_writ_v1_decision_service_proto_rawDesc), len(file_writ_v1_decision_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   17,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -26,6 +26,7 @@ const (
 	DecisionService_RequestApproval_FullMethodName = "/writ.v1.DecisionService/RequestApproval"
 	DecisionService_Confirm_FullMethodName         = "/writ.v1.DecisionService/Confirm"
 	DecisionService_Report_FullMethodName          = "/writ.v1.DecisionService/Report"
+	DecisionService_Release_FullMethodName         = "/writ.v1.DecisionService/Release"
 	DecisionService_GetKeys_FullMethodName         = "/writ.v1.DecisionService/GetKeys"
 )
 
@@ -53,6 +54,8 @@ type DecisionServiceClient interface {
 	Confirm(ctx context.Context, in *ConfirmRequest, opts ...grpc.CallOption) (*ConfirmResponse, error)
 	// Report records how a granted execution went.
 	Report(ctx context.Context, in *ReportRequest, opts ...grpc.CallOption) (*ReportResponse, error)
+	// Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
+	Release(ctx context.Context, in *ReleaseRequest, opts ...grpc.CallOption) (*ReleaseResponse, error)
 	// GetKeys returns the keys that verify receipts and grants. It needs no key.
 	GetKeys(ctx context.Context, in *GetKeysRequest, opts ...grpc.CallOption) (*GetKeysResponse, error)
 }
@@ -135,6 +138,16 @@ func (c *decisionServiceClient) Report(ctx context.Context, in *ReportRequest, o
 	return out, nil
 }
 
+func (c *decisionServiceClient) Release(ctx context.Context, in *ReleaseRequest, opts ...grpc.CallOption) (*ReleaseResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReleaseResponse)
+	err := c.cc.Invoke(ctx, DecisionService_Release_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *decisionServiceClient) GetKeys(ctx context.Context, in *GetKeysRequest, opts ...grpc.CallOption) (*GetKeysResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetKeysResponse)
@@ -169,6 +182,8 @@ type DecisionServiceServer interface {
 	Confirm(context.Context, *ConfirmRequest) (*ConfirmResponse, error)
 	// Report records how a granted execution went.
 	Report(context.Context, *ReportRequest) (*ReportResponse, error)
+	// Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
+	Release(context.Context, *ReleaseRequest) (*ReleaseResponse, error)
 	// GetKeys returns the keys that verify receipts and grants. It needs no key.
 	GetKeys(context.Context, *GetKeysRequest) (*GetKeysResponse, error)
 	mustEmbedUnimplementedDecisionServiceServer()
@@ -201,6 +216,9 @@ func (UnimplementedDecisionServiceServer) Confirm(context.Context, *ConfirmReque
 }
 func (UnimplementedDecisionServiceServer) Report(context.Context, *ReportRequest) (*ReportResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Report not implemented")
+}
+func (UnimplementedDecisionServiceServer) Release(context.Context, *ReleaseRequest) (*ReleaseResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Release not implemented")
 }
 func (UnimplementedDecisionServiceServer) GetKeys(context.Context, *GetKeysRequest) (*GetKeysResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetKeys not implemented")
@@ -352,6 +370,24 @@ func _DecisionService_Report_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _DecisionService_Release_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReleaseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DecisionServiceServer).Release(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DecisionService_Release_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DecisionServiceServer).Release(ctx, req.(*ReleaseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _DecisionService_GetKeys_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetKeysRequest)
 	if err := dec(in); err != nil {
@@ -404,6 +440,10 @@ var DecisionService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Report",
 			Handler:    _DecisionService_Report_Handler,
+		},
+		{
+			MethodName: "Release",
+			Handler:    _DecisionService_Release_Handler,
 		},
 		{
 			MethodName: "GetKeys",

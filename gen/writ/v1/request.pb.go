@@ -293,7 +293,11 @@ type Request struct {
 	ReportDetail string `protobuf:"bytes,9,opt,name=report_detail,proto3" json:"report_detail,omitempty"`
 	// What today's mandate demands of a pending or approved request: all of these. Empty in any other
 	// state, and when the mandate no longer allows the action, or has changed since it was erased.
-	Needs         []*Need `protobuf:"bytes,10,rep,name=needs,proto3" json:"needs,omitempty"`
+	Needs []*Need `protobuf:"bytes,10,rep,name=needs,proto3" json:"needs,omitempty"`
+	// The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+	Budgets []*BudgetUse `protobuf:"bytes,11,rep,name=budgets,proto3" json:"budgets,omitempty"`
+	// Whether the caller gave the grant's charge back, saying that the work did not happen.
+	Released      bool `protobuf:"varint,12,opt,name=released,proto3" json:"released,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -396,6 +400,20 @@ func (x *Request) GetNeeds() []*Need {
 		return x.Needs
 	}
 	return nil
+}
+
+func (x *Request) GetBudgets() []*BudgetUse {
+	if x != nil {
+		return x.Budgets
+	}
+	return nil
+}
+
+func (x *Request) GetReleased() bool {
+	if x != nil {
+		return x.Released
+	}
+	return false
 }
 
 // Need is one demand on who approves a request, and how far it is met.
@@ -557,7 +575,7 @@ var File_writ_v1_request_proto protoreflect.FileDescriptor
 
 const file_writ_v1_request_proto_rawDesc = "" +
 	"\n" +
-	"\x15writ/v1/request.proto\x12\awrit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14writ/v1/action.proto\"O\n" +
+	"\x15writ/v1/request.proto\x12\awrit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14writ/v1/action.proto\x1a\x14writ/v1/budget.proto\"O\n" +
 	"\aEffects\x12\x18\n" +
 	"\asummary\x18\x01 \x01(\tR\asummary\x12\x14\n" +
 	"\x05items\x18\x02 \x03(\tR\x05items\x12\x14\n" +
@@ -574,7 +592,7 @@ const file_writ_v1_request_proto_rawDesc = "" +
 	"expires_at\x12\x16\n" +
 	"\x06caller\x18\x06 \x01(\tR\x06caller\x12'\n" +
 	"\x06action\x18\a \x01(\v2\x0f.writ.v1.ActionR\x06action\x12\x1c\n" +
-	"\tuser_json\x18\b \x01(\tR\tuser_json\"\xe9\x02\n" +
+	"\tuser_json\x18\b \x01(\tR\tuser_json\"\xb3\x03\n" +
 	"\aRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12$\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x0e.writ.v1.StateR\x05state\x12*\n" +
@@ -588,7 +606,9 @@ const file_writ_v1_request_proto_rawDesc = "" +
 	"\aanswers\x18\b \x03(\v2\x0f.writ.v1.AnswerR\aanswers\x12$\n" +
 	"\rreport_detail\x18\t \x01(\tR\rreport_detail\x12#\n" +
 	"\x05needs\x18\n" +
-	" \x03(\v2\r.writ.v1.NeedR\x05needs\"\xa8\x01\n" +
+	" \x03(\v2\r.writ.v1.NeedR\x05needs\x12,\n" +
+	"\abudgets\x18\v \x03(\v2\x12.writ.v1.BudgetUseR\abudgets\x12\x1a\n" +
+	"\breleased\x18\f \x01(\bR\breleased\"\xa8\x01\n" +
 	"\x04Need\x12\x16\n" +
 	"\x06quorum\x18\x01 \x01(\x05R\x06quorum\x12\x14\n" +
 	"\x05group\x18\x02 \x01(\tR\x05group\x12,\n" +
@@ -634,22 +654,24 @@ var file_writ_v1_request_proto_goTypes = []any{
 	(*Answer)(nil),                // 5: writ.v1.Answer
 	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
 	(*Action)(nil),                // 7: writ.v1.Action
+	(*BudgetUse)(nil),             // 8: writ.v1.BudgetUse
 }
 var file_writ_v1_request_proto_depIdxs = []int32{
-	1, // 0: writ.v1.Preview.effects:type_name -> writ.v1.Effects
-	6, // 1: writ.v1.Preview.expires_at:type_name -> google.protobuf.Timestamp
-	7, // 2: writ.v1.Preview.action:type_name -> writ.v1.Action
-	0, // 3: writ.v1.Request.state:type_name -> writ.v1.State
-	2, // 4: writ.v1.Request.preview:type_name -> writ.v1.Preview
-	6, // 5: writ.v1.Request.created_at:type_name -> google.protobuf.Timestamp
-	5, // 6: writ.v1.Request.answers:type_name -> writ.v1.Answer
-	4, // 7: writ.v1.Request.needs:type_name -> writ.v1.Need
-	6, // 8: writ.v1.Answer.answered_at:type_name -> google.protobuf.Timestamp
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	1,  // 0: writ.v1.Preview.effects:type_name -> writ.v1.Effects
+	6,  // 1: writ.v1.Preview.expires_at:type_name -> google.protobuf.Timestamp
+	7,  // 2: writ.v1.Preview.action:type_name -> writ.v1.Action
+	0,  // 3: writ.v1.Request.state:type_name -> writ.v1.State
+	2,  // 4: writ.v1.Request.preview:type_name -> writ.v1.Preview
+	6,  // 5: writ.v1.Request.created_at:type_name -> google.protobuf.Timestamp
+	5,  // 6: writ.v1.Request.answers:type_name -> writ.v1.Answer
+	4,  // 7: writ.v1.Request.needs:type_name -> writ.v1.Need
+	8,  // 8: writ.v1.Request.budgets:type_name -> writ.v1.BudgetUse
+	6,  // 9: writ.v1.Answer.answered_at:type_name -> google.protobuf.Timestamp
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_writ_v1_request_proto_init() }
@@ -658,6 +680,7 @@ func file_writ_v1_request_proto_init() {
 		return
 	}
 	file_writ_v1_action_proto_init()
+	file_writ_v1_budget_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -182,7 +182,9 @@ func (x *Index) verdictOf(clause int) *Verdict {
 func (x *Index) conclude(clause int, kind action.Kind) Verdict {
 	v := x.verdictOf(clause)
 	if v.Outcome == Permit && x.mandate.RequiresHuman.Has(kind) {
-		return Verdict{Escalate, CodeRequiresHuman, x.humanReasons[clause], v.Clause, v.Approvals}
+		return Verdict{
+			Outcome: Escalate, Code: CodeRequiresHuman, Reason: x.humanReasons[clause], Clause: v.Clause, Approvals: v.Approvals,
+		}
 	}
 	return *v
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/writ/writ/internal/budget"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/mandate"
 )
@@ -41,6 +42,8 @@ const (
 	CodeUnsafeTarget    = "unsafe_target"
 	CodeCredential      = "credential"
 	CodeConditionFailed = "condition_failed"
+	CodeOverBudget      = "over_budget"
+	CodeNotCharged      = "not_charged"
 	CodeRequiresHuman   = "requires_human"
 	CodeClause          = "clause"
 	CodeDefault         = "default"
@@ -55,6 +58,9 @@ type Verdict struct {
 	// Approvals must all be met. They are those of the clause that decided each part of a permitted
 	// or escalated action, and must not be changed either.
 	Approvals []*mandate.Approval
+	// Charges has one for each total. A permit holds only once they have been charged. For an escalation
+	// they are what its grant would charge.
+	Charges []budget.Charge
 }
 
 // Answer is a Verdict as text.

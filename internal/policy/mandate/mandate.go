@@ -15,6 +15,7 @@ const (
 	MaxBytes    = 4 << 20
 	MaxClauses  = 20_000
 	MaxProblems = 100
+	MaxWindow   = 366 * 24 * time.Hour
 	MaxQuorum   = 100
 )
 
@@ -57,7 +58,21 @@ type Mandate struct {
 	RequiresHuman                 action.Kinds
 	// ExpandPermits lets a permit's ./ and ~/ stand for an action's checkout and home, as a restriction's always do.
 	ExpandPermits bool
+	Budgets       []Budget
 	Clauses       []Clause
+}
+
+// Budget caps what the clauses that name it may allow within a rolling window.
+type Budget struct {
+	ID string
+	// MaxTotal caps the sum of the actions' amounts. Where it is nil, MaxCount caps their number.
+	MaxTotal *action.Amount
+	MaxCount int64
+	Window   time.Duration
+	// Per has the names, such as counterparty or user.tenant, whose values each have a total of their own.
+	Per []string
+	// Over is Deny or Escalate.
+	Over Effect
 }
 
 // Clause gives an effect to the actions that meet all of its conditions.
@@ -68,7 +83,9 @@ type Clause struct {
 	Match  Match
 	// Approval is nil when any one approver will do.
 	Approval *Approval
-	Pos      canonjson.Position
+	// Budgets point into the mandate's.
+	Budgets []*Budget
+	Pos     canonjson.Position
 }
 
 // Approval says who must approve an action that its clause decides.

@@ -92,6 +92,7 @@ var methods = map[string]method{
 	"writ.v1.DecisionService/RequestApproval": recorded(caller, aCall).writing(),
 	"writ.v1.DecisionService/Confirm":         recorded(caller, aWrite).writing(),
 	"writ.v1.DecisionService/Report":          recorded(caller, aWrite).writing(),
+	"writ.v1.DecisionService/Release":         recorded(caller, aWrite).writing(),
 	"writ.v1.DecisionService/GetKeys":         publicKeys,
 
 	"writ.v1.ApprovalService/Approve":      recorded(approver, aWrite).writing(),

@@ -90,7 +90,7 @@ func (rd *Reader) present(read readContents, r *approval.Request) (*writv1.Reque
 	}
 	out := &writv1.Request{
 		Id: r.ID, State: state, Needs: Needs(needs), CreatedAt: timestamppb.New(r.Created),
-		Clause: r.Clause, ClauseNote: r.ClauseNote,
+		Clause: r.Clause, ClauseNote: r.ClauseNote, Released: r.Released,
 		Preview: &writv1.Preview{
 			MandateId: r.MandateID, Caller: r.Caller, ConfirmToken: r.Token, ExpiresAt: timestamppb.New(r.Expires),
 			ActionJson: contents[r.Entry].ActionJSON, Effects: wire.EffectsProto(contents[r.Entry].Effects),

@@ -84,7 +84,7 @@ func (rd *Reader) termsNow(read readContents, r *approval.Request, now time.Time
 	if err != nil {
 		return approval.Terms{}, err
 	}
-	terms := approval.Decide(p, a, now).Terms()
+	terms := approval.Judge(p, a, now).Terms()
 	rd.terms.Add(key, terms)
 	return terms, nil
 }

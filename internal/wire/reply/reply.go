@@ -6,7 +6,11 @@ package reply
 import (
 	"time"
 
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/budget"
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
@@ -26,6 +30,23 @@ func Decision(v decide.Verdict, mandateID string, a *action.Action) *writv1.Deci
 		d.Clause, d.ClauseNote = v.Clause.ID, v.Clause.Note
 	}
 	return d
+}
+
+// Budgets gives uses their form on the wire.
+func Budgets(uses []budget.Use) []*writv1.BudgetUse {
+	var out []*writv1.BudgetUse
+	for _, u := range uses {
+		use := &writv1.BudgetUse{
+			Budget: u.Budget.ID, Per: u.Names(), Before: u.Before.String(), After: u.After().String(),
+			Max: budget.Max(u.Budget).String(), Currency: budget.Currency(u.Budget),
+			Window: durationpb.New(u.Budget.Window), Over: u.Over(),
+		}
+		if !u.Room.IsZero() {
+			use.RoomAt = timestamppb.New(u.Room)
+		}
+		out = append(out, use)
+	}
+	return out
 }
 
 // Validation is what Validate answers for a mandate.

@@ -22,10 +22,11 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from writ.v1 import budget_pb2 as writ_dot_v1_dot_budget__pb2
 from writ.v1 import receipt_pb2 as writ_dot_v1_dot_receipt__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16writ/v1/decision.proto\x12\x07writ.v1\x1a\x15writ/v1/receipt.proto\"\x90\x02\n\x08\x44\x65\x63ision\x12*\n\x07outcome\x18\x01 \x01(\x0e\x32\x10.writ.v1.OutcomeR\x07outcome\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x16\n\x06reason\x18\x03 \x01(\tR\x06reason\x12 \n\x0bmandate_ref\x18\x04 \x01(\tR\x0bmandate_ref\x12\x16\n\x06\x63lause\x18\x05 \x01(\tR\x06\x63lause\x12 \n\x0b\x63lause_note\x18\x06 \x01(\tR\x0b\x63lause_note\x12$\n\raction_digest\x18\x07 \x01(\tR\raction_digest\x12*\n\x07receipt\x18\x08 \x01(\x0b\x32\x10.writ.v1.ReceiptR\x07receipt\"\xad\x01\n\x07Problem\x12\x1a\n\x08severity\x18\x01 \x01(\tR\x08severity\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x12\n\x04path\x18\x03 \x01(\tR\x04path\x12\x12\n\x04line\x18\x04 \x01(\x05R\x04line\x12\x16\n\x06\x63olumn\x18\x05 \x01(\x05R\x06\x63olumn\x12\x18\n\x07message\x18\x06 \x01(\tR\x07message\x12\x18\n\x07witness\x18\x07 \x01(\tR\x07witness*q\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x12\n\x0eOUTCOME_PERMIT\x10\x01\x12\x10\n\x0cOUTCOME_DENY\x10\x02\x12\x14\n\x10OUTCOME_ESCALATE\x10\x03\x12\x11\n\rOUTCOME_ERROR\x10\x04\x42\x41\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16writ/v1/decision.proto\x12\x07writ.v1\x1a\x14writ/v1/budget.proto\x1a\x15writ/v1/receipt.proto\"\xdc\x02\n\x08\x44\x65\x63ision\x12*\n\x07outcome\x18\x01 \x01(\x0e\x32\x10.writ.v1.OutcomeR\x07outcome\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x16\n\x06reason\x18\x03 \x01(\tR\x06reason\x12 \n\x0bmandate_ref\x18\x04 \x01(\tR\x0bmandate_ref\x12\x16\n\x06\x63lause\x18\x05 \x01(\tR\x06\x63lause\x12 \n\x0b\x63lause_note\x18\x06 \x01(\tR\x0b\x63lause_note\x12$\n\raction_digest\x18\x07 \x01(\tR\raction_digest\x12*\n\x07receipt\x18\x08 \x01(\x0b\x32\x10.writ.v1.ReceiptR\x07receipt\x12\x1c\n\tcharge_id\x18\t \x01(\tR\tcharge_id\x12,\n\x07\x62udgets\x18\n \x03(\x0b\x32\x12.writ.v1.BudgetUseR\x07\x62udgets\"\xad\x01\n\x07Problem\x12\x1a\n\x08severity\x18\x01 \x01(\tR\x08severity\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x12\n\x04path\x18\x03 \x01(\tR\x04path\x12\x12\n\x04line\x18\x04 \x01(\x05R\x04line\x12\x16\n\x06\x63olumn\x18\x05 \x01(\x05R\x06\x63olumn\x12\x18\n\x07message\x18\x06 \x01(\tR\x07message\x12\x18\n\x07witness\x18\x07 \x01(\tR\x07witness*q\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x12\n\x0eOUTCOME_PERMIT\x10\x01\x12\x10\n\x0cOUTCOME_DENY\x10\x02\x12\x14\n\x10OUTCOME_ESCALATE\x10\x03\x12\x11\n\rOUTCOME_ERROR\x10\x04\x42\x41\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,10 +34,10 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'writ.v1.decision_pb2', _glo
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013dev.writ.v1P\001Z0github.com/writ/writ/gen/writ/v1;writv1'
-  _globals['_OUTCOME']._serialized_start=509
-  _globals['_OUTCOME']._serialized_end=622
-  _globals['_DECISION']._serialized_start=59
-  _globals['_DECISION']._serialized_end=331
-  _globals['_PROBLEM']._serialized_start=334
-  _globals['_PROBLEM']._serialized_end=507
+  _globals['_OUTCOME']._serialized_start=607
+  _globals['_OUTCOME']._serialized_end=720
+  _globals['_DECISION']._serialized_start=81
+  _globals['_DECISION']._serialized_end=429
+  _globals['_PROBLEM']._serialized_start=432
+  _globals['_PROBLEM']._serialized_end=605
 # @@protoc_insertion_point(module_scope)

@@ -3,9 +3,12 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from writ.v1 import budget_pb2 as _budget_pb2
 from writ.v1 import receipt_pb2 as _receipt_pb2
 import builtins as _builtins
 import sys
@@ -64,6 +67,8 @@ class Decision(_message.Message):
     CLAUSE_NOTE_FIELD_NUMBER: _builtins.int
     ACTION_DIGEST_FIELD_NUMBER: _builtins.int
     RECEIPT_FIELD_NUMBER: _builtins.int
+    CHARGE_ID_FIELD_NUMBER: _builtins.int
+    BUDGETS_FIELD_NUMBER: _builtins.int
     outcome: Global___Outcome.ValueType
     """The answer."""
     code: _builtins.str
@@ -78,9 +83,15 @@ class Decision(_message.Message):
     """That clause's note."""
     action_digest: _builtins.str
     """The action's digest, when the action could be read."""
+    charge_id: _builtins.str
+    """Set for a permit that was charged to budgets. Release takes it, so keep it from the model."""
     @_builtins.property
     def receipt(self) -> _receipt_pb2.Receipt:
-        """The signed answer. Absent for an error, from Preview, and with omit_receipt."""
+        """The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow."""
+
+    @_builtins.property
+    def budgets(self) -> _containers.RepeatedCompositeFieldContainer[_budget_pb2.BudgetUse]:
+        """The totals that the action was charged to, or would be. For an escalation, those that its grant would charge."""
 
     def __init__(
         self,
@@ -93,10 +104,12 @@ class Decision(_message.Message):
         clause_note: _builtins.str = ...,
         action_digest: _builtins.str = ...,
         receipt: _receipt_pb2.Receipt | None = ...,
+        charge_id: _builtins.str = ...,
+        budgets: _abc.Iterable[_budget_pb2.BudgetUse] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_digest", b"action_digest", "clause", b"clause", "clause_note", b"clause_note", "code", b"code", "mandate_ref", b"mandate_ref", "outcome", b"outcome", "reason", b"reason", "receipt", b"receipt"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_digest", b"action_digest", "budgets", b"budgets", "charge_id", b"charge_id", "clause", b"clause", "clause_note", b"clause_note", "code", b"code", "mandate_ref", b"mandate_ref", "outcome", b"outcome", "reason", b"reason", "receipt", b"receipt"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -30,7 +30,7 @@ from writ.v1 import receipt_pb2 as writ_dot_v1_dot_receipt__pb2
 from writ.v1 import request_pb2 as writ_dot_v1_dot_request__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ewrit/v1/decision_service.proto\x12\x07writ.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x14writ/v1/action.proto\x1a\x16writ/v1/decision.proto\x1a\x15writ/v1/receipt.proto\x1a\x15writ/v1/request.proto\"\x88\x01\n\x0fValidateRequest\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\x31\n\x07mandate\x18\x02 \x01(\x0b\x32\x17.google.protobuf.StructR\x07mandate\x12\"\n\x0cmandate_text\x18\x03 \x01(\tR\x0cmandate_text\"\xec\x01\n\x10ValidateResponse\x12\x14\n\x05valid\x18\x01 \x01(\x08R\x05valid\x12\x16\n\x06reason\x18\x02 \x01(\tR\x06reason\x12,\n\x08problems\x18\x03 \x03(\x0b\x32\x10.writ.v1.ProblemR\x08problems\x12\x18\n\x07\x63lauses\x18\x04 \x01(\x05R\x07\x63lauses\x12\x18\n\x07\x65xpired\x18\x05 \x01(\x08R\x07\x65xpired\x12 \n\x0bmandate_ref\x18\x06 \x01(\tR\x0bmandate_ref\x12&\n\x0emandate_digest\x18\x07 \x01(\tR\x0emandate_digest\"\xf4\x01\n\x0c\x43heckRequest\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\x31\n\x07mandate\x18\x02 \x01(\x0b\x32\x17.google.protobuf.StructR\x07mandate\x12\"\n\x0cmandate_text\x18\x03 \x01(\tR\x0cmandate_text\x12\'\n\x06\x61\x63tion\x18\x04 \x01(\x0b\x32\x0f.writ.v1.ActionR\x06\x61\x63tion\x12 \n\x0b\x61\x63tion_json\x18\x05 \x01(\tR\x0b\x61\x63tion_json\x12\"\n\x0comit_receipt\x18\x06 \x01(\x08R\x0comit_receipt\">\n\rCheckResponse\x12-\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x11.writ.v1.DecisionR\x08\x64\x65\x63ision\"\xda\x01\n\x11\x43heckBatchRequest\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\x31\n\x07mandate\x18\x02 \x01(\x0b\x32\x17.google.protobuf.StructR\x07mandate\x12\"\n\x0cmandate_text\x18\x03 \x01(\tR\x0cmandate_text\x12*\n\x06\x63hecks\x18\x04 \x03(\x0b\x32\x12.writ.v1.CheckItemR\x06\x63hecks\x12\"\n\x0comit_receipt\x18\x05 \x01(\x08R\x0comit_receipt\"V\n\tCheckItem\x12\'\n\x06\x61\x63tion\x18\x01 \x01(\x0b\x32\x0f.writ.v1.ActionR\x06\x61\x63tion\x12 \n\x0b\x61\x63tion_json\x18\x02 \x01(\tR\x0b\x61\x63tion_json\"E\n\x12\x43heckBatchResponse\x12/\n\tdecisions\x18\x01 \x03(\x0b\x32\x11.writ.v1.DecisionR\tdecisions\"\xd4\x01\n\x0ePreviewRequest\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\'\n\x06\x61\x63tion\x18\x02 \x01(\x0b\x32\x0f.writ.v1.ActionR\x06\x61\x63tion\x12 \n\x0b\x61\x63tion_json\x18\x03 \x01(\tR\x0b\x61\x63tion_json\x12*\n\x07\x65\x66\x66\x65\x63ts\x18\x04 \x01(\x0b\x32\x10.writ.v1.EffectsR\x07\x65\x66\x66\x65\x63ts\x12+\n\x03ttl\x18\x05 \x01(\x0b\x32\x19.google.protobuf.DurationR\x03ttl\"\xc9\x01\n\x0fPreviewResponse\x12-\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x11.writ.v1.DecisionR\x08\x64\x65\x63ision\x12*\n\x07preview\x18\x02 \x01(\x0b\x32\x10.writ.v1.PreviewR\x07preview\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\"\n\x0c\x61pproval_url\x18\x04 \x01(\tR\x0c\x61pproval_url\x12#\n\x05needs\x18\x05 \x03(\x0b\x32\r.writ.v1.NeedR\x05needs\"s\n\x16RequestApprovalRequest\x12*\n\x07preview\x18\x01 \x01(\x0b\x32\x10.writ.v1.PreviewR\x07preview\x12-\n\x04wait\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationR\x04wait\"E\n\x17RequestApprovalResponse\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x10.writ.v1.RequestR\x07request\"\\\n\x0e\x43onfirmRequest\x12*\n\x07preview\x18\x01 \x01(\x0b\x32\x10.writ.v1.PreviewR\x07preview\x12\x1e\n\nattempt_id\x18\x02 \x01(\tR\nattempt_id\"7\n\x0f\x43onfirmResponse\x12$\n\x05grant\x18\x01 \x01(\x0b\x32\x0e.writ.v1.GrantR\x05grant\"\x85\x01\n\rReportRequest\x12\x1e\n\nrequest_id\x18\x01 \x01(\tR\nrequest_id\x12\x1e\n\nattempt_id\x18\x02 \x01(\tR\nattempt_id\x12\x1c\n\tsucceeded\x18\x03 \x01(\x08R\tsucceeded\x12\x16\n\x06\x64\x65tail\x18\x04 \x01(\tR\x06\x64\x65tail\"\x10\n\x0eReportResponse\"\x10\n\x0eGetKeysRequest\"3\n\x0fGetKeysResponse\x12 \n\x04keys\x18\x01 \x03(\x0b\x32\x0c.writ.v1.KeyR\x04keys2\x9c\x04\n\x0f\x44\x65\x63isionService\x12?\n\x08Validate\x12\x18.writ.v1.ValidateRequest\x1a\x19.writ.v1.ValidateResponse\x12\x36\n\x05\x43heck\x12\x15.writ.v1.CheckRequest\x1a\x16.writ.v1.CheckResponse\x12\x45\n\nCheckBatch\x12\x1a.writ.v1.CheckBatchRequest\x1a\x1b.writ.v1.CheckBatchResponse\x12<\n\x07Preview\x12\x17.writ.v1.PreviewRequest\x1a\x18.writ.v1.PreviewResponse\x12T\n\x0fRequestApproval\x12\x1f.writ.v1.RequestApprovalRequest\x1a .writ.v1.RequestApprovalResponse\x12<\n\x07\x43onfirm\x12\x17.writ.v1.ConfirmRequest\x1a\x18.writ.v1.ConfirmResponse\x12\x39\n\x06Report\x12\x16.writ.v1.ReportRequest\x1a\x17.writ.v1.ReportResponse\x12<\n\x07GetKeys\x12\x17.writ.v1.GetKeysRequest\x1a\x18.writ.v1.GetKeysResponseBA\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ewrit/v1/decision_service.proto\x12\x07writ.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x14writ/v1/action.proto\x1a\x16writ/v1/decision.proto\x1a\x15writ/v1/receipt.proto\x1a\x15writ/v1/request.proto\"\x88\x01\n\x0fValidateRequest\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\x31\n\x07mandate\x18\x02 \x01(\x0b\x32\x17.google.protobuf.StructR\x07mandate\x12\"\n\x0cmandate_text\x18\x03 \x01(\tR\x0cmandate_text\"\xec\x01\n\x10ValidateResponse\x12\x14\n\x05valid\x18\x01 \x01(\x08R\x05valid\x12\x16\n\x06reason\x18\x02 \x01(\tR\x06reason\x12,\n\x08problems\x18\x03 \x03(\x0b\x32\x10.writ.v1.ProblemR\x08problems\x12\x18\n\x07\x63lauses\x18\x04 \x01(\x05R\x07\x63lauses\x12\x18\n\x07\x65xpired\x18\x05 \x01(\x08R\x07\x65xpired\x12 \n\x0bmandate_ref\x18\x06 \x01(\tR\x0bmandate_ref\x12&\n\x0emandate_digest\x18\x07 \x01(\tR\x0emandate_digest\"\xac\x02\n\x0c\x43heckRequest\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\x31\n\x07mandate\x18\x02 \x01(\x0b\x32\x17.google.protobuf.StructR\x07mandate\x12\"\n\x0cmandate_text\x18\x03 \x01(\tR\x0cmandate_text\x12\'\n\x06\x61\x63tion\x18\x04 \x01(\x0b\x32\x0f.writ.v1.ActionR\x06\x61\x63tion\x12 \n\x0b\x61\x63tion_json\x18\x05 \x01(\tR\x0b\x61\x63tion_json\x12\"\n\x0comit_receipt\x18\x06 \x01(\x08R\x0comit_receipt\x12\x1e\n\nattempt_id\x18\x07 \x01(\tR\nattempt_id\x12\x16\n\x06shadow\x18\x08 \x01(\x08R\x06shadow\">\n\rCheckResponse\x12-\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x11.writ.v1.DecisionR\x08\x64\x65\x63ision\"\x8e\x02\n\x11\x43heckBatchRequest\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\x31\n\x07mandate\x18\x02 \x01(\x0b\x32\x17.google.protobuf.StructR\x07mandate\x12\"\n\x0cmandate_text\x18\x03 \x01(\tR\x0cmandate_text\x12*\n\x06\x63hecks\x18\x04 \x03(\x0b\x32\x12.writ.v1.CheckItemR\x06\x63hecks\x12\"\n\x0comit_receipt\x18\x05 \x01(\x08R\x0comit_receipt\x12\x16\n\x06shadow\x18\x06 \x01(\x08R\x06shadow\x12\x1a\n\x08together\x18\x07 \x01(\x08R\x08together\"\x98\x01\n\tCheckItem\x12\'\n\x06\x61\x63tion\x18\x01 \x01(\x0b\x32\x0f.writ.v1.ActionR\x06\x61\x63tion\x12 \n\x0b\x61\x63tion_json\x18\x02 \x01(\tR\x0b\x61\x63tion_json\x12\x1e\n\nattempt_id\x18\x03 \x01(\tR\nattempt_id\x12 \n\x0b\x61lternative\x18\x04 \x01(\x08R\x0b\x61lternative\"E\n\x12\x43heckBatchResponse\x12/\n\tdecisions\x18\x01 \x03(\x0b\x32\x11.writ.v1.DecisionR\tdecisions\"\xd4\x01\n\x0ePreviewRequest\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\'\n\x06\x61\x63tion\x18\x02 \x01(\x0b\x32\x0f.writ.v1.ActionR\x06\x61\x63tion\x12 \n\x0b\x61\x63tion_json\x18\x03 \x01(\tR\x0b\x61\x63tion_json\x12*\n\x07\x65\x66\x66\x65\x63ts\x18\x04 \x01(\x0b\x32\x10.writ.v1.EffectsR\x07\x65\x66\x66\x65\x63ts\x12+\n\x03ttl\x18\x05 \x01(\x0b\x32\x19.google.protobuf.DurationR\x03ttl\"\xc9\x01\n\x0fPreviewResponse\x12-\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x11.writ.v1.DecisionR\x08\x64\x65\x63ision\x12*\n\x07preview\x18\x02 \x01(\x0b\x32\x10.writ.v1.PreviewR\x07preview\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\"\n\x0c\x61pproval_url\x18\x04 \x01(\tR\x0c\x61pproval_url\x12#\n\x05needs\x18\x05 \x03(\x0b\x32\r.writ.v1.NeedR\x05needs\"s\n\x16RequestApprovalRequest\x12*\n\x07preview\x18\x01 \x01(\x0b\x32\x10.writ.v1.PreviewR\x07preview\x12-\n\x04wait\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationR\x04wait\"E\n\x17RequestApprovalResponse\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x10.writ.v1.RequestR\x07request\"\\\n\x0e\x43onfirmRequest\x12*\n\x07preview\x18\x01 \x01(\x0b\x32\x10.writ.v1.PreviewR\x07preview\x12\x1e\n\nattempt_id\x18\x02 \x01(\tR\nattempt_id\"U\n\x0f\x43onfirmResponse\x12$\n\x05grant\x18\x01 \x01(\x0b\x32\x0e.writ.v1.GrantR\x05grant\x12\x1c\n\tcharge_id\x18\x02 \x01(\tR\tcharge_id\".\n\x0eReleaseRequest\x12\x1c\n\tcharge_id\x18\x01 \x01(\tR\tcharge_id\"\x11\n\x0fReleaseResponse\"\x85\x01\n\rReportRequest\x12\x1e\n\nrequest_id\x18\x01 \x01(\tR\nrequest_id\x12\x1e\n\nattempt_id\x18\x02 \x01(\tR\nattempt_id\x12\x1c\n\tsucceeded\x18\x03 \x01(\x08R\tsucceeded\x12\x16\n\x06\x64\x65tail\x18\x04 \x01(\tR\x06\x64\x65tail\"\x10\n\x0eReportResponse\"\x10\n\x0eGetKeysRequest\"3\n\x0fGetKeysResponse\x12 \n\x04keys\x18\x01 \x03(\x0b\x32\x0c.writ.v1.KeyR\x04keys2\xda\x04\n\x0f\x44\x65\x63isionService\x12?\n\x08Validate\x12\x18.writ.v1.ValidateRequest\x1a\x19.writ.v1.ValidateResponse\x12\x36\n\x05\x43heck\x12\x15.writ.v1.CheckRequest\x1a\x16.writ.v1.CheckResponse\x12\x45\n\nCheckBatch\x12\x1a.writ.v1.CheckBatchRequest\x1a\x1b.writ.v1.CheckBatchResponse\x12<\n\x07Preview\x12\x17.writ.v1.PreviewRequest\x1a\x18.writ.v1.PreviewResponse\x12T\n\x0fRequestApproval\x12\x1f.writ.v1.RequestApprovalRequest\x1a .writ.v1.RequestApprovalResponse\x12<\n\x07\x43onfirm\x12\x17.writ.v1.ConfirmRequest\x1a\x18.writ.v1.ConfirmResponse\x12\x39\n\x06Report\x12\x16.writ.v1.ReportRequest\x1a\x17.writ.v1.ReportResponse\x12<\n\x07Release\x12\x17.writ.v1.ReleaseRequest\x1a\x18.writ.v1.ReleaseResponse\x12<\n\x07GetKeys\x12\x17.writ.v1.GetKeysRequest\x1a\x18.writ.v1.GetKeysResponseBA\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,35 +43,39 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_VALIDATERESPONSE']._serialized_start=337
   _globals['_VALIDATERESPONSE']._serialized_end=573
   _globals['_CHECKREQUEST']._serialized_start=576
-  _globals['_CHECKREQUEST']._serialized_end=820
-  _globals['_CHECKRESPONSE']._serialized_start=822
-  _globals['_CHECKRESPONSE']._serialized_end=884
-  _globals['_CHECKBATCHREQUEST']._serialized_start=887
-  _globals['_CHECKBATCHREQUEST']._serialized_end=1105
-  _globals['_CHECKITEM']._serialized_start=1107
-  _globals['_CHECKITEM']._serialized_end=1193
-  _globals['_CHECKBATCHRESPONSE']._serialized_start=1195
-  _globals['_CHECKBATCHRESPONSE']._serialized_end=1264
-  _globals['_PREVIEWREQUEST']._serialized_start=1267
-  _globals['_PREVIEWREQUEST']._serialized_end=1479
-  _globals['_PREVIEWRESPONSE']._serialized_start=1482
-  _globals['_PREVIEWRESPONSE']._serialized_end=1683
-  _globals['_REQUESTAPPROVALREQUEST']._serialized_start=1685
-  _globals['_REQUESTAPPROVALREQUEST']._serialized_end=1800
-  _globals['_REQUESTAPPROVALRESPONSE']._serialized_start=1802
-  _globals['_REQUESTAPPROVALRESPONSE']._serialized_end=1871
-  _globals['_CONFIRMREQUEST']._serialized_start=1873
-  _globals['_CONFIRMREQUEST']._serialized_end=1965
-  _globals['_CONFIRMRESPONSE']._serialized_start=1967
-  _globals['_CONFIRMRESPONSE']._serialized_end=2022
-  _globals['_REPORTREQUEST']._serialized_start=2025
-  _globals['_REPORTREQUEST']._serialized_end=2158
-  _globals['_REPORTRESPONSE']._serialized_start=2160
-  _globals['_REPORTRESPONSE']._serialized_end=2176
-  _globals['_GETKEYSREQUEST']._serialized_start=2178
-  _globals['_GETKEYSREQUEST']._serialized_end=2194
-  _globals['_GETKEYSRESPONSE']._serialized_start=2196
-  _globals['_GETKEYSRESPONSE']._serialized_end=2247
-  _globals['_DECISIONSERVICE']._serialized_start=2250
-  _globals['_DECISIONSERVICE']._serialized_end=2790
+  _globals['_CHECKREQUEST']._serialized_end=876
+  _globals['_CHECKRESPONSE']._serialized_start=878
+  _globals['_CHECKRESPONSE']._serialized_end=940
+  _globals['_CHECKBATCHREQUEST']._serialized_start=943
+  _globals['_CHECKBATCHREQUEST']._serialized_end=1213
+  _globals['_CHECKITEM']._serialized_start=1216
+  _globals['_CHECKITEM']._serialized_end=1368
+  _globals['_CHECKBATCHRESPONSE']._serialized_start=1370
+  _globals['_CHECKBATCHRESPONSE']._serialized_end=1439
+  _globals['_PREVIEWREQUEST']._serialized_start=1442
+  _globals['_PREVIEWREQUEST']._serialized_end=1654
+  _globals['_PREVIEWRESPONSE']._serialized_start=1657
+  _globals['_PREVIEWRESPONSE']._serialized_end=1858
+  _globals['_REQUESTAPPROVALREQUEST']._serialized_start=1860
+  _globals['_REQUESTAPPROVALREQUEST']._serialized_end=1975
+  _globals['_REQUESTAPPROVALRESPONSE']._serialized_start=1977
+  _globals['_REQUESTAPPROVALRESPONSE']._serialized_end=2046
+  _globals['_CONFIRMREQUEST']._serialized_start=2048
+  _globals['_CONFIRMREQUEST']._serialized_end=2140
+  _globals['_CONFIRMRESPONSE']._serialized_start=2142
+  _globals['_CONFIRMRESPONSE']._serialized_end=2227
+  _globals['_RELEASEREQUEST']._serialized_start=2229
+  _globals['_RELEASEREQUEST']._serialized_end=2275
+  _globals['_RELEASERESPONSE']._serialized_start=2277
+  _globals['_RELEASERESPONSE']._serialized_end=2294
+  _globals['_REPORTREQUEST']._serialized_start=2297
+  _globals['_REPORTREQUEST']._serialized_end=2430
+  _globals['_REPORTRESPONSE']._serialized_start=2432
+  _globals['_REPORTRESPONSE']._serialized_end=2448
+  _globals['_GETKEYSREQUEST']._serialized_start=2450
+  _globals['_GETKEYSREQUEST']._serialized_end=2466
+  _globals['_GETKEYSRESPONSE']._serialized_start=2468
+  _globals['_GETKEYSRESPONSE']._serialized_end=2519
+  _globals['_DECISIONSERVICE']._serialized_start=2522
+  _globals['_DECISIONSERVICE']._serialized_end=3124
 # @@protoc_insertion_point(module_scope)

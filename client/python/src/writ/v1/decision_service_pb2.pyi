@@ -116,6 +116,8 @@ class CheckRequest(_message.Message):
     ACTION_FIELD_NUMBER: _builtins.int
     ACTION_JSON_FIELD_NUMBER: _builtins.int
     OMIT_RECEIPT_FIELD_NUMBER: _builtins.int
+    ATTEMPT_ID_FIELD_NUMBER: _builtins.int
+    SHADOW_FIELD_NUMBER: _builtins.int
     mandate_id: _builtins.str
     """A mandate that the operator loaded. Give exactly one of this, mandate and mandate_text."""
     mandate_text: _builtins.str
@@ -124,6 +126,10 @@ class CheckRequest(_message.Message):
     """The action as JSON text, which keeps large integers exact."""
     omit_receipt: _builtins.bool
     """Leaves the receipt out, which saves a signature."""
+    attempt_id: _builtins.str
+    """A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again."""
+    shadow: _builtins.bool
+    """Asks only what the answer would be. Nothing is charged, and there is no receipt."""
     @_builtins.property
     def mandate(self) -> _struct_pb2.Struct:
         """An inline mandate."""
@@ -141,10 +147,12 @@ class CheckRequest(_message.Message):
         action: _action_pb2.Action | None = ...,
         action_json: _builtins.str = ...,
         omit_receipt: _builtins.bool = ...,
+        attempt_id: _builtins.str = ...,
+        shadow: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "mandate", b"mandate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "action_json", b"action_json", "mandate", b"mandate", "mandate_id", b"mandate_id", "mandate_text", b"mandate_text", "omit_receipt", b"omit_receipt"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "action_json", b"action_json", "attempt_id", b"attempt_id", "mandate", b"mandate", "mandate_id", b"mandate_id", "mandate_text", b"mandate_text", "omit_receipt", b"omit_receipt", "shadow", b"shadow"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -185,12 +193,20 @@ class CheckBatchRequest(_message.Message):
     MANDATE_TEXT_FIELD_NUMBER: _builtins.int
     CHECKS_FIELD_NUMBER: _builtins.int
     OMIT_RECEIPT_FIELD_NUMBER: _builtins.int
+    SHADOW_FIELD_NUMBER: _builtins.int
+    TOGETHER_FIELD_NUMBER: _builtins.int
     mandate_id: _builtins.str
     """A mandate that the operator loaded. Give exactly one of this, mandate and mandate_text."""
     mandate_text: _builtins.str
     """An inline mandate as JSON or YAML text."""
     omit_receipt: _builtins.bool
     """Leaves the receipts out."""
+    shadow: _builtins.bool
+    """Asks only what the answers would be. Nothing is charged, and there are no receipts."""
+    together: _builtins.bool
+    """Makes the actions one deed, such as one tool call, with one charge under the first one's attempt_id. Unless
+    all are permitted none is charged, and those that would have been get the strictest outcome among the others.
+    """
     @_builtins.property
     def mandate(self) -> _struct_pb2.Struct:
         """An inline mandate."""
@@ -207,10 +223,12 @@ class CheckBatchRequest(_message.Message):
         mandate_text: _builtins.str = ...,
         checks: _abc.Iterable[Global___CheckItem] | None = ...,
         omit_receipt: _builtins.bool = ...,
+        shadow: _builtins.bool = ...,
+        together: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["mandate", b"mandate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checks", b"checks", "mandate", b"mandate", "mandate_id", b"mandate_id", "mandate_text", b"mandate_text", "omit_receipt", b"omit_receipt"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checks", b"checks", "mandate", b"mandate", "mandate_id", b"mandate_id", "mandate_text", b"mandate_text", "omit_receipt", b"omit_receipt", "shadow", b"shadow", "together", b"together"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -224,8 +242,16 @@ class CheckItem(_message.Message):
 
     ACTION_FIELD_NUMBER: _builtins.int
     ACTION_JSON_FIELD_NUMBER: _builtins.int
+    ATTEMPT_ID_FIELD_NUMBER: _builtins.int
+    ALTERNATIVE_FIELD_NUMBER: _builtins.int
     action_json: _builtins.str
     """The action as JSON text."""
+    attempt_id: _builtins.str
+    """As in CheckRequest."""
+    alternative: _builtins.bool
+    """With together: this is another reading of the action before it, such as the file behind a link. Each total
+    takes the larger of their charges, and not both.
+    """
     @_builtins.property
     def action(self) -> _action_pb2.Action:
         """The action. Give exactly one of this and action_json."""
@@ -235,10 +261,12 @@ class CheckItem(_message.Message):
         *,
         action: _action_pb2.Action | None = ...,
         action_json: _builtins.str = ...,
+        attempt_id: _builtins.str = ...,
+        alternative: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["action", b"action"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "action_json", b"action_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "action_json", b"action_json", "alternative", b"alternative", "attempt_id", b"attempt_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -451,6 +479,9 @@ class ConfirmResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     GRANT_FIELD_NUMBER: _builtins.int
+    CHARGE_ID_FIELD_NUMBER: _builtins.int
+    charge_id: _builtins.str
+    """Set if the grant was charged to budgets. Release takes it, so keep it from the model."""
     @_builtins.property
     def grant(self) -> _receipt_pb2.Grant:
         """Leave to execute once."""
@@ -459,14 +490,54 @@ class ConfirmResponse(_message.Message):
         self,
         *,
         grant: _receipt_pb2.Grant | None = ...,
+        charge_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["grant", b"grant"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["grant", b"grant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["charge_id", b"charge_id", "grant", b"grant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ConfirmResponse: _TypeAlias = ConfirmResponse  # noqa: Y015
+
+@_typing.final
+class ReleaseRequest(_message.Message):
+    """ReleaseRequest names a charge of this caller's."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHARGE_ID_FIELD_NUMBER: _builtins.int
+    charge_id: _builtins.str
+    """From a Decision or a ConfirmResponse."""
+    def __init__(
+        self,
+        *,
+        charge_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["charge_id", b"charge_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReleaseRequest: _TypeAlias = ReleaseRequest  # noqa: Y015
+
+@_typing.final
+class ReleaseResponse(_message.Message):
+    """ReleaseResponse is empty."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReleaseResponse: _TypeAlias = ReleaseResponse  # noqa: Y015
 
 @_typing.final
 class ReportRequest(_message.Message):

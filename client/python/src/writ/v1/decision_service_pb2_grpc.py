@@ -71,6 +71,11 @@ class DecisionServiceStub(object):
                 request_serializer=writ_dot_v1_dot_decision__service__pb2.ReportRequest.SerializeToString,
                 response_deserializer=writ_dot_v1_dot_decision__service__pb2.ReportResponse.FromString,
                 _registered_method=True)
+        self.Release = channel.unary_unary(
+                '/writ.v1.DecisionService/Release',
+                request_serializer=writ_dot_v1_dot_decision__service__pb2.ReleaseRequest.SerializeToString,
+                response_deserializer=writ_dot_v1_dot_decision__service__pb2.ReleaseResponse.FromString,
+                _registered_method=True)
         self.GetKeys = channel.unary_unary(
                 '/writ.v1.DecisionService/GetKeys',
                 request_serializer=writ_dot_v1_dot_decision__service__pb2.GetKeysRequest.SerializeToString,
@@ -135,6 +140,13 @@ class DecisionServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Release(self, request, context):
+        """Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetKeys(self, request, context):
         """GetKeys returns the keys that verify receipts and grants. It needs no key.
         """
@@ -179,6 +191,11 @@ def add_DecisionServiceServicer_to_server(servicer, server):
                     servicer.Report,
                     request_deserializer=writ_dot_v1_dot_decision__service__pb2.ReportRequest.FromString,
                     response_serializer=writ_dot_v1_dot_decision__service__pb2.ReportResponse.SerializeToString,
+            ),
+            'Release': grpc.unary_unary_rpc_method_handler(
+                    servicer.Release,
+                    request_deserializer=writ_dot_v1_dot_decision__service__pb2.ReleaseRequest.FromString,
+                    response_serializer=writ_dot_v1_dot_decision__service__pb2.ReleaseResponse.SerializeToString,
             ),
             'GetKeys': grpc.unary_unary_rpc_method_handler(
                     servicer.GetKeys,
@@ -377,6 +394,33 @@ class DecisionService(object):
             '/writ.v1.DecisionService/Report',
             writ_dot_v1_dot_decision__service__pb2.ReportRequest.SerializeToString,
             writ_dot_v1_dot_decision__service__pb2.ReportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Release(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/writ.v1.DecisionService/Release',
+            writ_dot_v1_dot_decision__service__pb2.ReleaseRequest.SerializeToString,
+            writ_dot_v1_dot_decision__service__pb2.ReleaseResponse.FromString,
             options,
             channel_credentials,
             insecure,

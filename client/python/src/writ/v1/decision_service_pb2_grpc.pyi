@@ -53,6 +53,8 @@ class DecisionServiceStub:
     """
     Report: _grpc.UnaryUnaryMultiCallable[_decision_service_pb2.ReportRequest, _decision_service_pb2.ReportResponse]
     """Report records how a granted execution went."""
+    Release: _grpc.UnaryUnaryMultiCallable[_decision_service_pb2.ReleaseRequest, _decision_service_pb2.ReleaseResponse]
+    """Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing."""
     GetKeys: _grpc.UnaryUnaryMultiCallable[_decision_service_pb2.GetKeysRequest, _decision_service_pb2.GetKeysResponse]
     """GetKeys returns the keys that verify receipts and grants. It needs no key."""
 
@@ -81,6 +83,8 @@ class DecisionServiceAsyncStub(DecisionServiceStub):
     """
     Report: _aio.UnaryUnaryMultiCallable[_decision_service_pb2.ReportRequest, _decision_service_pb2.ReportResponse]  # type: ignore[assignment]
     """Report records how a granted execution went."""
+    Release: _aio.UnaryUnaryMultiCallable[_decision_service_pb2.ReleaseRequest, _decision_service_pb2.ReleaseResponse]  # type: ignore[assignment]
+    """Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing."""
     GetKeys: _aio.UnaryUnaryMultiCallable[_decision_service_pb2.GetKeysRequest, _decision_service_pb2.GetKeysResponse]  # type: ignore[assignment]
     """GetKeys returns the keys that verify receipts and grants. It needs no key."""
 
@@ -148,6 +152,14 @@ class DecisionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_decision_service_pb2.ReportResponse, _abc.Awaitable[_decision_service_pb2.ReportResponse]]:
         """Report records how a granted execution went."""
+
+    @_abc_1.abstractmethod
+    def Release(
+        self,
+        request: _decision_service_pb2.ReleaseRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_decision_service_pb2.ReleaseResponse, _abc.Awaitable[_decision_service_pb2.ReleaseResponse]]:
+        """Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing."""
 
     @_abc_1.abstractmethod
     def GetKeys(

@@ -24,9 +24,10 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from writ.v1 import action_pb2 as writ_dot_v1_dot_action__pb2
+from writ.v1 import budget_pb2 as writ_dot_v1_dot_budget__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15writ/v1/request.proto\x12\x07writ.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14writ/v1/action.proto\"O\n\x07\x45\x66\x66\x65\x63ts\x12\x18\n\x07summary\x18\x01 \x01(\tR\x07summary\x12\x14\n\x05items\x18\x02 \x03(\tR\x05items\x12\x14\n\x05state\x18\x03 \x01(\tR\x05state\"\xb8\x02\n\x07Preview\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12 \n\x0b\x61\x63tion_json\x18\x02 \x01(\tR\x0b\x61\x63tion_json\x12*\n\x07\x65\x66\x66\x65\x63ts\x18\x03 \x01(\x0b\x32\x10.writ.v1.EffectsR\x07\x65\x66\x66\x65\x63ts\x12$\n\rconfirm_token\x18\x04 \x01(\tR\rconfirm_token\x12:\n\nexpires_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nexpires_at\x12\x16\n\x06\x63\x61ller\x18\x06 \x01(\tR\x06\x63\x61ller\x12\'\n\x06\x61\x63tion\x18\x07 \x01(\x0b\x32\x0f.writ.v1.ActionR\x06\x61\x63tion\x12\x1c\n\tuser_json\x18\x08 \x01(\tR\tuser_json\"\xe9\x02\n\x07Request\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12$\n\x05state\x18\x02 \x01(\x0e\x32\x0e.writ.v1.StateR\x05state\x12*\n\x07preview\x18\x03 \x01(\x0b\x32\x10.writ.v1.PreviewR\x07preview\x12\x10\n\x03url\x18\x04 \x01(\tR\x03url\x12:\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ncreated_at\x12\x16\n\x06\x63lause\x18\x06 \x01(\tR\x06\x63lause\x12 \n\x0b\x63lause_note\x18\x07 \x01(\tR\x0b\x63lause_note\x12)\n\x07\x61nswers\x18\x08 \x03(\x0b\x32\x0f.writ.v1.AnswerR\x07\x61nswers\x12$\n\rreport_detail\x18\t \x01(\tR\rreport_detail\x12#\n\x05needs\x18\n \x03(\x0b\x32\r.writ.v1.NeedR\x05needs\"\xa8\x01\n\x04Need\x12\x16\n\x06quorum\x18\x01 \x01(\x05R\x06quorum\x12\x14\n\x05group\x18\x02 \x01(\tR\x05group\x12,\n\x11\x65xclude_requester\x18\x03 \x01(\x08R\x11\x65xclude_requester\x12\x1c\n\tapprovers\x18\x04 \x03(\tR\tapprovers\x12&\n\x0eonly_requester\x18\x05 \x01(\x08R\x0eonly_requester\"\x98\x01\n\x06\x41nswer\x12\x1a\n\x08\x61pprover\x18\x01 \x01(\tR\x08\x61pprover\x12\x1a\n\x08\x61pproved\x18\x02 \x01(\x08R\x08\x61pproved\x12\x18\n\x07\x63omment\x18\x03 \x01(\tR\x07\x63omment\x12<\n\x0b\x61nswered_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x0b\x61nswered_at*\xa6\x01\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x11\n\rSTATE_PENDING\x10\x01\x12\x12\n\x0eSTATE_APPROVED\x10\x02\x12\x11\n\rSTATE_GRANTED\x10\x03\x12\x13\n\x0fSTATE_SUCCEEDED\x10\x04\x12\x10\n\x0cSTATE_FAILED\x10\x05\x12\x12\n\x0eSTATE_REJECTED\x10\x06\x12\x11\n\rSTATE_EXPIRED\x10\x07\x42\x41\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15writ/v1/request.proto\x12\x07writ.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14writ/v1/action.proto\x1a\x14writ/v1/budget.proto\"O\n\x07\x45\x66\x66\x65\x63ts\x12\x18\n\x07summary\x18\x01 \x01(\tR\x07summary\x12\x14\n\x05items\x18\x02 \x03(\tR\x05items\x12\x14\n\x05state\x18\x03 \x01(\tR\x05state\"\xb8\x02\n\x07Preview\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12 \n\x0b\x61\x63tion_json\x18\x02 \x01(\tR\x0b\x61\x63tion_json\x12*\n\x07\x65\x66\x66\x65\x63ts\x18\x03 \x01(\x0b\x32\x10.writ.v1.EffectsR\x07\x65\x66\x66\x65\x63ts\x12$\n\rconfirm_token\x18\x04 \x01(\tR\rconfirm_token\x12:\n\nexpires_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nexpires_at\x12\x16\n\x06\x63\x61ller\x18\x06 \x01(\tR\x06\x63\x61ller\x12\'\n\x06\x61\x63tion\x18\x07 \x01(\x0b\x32\x0f.writ.v1.ActionR\x06\x61\x63tion\x12\x1c\n\tuser_json\x18\x08 \x01(\tR\tuser_json\"\xb3\x03\n\x07Request\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12$\n\x05state\x18\x02 \x01(\x0e\x32\x0e.writ.v1.StateR\x05state\x12*\n\x07preview\x18\x03 \x01(\x0b\x32\x10.writ.v1.PreviewR\x07preview\x12\x10\n\x03url\x18\x04 \x01(\tR\x03url\x12:\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ncreated_at\x12\x16\n\x06\x63lause\x18\x06 \x01(\tR\x06\x63lause\x12 \n\x0b\x63lause_note\x18\x07 \x01(\tR\x0b\x63lause_note\x12)\n\x07\x61nswers\x18\x08 \x03(\x0b\x32\x0f.writ.v1.AnswerR\x07\x61nswers\x12$\n\rreport_detail\x18\t \x01(\tR\rreport_detail\x12#\n\x05needs\x18\n \x03(\x0b\x32\r.writ.v1.NeedR\x05needs\x12,\n\x07\x62udgets\x18\x0b \x03(\x0b\x32\x12.writ.v1.BudgetUseR\x07\x62udgets\x12\x1a\n\x08released\x18\x0c \x01(\x08R\x08released\"\xa8\x01\n\x04Need\x12\x16\n\x06quorum\x18\x01 \x01(\x05R\x06quorum\x12\x14\n\x05group\x18\x02 \x01(\tR\x05group\x12,\n\x11\x65xclude_requester\x18\x03 \x01(\x08R\x11\x65xclude_requester\x12\x1c\n\tapprovers\x18\x04 \x03(\tR\tapprovers\x12&\n\x0eonly_requester\x18\x05 \x01(\x08R\x0eonly_requester\"\x98\x01\n\x06\x41nswer\x12\x1a\n\x08\x61pprover\x18\x01 \x01(\tR\x08\x61pprover\x12\x1a\n\x08\x61pproved\x18\x02 \x01(\x08R\x08\x61pproved\x12\x18\n\x07\x63omment\x18\x03 \x01(\tR\x07\x63omment\x12<\n\x0b\x61nswered_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x0b\x61nswered_at*\xa6\x01\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x11\n\rSTATE_PENDING\x10\x01\x12\x12\n\x0eSTATE_APPROVED\x10\x02\x12\x11\n\rSTATE_GRANTED\x10\x03\x12\x13\n\x0fSTATE_SUCCEEDED\x10\x04\x12\x10\n\x0cSTATE_FAILED\x10\x05\x12\x12\n\x0eSTATE_REJECTED\x10\x06\x12\x11\n\rSTATE_EXPIRED\x10\x07\x42\x41\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,16 +35,16 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'writ.v1.request_pb2', _glob
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013dev.writ.v1P\001Z0github.com/writ/writ/gen/writ/v1;writv1'
-  _globals['_STATE']._serialized_start=1176
-  _globals['_STATE']._serialized_end=1342
-  _globals['_EFFECTS']._serialized_start=89
-  _globals['_EFFECTS']._serialized_end=168
-  _globals['_PREVIEW']._serialized_start=171
-  _globals['_PREVIEW']._serialized_end=483
-  _globals['_REQUEST']._serialized_start=486
-  _globals['_REQUEST']._serialized_end=847
-  _globals['_NEED']._serialized_start=850
-  _globals['_NEED']._serialized_end=1018
-  _globals['_ANSWER']._serialized_start=1021
-  _globals['_ANSWER']._serialized_end=1173
+  _globals['_STATE']._serialized_start=1272
+  _globals['_STATE']._serialized_end=1438
+  _globals['_EFFECTS']._serialized_start=111
+  _globals['_EFFECTS']._serialized_end=190
+  _globals['_PREVIEW']._serialized_start=193
+  _globals['_PREVIEW']._serialized_end=505
+  _globals['_REQUEST']._serialized_start=508
+  _globals['_REQUEST']._serialized_end=943
+  _globals['_NEED']._serialized_start=946
+  _globals['_NEED']._serialized_end=1114
+  _globals['_ANSWER']._serialized_start=1117
+  _globals['_ANSWER']._serialized_end=1269
 # @@protoc_insertion_point(module_scope)

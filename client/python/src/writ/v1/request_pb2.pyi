@@ -10,6 +10,7 @@ from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from writ.v1 import action_pb2 as _action_pb2
+from writ.v1 import budget_pb2 as _budget_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -173,6 +174,8 @@ class Request(_message.Message):
     ANSWERS_FIELD_NUMBER: _builtins.int
     REPORT_DETAIL_FIELD_NUMBER: _builtins.int
     NEEDS_FIELD_NUMBER: _builtins.int
+    BUDGETS_FIELD_NUMBER: _builtins.int
+    RELEASED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The request's id."""
     state: Global___State.ValueType
@@ -185,6 +188,8 @@ class Request(_message.Message):
     """That clause's note."""
     report_detail: _builtins.str
     """The detail of the tool's report."""
+    released: _builtins.bool
+    """Whether the caller gave the grant's charge back, saying that the work did not happen."""
     @_builtins.property
     def preview(self) -> Global___Preview:
         """What is asked. The request expires with this preview."""
@@ -203,6 +208,10 @@ class Request(_message.Message):
         state, and when the mandate no longer allows the action, or has changed since it was erased.
         """
 
+    @_builtins.property
+    def budgets(self) -> _containers.RepeatedCompositeFieldContainer[_budget_pb2.BudgetUse]:
+        """The totals that granting a pending or approved request would charge now. Lists and watches leave them out."""
+
     def __init__(
         self,
         *,
@@ -216,10 +225,12 @@ class Request(_message.Message):
         answers: _abc.Iterable[Global___Answer] | None = ...,
         report_detail: _builtins.str = ...,
         needs: _abc.Iterable[Global___Need] | None = ...,
+        budgets: _abc.Iterable[_budget_pb2.BudgetUse] | None = ...,
+        released: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "preview", b"preview"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "clause", b"clause", "clause_note", b"clause_note", "created_at", b"created_at", "id", b"id", "needs", b"needs", "preview", b"preview", "report_detail", b"report_detail", "state", b"state", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "budgets", b"budgets", "clause", b"clause", "clause_note", b"clause_note", "created_at", b"created_at", "id", b"id", "needs", b"needs", "preview", b"preview", "released", b"released", "report_detail", b"report_detail", "state", b"state", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

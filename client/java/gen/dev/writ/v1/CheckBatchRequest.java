@@ -264,6 +264,37 @@ private static final long serialVersionUID = 0L;
     return omitReceipt_;
   }
 
+  public static final int SHADOW_FIELD_NUMBER = 6;
+  private boolean shadow_ = false;
+  /**
+   * <pre>
+   * Asks only what the answers would be. Nothing is charged, and there are no receipts.
+   * </pre>
+   *
+   * <code>bool shadow = 6 [json_name = "shadow"];</code>
+   * @return The shadow.
+   */
+  @java.lang.Override
+  public boolean getShadow() {
+    return shadow_;
+  }
+
+  public static final int TOGETHER_FIELD_NUMBER = 7;
+  private boolean together_ = false;
+  /**
+   * <pre>
+   * Makes the actions one deed, such as one tool call, with one charge under the first one's attempt_id. Unless
+   * all are permitted none is charged, and those that would have been get the strictest outcome among the others.
+   * </pre>
+   *
+   * <code>bool together = 7 [json_name = "together"];</code>
+   * @return The together.
+   */
+  @java.lang.Override
+  public boolean getTogether() {
+    return together_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -293,6 +324,12 @@ private static final long serialVersionUID = 0L;
     if (omitReceipt_ != false) {
       output.writeBool(5, omitReceipt_);
     }
+    if (shadow_ != false) {
+      output.writeBool(6, shadow_);
+    }
+    if (together_ != false) {
+      output.writeBool(7, together_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -319,6 +356,14 @@ private static final long serialVersionUID = 0L;
     if (omitReceipt_ != false) {
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(5, omitReceipt_);
+    }
+    if (shadow_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(6, shadow_);
+    }
+    if (together_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(7, together_);
     }
     return size;
   }
@@ -357,6 +402,10 @@ private static final long serialVersionUID = 0L;
         .equals(other.getChecksList())) return false;
     if (getOmitReceipt()
         != other.getOmitReceipt()) return false;
+    if (getShadow()
+        != other.getShadow()) return false;
+    if (getTogether()
+        != other.getTogether()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -383,6 +432,12 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + OMIT_RECEIPT_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getOmitReceipt());
+    hash = (37 * hash) + SHADOW_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getShadow());
+    hash = (37 * hash) + TOGETHER_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getTogether());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -540,6 +595,8 @@ private static final long serialVersionUID = 0L;
       }
       bitField0_ = (bitField0_ & ~0x00000008);
       omitReceipt_ = false;
+      shadow_ = false;
+      together_ = false;
       return this;
     }
 
@@ -602,6 +659,12 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000010) != 0)) {
         result.omitReceipt_ = omitReceipt_;
       }
+      if (((from_bitField0_ & 0x00000020) != 0)) {
+        result.shadow_ = shadow_;
+      }
+      if (((from_bitField0_ & 0x00000040) != 0)) {
+        result.together_ = together_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -658,6 +721,12 @@ private static final long serialVersionUID = 0L;
       }
       if (other.getOmitReceipt() != false) {
         setOmitReceipt(other.getOmitReceipt());
+      }
+      if (other.getShadow() != false) {
+        setShadow(other.getShadow());
+      }
+      if (other.getTogether() != false) {
+        setTogether(other.getTogether());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -718,6 +787,16 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000010;
               break;
             } // case 40
+            case 48: {
+              shadow_ = input.readBool();
+              bitField0_ |= 0x00000020;
+              break;
+            } // case 48
+            case 56: {
+              together_ = input.readBool();
+              bitField0_ |= 0x00000040;
+              break;
+            } // case 56
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1420,6 +1499,97 @@ private static final long serialVersionUID = 0L;
     public Builder clearOmitReceipt() {
       bitField0_ = (bitField0_ & ~0x00000010);
       omitReceipt_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean shadow_ ;
+    /**
+     * <pre>
+     * Asks only what the answers would be. Nothing is charged, and there are no receipts.
+     * </pre>
+     *
+     * <code>bool shadow = 6 [json_name = "shadow"];</code>
+     * @return The shadow.
+     */
+    @java.lang.Override
+    public boolean getShadow() {
+      return shadow_;
+    }
+    /**
+     * <pre>
+     * Asks only what the answers would be. Nothing is charged, and there are no receipts.
+     * </pre>
+     *
+     * <code>bool shadow = 6 [json_name = "shadow"];</code>
+     * @param value The shadow to set.
+     * @return This builder for chaining.
+     */
+    public Builder setShadow(boolean value) {
+
+      shadow_ = value;
+      bitField0_ |= 0x00000020;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Asks only what the answers would be. Nothing is charged, and there are no receipts.
+     * </pre>
+     *
+     * <code>bool shadow = 6 [json_name = "shadow"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearShadow() {
+      bitField0_ = (bitField0_ & ~0x00000020);
+      shadow_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean together_ ;
+    /**
+     * <pre>
+     * Makes the actions one deed, such as one tool call, with one charge under the first one's attempt_id. Unless
+     * all are permitted none is charged, and those that would have been get the strictest outcome among the others.
+     * </pre>
+     *
+     * <code>bool together = 7 [json_name = "together"];</code>
+     * @return The together.
+     */
+    @java.lang.Override
+    public boolean getTogether() {
+      return together_;
+    }
+    /**
+     * <pre>
+     * Makes the actions one deed, such as one tool call, with one charge under the first one's attempt_id. Unless
+     * all are permitted none is charged, and those that would have been get the strictest outcome among the others.
+     * </pre>
+     *
+     * <code>bool together = 7 [json_name = "together"];</code>
+     * @param value The together to set.
+     * @return This builder for chaining.
+     */
+    public Builder setTogether(boolean value) {
+
+      together_ = value;
+      bitField0_ |= 0x00000040;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Makes the actions one deed, such as one tool call, with one charge under the first one's attempt_id. Unless
+     * all are permitted none is charged, and those that would have been get the strictest outcome among the others.
+     * </pre>
+     *
+     * <code>bool together = 7 [json_name = "together"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearTogether() {
+      bitField0_ = (bitField0_ & ~0x00000040);
+      together_ = false;
       onChanged();
       return this;
     }

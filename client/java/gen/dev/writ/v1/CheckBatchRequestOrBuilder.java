@@ -130,4 +130,25 @@ public interface CheckBatchRequestOrBuilder extends
    * @return The omitReceipt.
    */
   boolean getOmitReceipt();
+
+  /**
+   * <pre>
+   * Asks only what the answers would be. Nothing is charged, and there are no receipts.
+   * </pre>
+   *
+   * <code>bool shadow = 6 [json_name = "shadow"];</code>
+   * @return The shadow.
+   */
+  boolean getShadow();
+
+  /**
+   * <pre>
+   * Makes the actions one deed, such as one tool call, with one charge under the first one's attempt_id. Unless
+   * all are permitted none is charged, and those that would have been get the strictest outcome among the others.
+   * </pre>
+   *
+   * <code>bool together = 7 [json_name = "together"];</code>
+   * @return The together.
+   */
+  boolean getTogether();
 }

@@ -33,6 +33,7 @@ private static final long serialVersionUID = 0L;
   }
   private CheckItem() {
     actionJson_ = "";
+    attemptId_ = "";
   }
 
   public static final com.google.protobuf.Descriptors.Descriptor
@@ -139,6 +140,69 @@ private static final long serialVersionUID = 0L;
     }
   }
 
+  public static final int ATTEMPT_ID_FIELD_NUMBER = 3;
+  @SuppressWarnings("serial")
+  private volatile java.lang.Object attemptId_ = "";
+  /**
+   * <pre>
+   * As in CheckRequest.
+   * </pre>
+   *
+   * <code>string attempt_id = 3 [json_name = "attempt_id"];</code>
+   * @return The attemptId.
+   */
+  @java.lang.Override
+  public java.lang.String getAttemptId() {
+    java.lang.Object ref = attemptId_;
+    if (ref instanceof java.lang.String) {
+      return (java.lang.String) ref;
+    } else {
+      com.google.protobuf.ByteString bs = 
+          (com.google.protobuf.ByteString) ref;
+      java.lang.String s = bs.toStringUtf8();
+      attemptId_ = s;
+      return s;
+    }
+  }
+  /**
+   * <pre>
+   * As in CheckRequest.
+   * </pre>
+   *
+   * <code>string attempt_id = 3 [json_name = "attempt_id"];</code>
+   * @return The bytes for attemptId.
+   */
+  @java.lang.Override
+  public com.google.protobuf.ByteString
+      getAttemptIdBytes() {
+    java.lang.Object ref = attemptId_;
+    if (ref instanceof java.lang.String) {
+      com.google.protobuf.ByteString b = 
+          com.google.protobuf.ByteString.copyFromUtf8(
+              (java.lang.String) ref);
+      attemptId_ = b;
+      return b;
+    } else {
+      return (com.google.protobuf.ByteString) ref;
+    }
+  }
+
+  public static final int ALTERNATIVE_FIELD_NUMBER = 4;
+  private boolean alternative_ = false;
+  /**
+   * <pre>
+   * With together: this is another reading of the action before it, such as the file behind a link. Each total
+   * takes the larger of their charges, and not both.
+   * </pre>
+   *
+   * <code>bool alternative = 4 [json_name = "alternative"];</code>
+   * @return The alternative.
+   */
+  @java.lang.Override
+  public boolean getAlternative() {
+    return alternative_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -159,6 +223,12 @@ private static final long serialVersionUID = 0L;
     if (!com.google.protobuf.GeneratedMessage.isStringEmpty(actionJson_)) {
       com.google.protobuf.GeneratedMessage.writeString(output, 2, actionJson_);
     }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(attemptId_)) {
+      com.google.protobuf.GeneratedMessage.writeString(output, 3, attemptId_);
+    }
+    if (alternative_ != false) {
+      output.writeBool(4, alternative_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -169,6 +239,13 @@ private static final long serialVersionUID = 0L;
     }
     if (!com.google.protobuf.GeneratedMessage.isStringEmpty(actionJson_)) {
       size += com.google.protobuf.GeneratedMessage.computeStringSize(2, actionJson_);
+    }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(attemptId_)) {
+      size += com.google.protobuf.GeneratedMessage.computeStringSize(3, attemptId_);
+    }
+    if (alternative_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(4, alternative_);
     }
     return size;
   }
@@ -201,6 +278,10 @@ private static final long serialVersionUID = 0L;
     }
     if (!getActionJson()
         .equals(other.getActionJson())) return false;
+    if (!getAttemptId()
+        .equals(other.getAttemptId())) return false;
+    if (getAlternative()
+        != other.getAlternative()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -218,6 +299,11 @@ private static final long serialVersionUID = 0L;
     }
     hash = (37 * hash) + ACTION_JSON_FIELD_NUMBER;
     hash = (53 * hash) + getActionJson().hashCode();
+    hash = (37 * hash) + ATTEMPT_ID_FIELD_NUMBER;
+    hash = (53 * hash) + getAttemptId().hashCode();
+    hash = (37 * hash) + ALTERNATIVE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getAlternative());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -365,6 +451,8 @@ private static final long serialVersionUID = 0L;
         actionBuilder_ = null;
       }
       actionJson_ = "";
+      attemptId_ = "";
+      alternative_ = false;
       return this;
     }
 
@@ -408,6 +496,12 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000002) != 0)) {
         result.actionJson_ = actionJson_;
       }
+      if (((from_bitField0_ & 0x00000004) != 0)) {
+        result.attemptId_ = attemptId_;
+      }
+      if (((from_bitField0_ & 0x00000008) != 0)) {
+        result.alternative_ = alternative_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -430,6 +524,14 @@ private static final long serialVersionUID = 0L;
         actionJson_ = other.actionJson_;
         bitField0_ |= 0x00000002;
         onChanged();
+      }
+      if (!other.getAttemptId().isEmpty()) {
+        attemptId_ = other.attemptId_;
+        bitField0_ |= 0x00000004;
+        onChanged();
+      }
+      if (other.getAlternative() != false) {
+        setAlternative(other.getAlternative());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -467,6 +569,16 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000002;
               break;
             } // case 18
+            case 26: {
+              attemptId_ = input.readStringRequireUtf8();
+              bitField0_ |= 0x00000004;
+              break;
+            } // case 26
+            case 32: {
+              alternative_ = input.readBool();
+              bitField0_ |= 0x00000008;
+              break;
+            } // case 32
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -727,6 +839,145 @@ private static final long serialVersionUID = 0L;
       checkByteStringIsUtf8(value);
       actionJson_ = value;
       bitField0_ |= 0x00000002;
+      onChanged();
+      return this;
+    }
+
+    private java.lang.Object attemptId_ = "";
+    /**
+     * <pre>
+     * As in CheckRequest.
+     * </pre>
+     *
+     * <code>string attempt_id = 3 [json_name = "attempt_id"];</code>
+     * @return The attemptId.
+     */
+    public java.lang.String getAttemptId() {
+      java.lang.Object ref = attemptId_;
+      if (!(ref instanceof java.lang.String)) {
+        com.google.protobuf.ByteString bs =
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        attemptId_ = s;
+        return s;
+      } else {
+        return (java.lang.String) ref;
+      }
+    }
+    /**
+     * <pre>
+     * As in CheckRequest.
+     * </pre>
+     *
+     * <code>string attempt_id = 3 [json_name = "attempt_id"];</code>
+     * @return The bytes for attemptId.
+     */
+    public com.google.protobuf.ByteString
+        getAttemptIdBytes() {
+      java.lang.Object ref = attemptId_;
+      if (ref instanceof String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        attemptId_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+    /**
+     * <pre>
+     * As in CheckRequest.
+     * </pre>
+     *
+     * <code>string attempt_id = 3 [json_name = "attempt_id"];</code>
+     * @param value The attemptId to set.
+     * @return This builder for chaining.
+     */
+    public Builder setAttemptId(
+        java.lang.String value) {
+      java.util.Objects.requireNonNull(value);
+      attemptId_ = value;
+      bitField0_ |= 0x00000004;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As in CheckRequest.
+     * </pre>
+     *
+     * <code>string attempt_id = 3 [json_name = "attempt_id"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearAttemptId() {
+      attemptId_ = getDefaultInstance().getAttemptId();
+      bitField0_ = (bitField0_ & ~0x00000004);
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As in CheckRequest.
+     * </pre>
+     *
+     * <code>string attempt_id = 3 [json_name = "attempt_id"];</code>
+     * @param value The bytes for attemptId to set.
+     * @return This builder for chaining.
+     */
+    public Builder setAttemptIdBytes(
+        com.google.protobuf.ByteString value) {
+      java.util.Objects.requireNonNull(value);
+      checkByteStringIsUtf8(value);
+      attemptId_ = value;
+      bitField0_ |= 0x00000004;
+      onChanged();
+      return this;
+    }
+
+    private boolean alternative_ ;
+    /**
+     * <pre>
+     * With together: this is another reading of the action before it, such as the file behind a link. Each total
+     * takes the larger of their charges, and not both.
+     * </pre>
+     *
+     * <code>bool alternative = 4 [json_name = "alternative"];</code>
+     * @return The alternative.
+     */
+    @java.lang.Override
+    public boolean getAlternative() {
+      return alternative_;
+    }
+    /**
+     * <pre>
+     * With together: this is another reading of the action before it, such as the file behind a link. Each total
+     * takes the larger of their charges, and not both.
+     * </pre>
+     *
+     * <code>bool alternative = 4 [json_name = "alternative"];</code>
+     * @param value The alternative to set.
+     * @return This builder for chaining.
+     */
+    public Builder setAlternative(boolean value) {
+
+      alternative_ = value;
+      bitField0_ |= 0x00000008;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * With together: this is another reading of the action before it, such as the file behind a link. Each total
+     * takes the larger of their charges, and not both.
+     * </pre>
+     *
+     * <code>bool alternative = 4 [json_name = "alternative"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearAlternative() {
+      bitField0_ = (bitField0_ & ~0x00000008);
+      alternative_ = false;
       onChanged();
       return this;
     }

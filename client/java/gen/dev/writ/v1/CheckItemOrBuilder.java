@@ -56,4 +56,35 @@ public interface CheckItemOrBuilder extends
    */
   com.google.protobuf.ByteString
       getActionJsonBytes();
+
+  /**
+   * <pre>
+   * As in CheckRequest.
+   * </pre>
+   *
+   * <code>string attempt_id = 3 [json_name = "attempt_id"];</code>
+   * @return The attemptId.
+   */
+  java.lang.String getAttemptId();
+  /**
+   * <pre>
+   * As in CheckRequest.
+   * </pre>
+   *
+   * <code>string attempt_id = 3 [json_name = "attempt_id"];</code>
+   * @return The bytes for attemptId.
+   */
+  com.google.protobuf.ByteString
+      getAttemptIdBytes();
+
+  /**
+   * <pre>
+   * With together: this is another reading of the action before it, such as the file behind a link. Each total
+   * takes the larger of their charges, and not both.
+   * </pre>
+   *
+   * <code>bool alternative = 4 [json_name = "alternative"];</code>
+   * @return The alternative.
+   */
+  boolean getAlternative();
 }

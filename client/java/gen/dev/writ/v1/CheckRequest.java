@@ -35,6 +35,7 @@ private static final long serialVersionUID = 0L;
     mandateId_ = "";
     mandateText_ = "";
     actionJson_ = "";
+    attemptId_ = "";
   }
 
   public static final com.google.protobuf.Descriptors.Descriptor
@@ -288,6 +289,68 @@ private static final long serialVersionUID = 0L;
     return omitReceipt_;
   }
 
+  public static final int ATTEMPT_ID_FIELD_NUMBER = 7;
+  @SuppressWarnings("serial")
+  private volatile java.lang.Object attemptId_ = "";
+  /**
+   * <pre>
+   * A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again.
+   * </pre>
+   *
+   * <code>string attempt_id = 7 [json_name = "attempt_id"];</code>
+   * @return The attemptId.
+   */
+  @java.lang.Override
+  public java.lang.String getAttemptId() {
+    java.lang.Object ref = attemptId_;
+    if (ref instanceof java.lang.String) {
+      return (java.lang.String) ref;
+    } else {
+      com.google.protobuf.ByteString bs = 
+          (com.google.protobuf.ByteString) ref;
+      java.lang.String s = bs.toStringUtf8();
+      attemptId_ = s;
+      return s;
+    }
+  }
+  /**
+   * <pre>
+   * A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again.
+   * </pre>
+   *
+   * <code>string attempt_id = 7 [json_name = "attempt_id"];</code>
+   * @return The bytes for attemptId.
+   */
+  @java.lang.Override
+  public com.google.protobuf.ByteString
+      getAttemptIdBytes() {
+    java.lang.Object ref = attemptId_;
+    if (ref instanceof java.lang.String) {
+      com.google.protobuf.ByteString b = 
+          com.google.protobuf.ByteString.copyFromUtf8(
+              (java.lang.String) ref);
+      attemptId_ = b;
+      return b;
+    } else {
+      return (com.google.protobuf.ByteString) ref;
+    }
+  }
+
+  public static final int SHADOW_FIELD_NUMBER = 8;
+  private boolean shadow_ = false;
+  /**
+   * <pre>
+   * Asks only what the answer would be. Nothing is charged, and there is no receipt.
+   * </pre>
+   *
+   * <code>bool shadow = 8 [json_name = "shadow"];</code>
+   * @return The shadow.
+   */
+  @java.lang.Override
+  public boolean getShadow() {
+    return shadow_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -320,6 +383,12 @@ private static final long serialVersionUID = 0L;
     if (omitReceipt_ != false) {
       output.writeBool(6, omitReceipt_);
     }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(attemptId_)) {
+      com.google.protobuf.GeneratedMessage.writeString(output, 7, attemptId_);
+    }
+    if (shadow_ != false) {
+      output.writeBool(8, shadow_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -344,6 +413,13 @@ private static final long serialVersionUID = 0L;
     if (omitReceipt_ != false) {
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(6, omitReceipt_);
+    }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(attemptId_)) {
+      size += com.google.protobuf.GeneratedMessage.computeStringSize(7, attemptId_);
+    }
+    if (shadow_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(8, shadow_);
     }
     return size;
   }
@@ -387,6 +463,10 @@ private static final long serialVersionUID = 0L;
         .equals(other.getActionJson())) return false;
     if (getOmitReceipt()
         != other.getOmitReceipt()) return false;
+    if (!getAttemptId()
+        .equals(other.getAttemptId())) return false;
+    if (getShadow()
+        != other.getShadow()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -415,6 +495,11 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + OMIT_RECEIPT_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getOmitReceipt());
+    hash = (37 * hash) + ATTEMPT_ID_FIELD_NUMBER;
+    hash = (53 * hash) + getAttemptId().hashCode();
+    hash = (37 * hash) + SHADOW_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getShadow());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -571,6 +656,8 @@ private static final long serialVersionUID = 0L;
       }
       actionJson_ = "";
       omitReceipt_ = false;
+      attemptId_ = "";
+      shadow_ = false;
       return this;
     }
 
@@ -629,6 +716,12 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000020) != 0)) {
         result.omitReceipt_ = omitReceipt_;
       }
+      if (((from_bitField0_ & 0x00000040) != 0)) {
+        result.attemptId_ = attemptId_;
+      }
+      if (((from_bitField0_ & 0x00000080) != 0)) {
+        result.shadow_ = shadow_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -667,6 +760,14 @@ private static final long serialVersionUID = 0L;
       }
       if (other.getOmitReceipt() != false) {
         setOmitReceipt(other.getOmitReceipt());
+      }
+      if (!other.getAttemptId().isEmpty()) {
+        attemptId_ = other.attemptId_;
+        bitField0_ |= 0x00000040;
+        onChanged();
+      }
+      if (other.getShadow() != false) {
+        setShadow(other.getShadow());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -726,6 +827,16 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000020;
               break;
             } // case 48
+            case 58: {
+              attemptId_ = input.readStringRequireUtf8();
+              bitField0_ |= 0x00000040;
+              break;
+            } // case 58
+            case 64: {
+              shadow_ = input.readBool();
+              bitField0_ |= 0x00000080;
+              break;
+            } // case 64
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1369,6 +1480,142 @@ private static final long serialVersionUID = 0L;
     public Builder clearOmitReceipt() {
       bitField0_ = (bitField0_ & ~0x00000020);
       omitReceipt_ = false;
+      onChanged();
+      return this;
+    }
+
+    private java.lang.Object attemptId_ = "";
+    /**
+     * <pre>
+     * A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again.
+     * </pre>
+     *
+     * <code>string attempt_id = 7 [json_name = "attempt_id"];</code>
+     * @return The attemptId.
+     */
+    public java.lang.String getAttemptId() {
+      java.lang.Object ref = attemptId_;
+      if (!(ref instanceof java.lang.String)) {
+        com.google.protobuf.ByteString bs =
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        attemptId_ = s;
+        return s;
+      } else {
+        return (java.lang.String) ref;
+      }
+    }
+    /**
+     * <pre>
+     * A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again.
+     * </pre>
+     *
+     * <code>string attempt_id = 7 [json_name = "attempt_id"];</code>
+     * @return The bytes for attemptId.
+     */
+    public com.google.protobuf.ByteString
+        getAttemptIdBytes() {
+      java.lang.Object ref = attemptId_;
+      if (ref instanceof String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        attemptId_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+    /**
+     * <pre>
+     * A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again.
+     * </pre>
+     *
+     * <code>string attempt_id = 7 [json_name = "attempt_id"];</code>
+     * @param value The attemptId to set.
+     * @return This builder for chaining.
+     */
+    public Builder setAttemptId(
+        java.lang.String value) {
+      java.util.Objects.requireNonNull(value);
+      attemptId_ = value;
+      bitField0_ |= 0x00000040;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again.
+     * </pre>
+     *
+     * <code>string attempt_id = 7 [json_name = "attempt_id"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearAttemptId() {
+      attemptId_ = getDefaultInstance().getAttemptId();
+      bitField0_ = (bitField0_ & ~0x00000040);
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again.
+     * </pre>
+     *
+     * <code>string attempt_id = 7 [json_name = "attempt_id"];</code>
+     * @param value The bytes for attemptId to set.
+     * @return This builder for chaining.
+     */
+    public Builder setAttemptIdBytes(
+        com.google.protobuf.ByteString value) {
+      java.util.Objects.requireNonNull(value);
+      checkByteStringIsUtf8(value);
+      attemptId_ = value;
+      bitField0_ |= 0x00000040;
+      onChanged();
+      return this;
+    }
+
+    private boolean shadow_ ;
+    /**
+     * <pre>
+     * Asks only what the answer would be. Nothing is charged, and there is no receipt.
+     * </pre>
+     *
+     * <code>bool shadow = 8 [json_name = "shadow"];</code>
+     * @return The shadow.
+     */
+    @java.lang.Override
+    public boolean getShadow() {
+      return shadow_;
+    }
+    /**
+     * <pre>
+     * Asks only what the answer would be. Nothing is charged, and there is no receipt.
+     * </pre>
+     *
+     * <code>bool shadow = 8 [json_name = "shadow"];</code>
+     * @param value The shadow to set.
+     * @return This builder for chaining.
+     */
+    public Builder setShadow(boolean value) {
+
+      shadow_ = value;
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Asks only what the answer would be. Nothing is charged, and there is no receipt.
+     * </pre>
+     *
+     * <code>bool shadow = 8 [json_name = "shadow"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearShadow() {
+      bitField0_ = (bitField0_ & ~0x00000080);
+      shadow_ = false;
       onChanged();
       return this;
     }

@@ -133,4 +133,34 @@ public interface CheckRequestOrBuilder extends
    * @return The omitReceipt.
    */
   boolean getOmitReceipt();
+
+  /**
+   * <pre>
+   * A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again.
+   * </pre>
+   *
+   * <code>string attempt_id = 7 [json_name = "attempt_id"];</code>
+   * @return The attemptId.
+   */
+  java.lang.String getAttemptId();
+  /**
+   * <pre>
+   * A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again.
+   * </pre>
+   *
+   * <code>string attempt_id = 7 [json_name = "attempt_id"];</code>
+   * @return The bytes for attemptId.
+   */
+  com.google.protobuf.ByteString
+      getAttemptIdBytes();
+
+  /**
+   * <pre>
+   * Asks only what the answer would be. Nothing is charged, and there is no receipt.
+   * </pre>
+   *
+   * <code>bool shadow = 8 [json_name = "shadow"];</code>
+   * @return The shadow.
+   */
+  boolean getShadow();
 }

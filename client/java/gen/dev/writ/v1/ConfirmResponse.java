@@ -32,6 +32,7 @@ private static final long serialVersionUID = 0L;
     super(builder);
   }
   private ConfirmResponse() {
+    chargeId_ = "";
   }
 
   public static final com.google.protobuf.Descriptors.Descriptor
@@ -91,6 +92,53 @@ private static final long serialVersionUID = 0L;
     return grant_ == null ? dev.writ.v1.Grant.getDefaultInstance() : grant_;
   }
 
+  public static final int CHARGE_ID_FIELD_NUMBER = 2;
+  @SuppressWarnings("serial")
+  private volatile java.lang.Object chargeId_ = "";
+  /**
+   * <pre>
+   * Set if the grant was charged to budgets. Release takes it, so keep it from the model.
+   * </pre>
+   *
+   * <code>string charge_id = 2 [json_name = "charge_id"];</code>
+   * @return The chargeId.
+   */
+  @java.lang.Override
+  public java.lang.String getChargeId() {
+    java.lang.Object ref = chargeId_;
+    if (ref instanceof java.lang.String) {
+      return (java.lang.String) ref;
+    } else {
+      com.google.protobuf.ByteString bs = 
+          (com.google.protobuf.ByteString) ref;
+      java.lang.String s = bs.toStringUtf8();
+      chargeId_ = s;
+      return s;
+    }
+  }
+  /**
+   * <pre>
+   * Set if the grant was charged to budgets. Release takes it, so keep it from the model.
+   * </pre>
+   *
+   * <code>string charge_id = 2 [json_name = "charge_id"];</code>
+   * @return The bytes for chargeId.
+   */
+  @java.lang.Override
+  public com.google.protobuf.ByteString
+      getChargeIdBytes() {
+    java.lang.Object ref = chargeId_;
+    if (ref instanceof java.lang.String) {
+      com.google.protobuf.ByteString b = 
+          com.google.protobuf.ByteString.copyFromUtf8(
+              (java.lang.String) ref);
+      chargeId_ = b;
+      return b;
+    } else {
+      return (com.google.protobuf.ByteString) ref;
+    }
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -108,6 +156,9 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000001) != 0)) {
       output.writeMessage(1, getGrant());
     }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(chargeId_)) {
+      com.google.protobuf.GeneratedMessage.writeString(output, 2, chargeId_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -115,6 +166,9 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000001) != 0)) {
       size += com.google.protobuf.CodedOutputStream
         .computeMessageSize(1, getGrant());
+    }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(chargeId_)) {
+      size += com.google.protobuf.GeneratedMessage.computeStringSize(2, chargeId_);
     }
     return size;
   }
@@ -145,6 +199,8 @@ private static final long serialVersionUID = 0L;
       if (!getGrant()
           .equals(other.getGrant())) return false;
     }
+    if (!getChargeId()
+        .equals(other.getChargeId())) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -160,6 +216,8 @@ private static final long serialVersionUID = 0L;
       hash = (37 * hash) + GRANT_FIELD_NUMBER;
       hash = (53 * hash) + getGrant().hashCode();
     }
+    hash = (37 * hash) + CHARGE_ID_FIELD_NUMBER;
+    hash = (53 * hash) + getChargeId().hashCode();
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -306,6 +364,7 @@ private static final long serialVersionUID = 0L;
         grantBuilder_.dispose();
         grantBuilder_ = null;
       }
+      chargeId_ = "";
       return this;
     }
 
@@ -346,6 +405,9 @@ private static final long serialVersionUID = 0L;
             : grantBuilder_.build();
         to_bitField0_ |= 0x00000001;
       }
+      if (((from_bitField0_ & 0x00000002) != 0)) {
+        result.chargeId_ = chargeId_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -363,6 +425,11 @@ private static final long serialVersionUID = 0L;
       if (other == dev.writ.v1.ConfirmResponse.getDefaultInstance()) return this;
       if (other.hasGrant()) {
         mergeGrant(other.getGrant());
+      }
+      if (!other.getChargeId().isEmpty()) {
+        chargeId_ = other.chargeId_;
+        bitField0_ |= 0x00000002;
+        onChanged();
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -395,6 +462,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000001;
               break;
             } // case 10
+            case 18: {
+              chargeId_ = input.readStringRequireUtf8();
+              bitField0_ |= 0x00000002;
+              break;
+            } // case 18
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -565,6 +637,98 @@ private static final long serialVersionUID = 0L;
         grant_ = null;
       }
       return grantBuilder_;
+    }
+
+    private java.lang.Object chargeId_ = "";
+    /**
+     * <pre>
+     * Set if the grant was charged to budgets. Release takes it, so keep it from the model.
+     * </pre>
+     *
+     * <code>string charge_id = 2 [json_name = "charge_id"];</code>
+     * @return The chargeId.
+     */
+    public java.lang.String getChargeId() {
+      java.lang.Object ref = chargeId_;
+      if (!(ref instanceof java.lang.String)) {
+        com.google.protobuf.ByteString bs =
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        chargeId_ = s;
+        return s;
+      } else {
+        return (java.lang.String) ref;
+      }
+    }
+    /**
+     * <pre>
+     * Set if the grant was charged to budgets. Release takes it, so keep it from the model.
+     * </pre>
+     *
+     * <code>string charge_id = 2 [json_name = "charge_id"];</code>
+     * @return The bytes for chargeId.
+     */
+    public com.google.protobuf.ByteString
+        getChargeIdBytes() {
+      java.lang.Object ref = chargeId_;
+      if (ref instanceof String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        chargeId_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+    /**
+     * <pre>
+     * Set if the grant was charged to budgets. Release takes it, so keep it from the model.
+     * </pre>
+     *
+     * <code>string charge_id = 2 [json_name = "charge_id"];</code>
+     * @param value The chargeId to set.
+     * @return This builder for chaining.
+     */
+    public Builder setChargeId(
+        java.lang.String value) {
+      java.util.Objects.requireNonNull(value);
+      chargeId_ = value;
+      bitField0_ |= 0x00000002;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Set if the grant was charged to budgets. Release takes it, so keep it from the model.
+     * </pre>
+     *
+     * <code>string charge_id = 2 [json_name = "charge_id"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearChargeId() {
+      chargeId_ = getDefaultInstance().getChargeId();
+      bitField0_ = (bitField0_ & ~0x00000002);
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Set if the grant was charged to budgets. Release takes it, so keep it from the model.
+     * </pre>
+     *
+     * <code>string charge_id = 2 [json_name = "charge_id"];</code>
+     * @param value The bytes for chargeId to set.
+     * @return This builder for chaining.
+     */
+    public Builder setChargeIdBytes(
+        com.google.protobuf.ByteString value) {
+      java.util.Objects.requireNonNull(value);
+      checkByteStringIsUtf8(value);
+      chargeId_ = value;
+      bitField0_ |= 0x00000002;
+      onChanged();
+      return this;
     }
 
     // @@protoc_insertion_point(builder_scope:writ.v1.ConfirmResponse)

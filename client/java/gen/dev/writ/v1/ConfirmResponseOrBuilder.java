@@ -36,4 +36,24 @@ public interface ConfirmResponseOrBuilder extends
    * <code>.writ.v1.Grant grant = 1 [json_name = "grant"];</code>
    */
   dev.writ.v1.GrantOrBuilder getGrantOrBuilder();
+
+  /**
+   * <pre>
+   * Set if the grant was charged to budgets. Release takes it, so keep it from the model.
+   * </pre>
+   *
+   * <code>string charge_id = 2 [json_name = "charge_id"];</code>
+   * @return The chargeId.
+   */
+  java.lang.String getChargeId();
+  /**
+   * <pre>
+   * Set if the grant was charged to budgets. Release takes it, so keep it from the model.
+   * </pre>
+   *
+   * <code>string charge_id = 2 [json_name = "charge_id"];</code>
+   * @return The bytes for chargeId.
+   */
+  com.google.protobuf.ByteString
+      getChargeIdBytes();
 }

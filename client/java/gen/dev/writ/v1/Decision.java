@@ -39,6 +39,8 @@ private static final long serialVersionUID = 0L;
     clause_ = "";
     clauseNote_ = "";
     actionDigest_ = "";
+    chargeId_ = "";
+    budgets_ = java.util.Collections.emptyList();
   }
 
   public static final com.google.protobuf.Descriptors.Descriptor
@@ -372,7 +374,7 @@ private static final long serialVersionUID = 0L;
   private dev.writ.v1.Receipt receipt_;
   /**
    * <pre>
-   * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+   * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
    * </pre>
    *
    * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -384,7 +386,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+   * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
    * </pre>
    *
    * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -396,7 +398,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+   * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
    * </pre>
    *
    * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -404,6 +406,114 @@ private static final long serialVersionUID = 0L;
   @java.lang.Override
   public dev.writ.v1.ReceiptOrBuilder getReceiptOrBuilder() {
     return receipt_ == null ? dev.writ.v1.Receipt.getDefaultInstance() : receipt_;
+  }
+
+  public static final int CHARGE_ID_FIELD_NUMBER = 9;
+  @SuppressWarnings("serial")
+  private volatile java.lang.Object chargeId_ = "";
+  /**
+   * <pre>
+   * Set for a permit that was charged to budgets. Release takes it, so keep it from the model.
+   * </pre>
+   *
+   * <code>string charge_id = 9 [json_name = "charge_id"];</code>
+   * @return The chargeId.
+   */
+  @java.lang.Override
+  public java.lang.String getChargeId() {
+    java.lang.Object ref = chargeId_;
+    if (ref instanceof java.lang.String) {
+      return (java.lang.String) ref;
+    } else {
+      com.google.protobuf.ByteString bs = 
+          (com.google.protobuf.ByteString) ref;
+      java.lang.String s = bs.toStringUtf8();
+      chargeId_ = s;
+      return s;
+    }
+  }
+  /**
+   * <pre>
+   * Set for a permit that was charged to budgets. Release takes it, so keep it from the model.
+   * </pre>
+   *
+   * <code>string charge_id = 9 [json_name = "charge_id"];</code>
+   * @return The bytes for chargeId.
+   */
+  @java.lang.Override
+  public com.google.protobuf.ByteString
+      getChargeIdBytes() {
+    java.lang.Object ref = chargeId_;
+    if (ref instanceof java.lang.String) {
+      com.google.protobuf.ByteString b = 
+          com.google.protobuf.ByteString.copyFromUtf8(
+              (java.lang.String) ref);
+      chargeId_ = b;
+      return b;
+    } else {
+      return (com.google.protobuf.ByteString) ref;
+    }
+  }
+
+  public static final int BUDGETS_FIELD_NUMBER = 10;
+  @SuppressWarnings("serial")
+  private java.util.List<dev.writ.v1.BudgetUse> budgets_;
+  /**
+   * <pre>
+   * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+   */
+  @java.lang.Override
+  public java.util.List<dev.writ.v1.BudgetUse> getBudgetsList() {
+    return budgets_;
+  }
+  /**
+   * <pre>
+   * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+   */
+  @java.lang.Override
+  public java.util.List<? extends dev.writ.v1.BudgetUseOrBuilder> 
+      getBudgetsOrBuilderList() {
+    return budgets_;
+  }
+  /**
+   * <pre>
+   * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+   */
+  @java.lang.Override
+  public int getBudgetsCount() {
+    return budgets_.size();
+  }
+  /**
+   * <pre>
+   * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+   */
+  @java.lang.Override
+  public dev.writ.v1.BudgetUse getBudgets(int index) {
+    return budgets_.get(index);
+  }
+  /**
+   * <pre>
+   * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+   */
+  @java.lang.Override
+  public dev.writ.v1.BudgetUseOrBuilder getBudgetsOrBuilder(
+      int index) {
+    return budgets_.get(index);
   }
 
   private byte memoizedIsInitialized = -1;
@@ -444,6 +554,12 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000001) != 0)) {
       output.writeMessage(8, getReceipt());
     }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(chargeId_)) {
+      com.google.protobuf.GeneratedMessage.writeString(output, 9, chargeId_);
+    }
+    for (int i = 0; i < budgets_.size(); i++) {
+      output.writeMessage(10, budgets_.get(i));
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -474,6 +590,18 @@ private static final long serialVersionUID = 0L;
       size += com.google.protobuf.CodedOutputStream
         .computeMessageSize(8, getReceipt());
     }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(chargeId_)) {
+      size += com.google.protobuf.GeneratedMessage.computeStringSize(9, chargeId_);
+    }
+
+        {
+          final int count = budgets_.size();
+          for (int i = 0; i < count; i++) {
+            size += com.google.protobuf.CodedOutputStream
+              .computeMessageSizeNoTag(budgets_.get(i));
+          }
+          size += 1 * count;
+        }
     return size;
   }
   @java.lang.Override
@@ -516,6 +644,10 @@ private static final long serialVersionUID = 0L;
       if (!getReceipt()
           .equals(other.getReceipt())) return false;
     }
+    if (!getChargeId()
+        .equals(other.getChargeId())) return false;
+    if (!getBudgetsList()
+        .equals(other.getBudgetsList())) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -544,6 +676,12 @@ private static final long serialVersionUID = 0L;
     if (hasReceipt()) {
       hash = (37 * hash) + RECEIPT_FIELD_NUMBER;
       hash = (53 * hash) + getReceipt().hashCode();
+    }
+    hash = (37 * hash) + CHARGE_ID_FIELD_NUMBER;
+    hash = (53 * hash) + getChargeId().hashCode();
+    if (getBudgetsCount() > 0) {
+      hash = (37 * hash) + BUDGETS_FIELD_NUMBER;
+      hash = (53 * hash) + getBudgetsList().hashCode();
     }
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
@@ -680,6 +818,7 @@ private static final long serialVersionUID = 0L;
       if (com.google.protobuf.GeneratedMessage
               .alwaysUseFieldBuilders) {
         internalGetReceiptFieldBuilder();
+        internalGetBudgetsFieldBuilder();
       }
     }
     @java.lang.Override
@@ -698,6 +837,14 @@ private static final long serialVersionUID = 0L;
         receiptBuilder_.dispose();
         receiptBuilder_ = null;
       }
+      chargeId_ = "";
+      if (budgetsBuilder_ == null) {
+        budgets_ = java.util.Collections.emptyList();
+      } else {
+        budgets_ = null;
+        budgetsBuilder_.clear();
+      }
+      bitField0_ = (bitField0_ & ~0x00000200);
       return this;
     }
 
@@ -724,9 +871,22 @@ private static final long serialVersionUID = 0L;
     @java.lang.Override
     public dev.writ.v1.Decision buildPartial() {
       dev.writ.v1.Decision result = new dev.writ.v1.Decision(this);
+      buildPartialRepeatedFields(result);
       if (bitField0_ != 0) { buildPartial0(result); }
       onBuilt();
       return result;
+    }
+
+    private void buildPartialRepeatedFields(dev.writ.v1.Decision result) {
+      if (budgetsBuilder_ == null) {
+        if (((bitField0_ & 0x00000200) != 0)) {
+          budgets_ = java.util.Collections.unmodifiableList(budgets_);
+          bitField0_ = (bitField0_ & ~0x00000200);
+        }
+        result.budgets_ = budgets_;
+      } else {
+        result.budgets_ = budgetsBuilder_.build();
+      }
     }
 
     private void buildPartial0(dev.writ.v1.Decision result) {
@@ -758,6 +918,9 @@ private static final long serialVersionUID = 0L;
             ? receipt_
             : receiptBuilder_.build();
         to_bitField0_ |= 0x00000001;
+      }
+      if (((from_bitField0_ & 0x00000100) != 0)) {
+        result.chargeId_ = chargeId_;
       }
       result.bitField0_ |= to_bitField0_;
     }
@@ -809,6 +972,37 @@ private static final long serialVersionUID = 0L;
       }
       if (other.hasReceipt()) {
         mergeReceipt(other.getReceipt());
+      }
+      if (!other.getChargeId().isEmpty()) {
+        chargeId_ = other.chargeId_;
+        bitField0_ |= 0x00000100;
+        onChanged();
+      }
+      if (budgetsBuilder_ == null) {
+        if (!other.budgets_.isEmpty()) {
+          if (budgets_.isEmpty()) {
+            budgets_ = other.budgets_;
+            bitField0_ = (bitField0_ & ~0x00000200);
+          } else {
+            ensureBudgetsIsMutable();
+            budgets_.addAll(other.budgets_);
+          }
+          onChanged();
+        }
+      } else {
+        if (!other.budgets_.isEmpty()) {
+          if (budgetsBuilder_.isEmpty()) {
+            budgetsBuilder_.dispose();
+            budgetsBuilder_ = null;
+            budgets_ = other.budgets_;
+            bitField0_ = (bitField0_ & ~0x00000200);
+            budgetsBuilder_ = 
+              com.google.protobuf.GeneratedMessage.alwaysUseFieldBuilders ?
+                 internalGetBudgetsFieldBuilder() : null;
+          } else {
+            budgetsBuilder_.addAllMessages(other.budgets_);
+          }
+        }
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -876,6 +1070,24 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000080;
               break;
             } // case 66
+            case 74: {
+              chargeId_ = input.readStringRequireUtf8();
+              bitField0_ |= 0x00000100;
+              break;
+            } // case 74
+            case 82: {
+              dev.writ.v1.BudgetUse m =
+                  input.readMessage(
+                      dev.writ.v1.BudgetUse.parser(),
+                      extensionRegistry);
+              if (budgetsBuilder_ == null) {
+                ensureBudgetsIsMutable();
+                budgets_.add(m);
+              } else {
+                budgetsBuilder_.addMessage(m);
+              }
+              break;
+            } // case 82
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1522,7 +1734,7 @@ private static final long serialVersionUID = 0L;
         dev.writ.v1.Receipt, dev.writ.v1.Receipt.Builder, dev.writ.v1.ReceiptOrBuilder> receiptBuilder_;
     /**
      * <pre>
-     * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+     * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
      * </pre>
      *
      * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -1533,7 +1745,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+     * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
      * </pre>
      *
      * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -1548,7 +1760,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+     * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
      * </pre>
      *
      * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -1566,7 +1778,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+     * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
      * </pre>
      *
      * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -1584,7 +1796,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+     * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
      * </pre>
      *
      * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -1609,7 +1821,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+     * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
      * </pre>
      *
      * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -1626,7 +1838,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+     * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
      * </pre>
      *
      * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -1638,7 +1850,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+     * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
      * </pre>
      *
      * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -1653,7 +1865,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+     * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
      * </pre>
      *
      * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -1670,6 +1882,404 @@ private static final long serialVersionUID = 0L;
         receipt_ = null;
       }
       return receiptBuilder_;
+    }
+
+    private java.lang.Object chargeId_ = "";
+    /**
+     * <pre>
+     * Set for a permit that was charged to budgets. Release takes it, so keep it from the model.
+     * </pre>
+     *
+     * <code>string charge_id = 9 [json_name = "charge_id"];</code>
+     * @return The chargeId.
+     */
+    public java.lang.String getChargeId() {
+      java.lang.Object ref = chargeId_;
+      if (!(ref instanceof java.lang.String)) {
+        com.google.protobuf.ByteString bs =
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        chargeId_ = s;
+        return s;
+      } else {
+        return (java.lang.String) ref;
+      }
+    }
+    /**
+     * <pre>
+     * Set for a permit that was charged to budgets. Release takes it, so keep it from the model.
+     * </pre>
+     *
+     * <code>string charge_id = 9 [json_name = "charge_id"];</code>
+     * @return The bytes for chargeId.
+     */
+    public com.google.protobuf.ByteString
+        getChargeIdBytes() {
+      java.lang.Object ref = chargeId_;
+      if (ref instanceof String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        chargeId_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+    /**
+     * <pre>
+     * Set for a permit that was charged to budgets. Release takes it, so keep it from the model.
+     * </pre>
+     *
+     * <code>string charge_id = 9 [json_name = "charge_id"];</code>
+     * @param value The chargeId to set.
+     * @return This builder for chaining.
+     */
+    public Builder setChargeId(
+        java.lang.String value) {
+      java.util.Objects.requireNonNull(value);
+      chargeId_ = value;
+      bitField0_ |= 0x00000100;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Set for a permit that was charged to budgets. Release takes it, so keep it from the model.
+     * </pre>
+     *
+     * <code>string charge_id = 9 [json_name = "charge_id"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearChargeId() {
+      chargeId_ = getDefaultInstance().getChargeId();
+      bitField0_ = (bitField0_ & ~0x00000100);
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Set for a permit that was charged to budgets. Release takes it, so keep it from the model.
+     * </pre>
+     *
+     * <code>string charge_id = 9 [json_name = "charge_id"];</code>
+     * @param value The bytes for chargeId to set.
+     * @return This builder for chaining.
+     */
+    public Builder setChargeIdBytes(
+        com.google.protobuf.ByteString value) {
+      java.util.Objects.requireNonNull(value);
+      checkByteStringIsUtf8(value);
+      chargeId_ = value;
+      bitField0_ |= 0x00000100;
+      onChanged();
+      return this;
+    }
+
+    private java.util.List<dev.writ.v1.BudgetUse> budgets_ =
+      java.util.Collections.emptyList();
+    private void ensureBudgetsIsMutable() {
+      if (!((bitField0_ & 0x00000200) != 0)) {
+        budgets_ = new java.util.ArrayList<dev.writ.v1.BudgetUse>(budgets_);
+        bitField0_ |= 0x00000200;
+       }
+    }
+
+    private com.google.protobuf.RepeatedFieldBuilder<
+        dev.writ.v1.BudgetUse, dev.writ.v1.BudgetUse.Builder, dev.writ.v1.BudgetUseOrBuilder> budgetsBuilder_;
+
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public java.util.List<dev.writ.v1.BudgetUse> getBudgetsList() {
+      if (budgetsBuilder_ == null) {
+        return java.util.Collections.unmodifiableList(budgets_);
+      } else {
+        return budgetsBuilder_.getMessageList();
+      }
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public int getBudgetsCount() {
+      if (budgetsBuilder_ == null) {
+        return budgets_.size();
+      } else {
+        return budgetsBuilder_.getCount();
+      }
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public dev.writ.v1.BudgetUse getBudgets(int index) {
+      if (budgetsBuilder_ == null) {
+        return budgets_.get(index);
+      } else {
+        return budgetsBuilder_.getMessage(index);
+      }
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public Builder setBudgets(
+        int index, dev.writ.v1.BudgetUse value) {
+      if (budgetsBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        ensureBudgetsIsMutable();
+        budgets_.set(index, value);
+        onChanged();
+      } else {
+        budgetsBuilder_.setMessage(index, value);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public Builder setBudgets(
+        int index, dev.writ.v1.BudgetUse.Builder builderForValue) {
+      if (budgetsBuilder_ == null) {
+        ensureBudgetsIsMutable();
+        budgets_.set(index, builderForValue.build());
+        onChanged();
+      } else {
+        budgetsBuilder_.setMessage(index, builderForValue.build());
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public Builder addBudgets(dev.writ.v1.BudgetUse value) {
+      if (budgetsBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        ensureBudgetsIsMutable();
+        budgets_.add(value);
+        onChanged();
+      } else {
+        budgetsBuilder_.addMessage(value);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public Builder addBudgets(
+        int index, dev.writ.v1.BudgetUse value) {
+      if (budgetsBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        ensureBudgetsIsMutable();
+        budgets_.add(index, value);
+        onChanged();
+      } else {
+        budgetsBuilder_.addMessage(index, value);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public Builder addBudgets(
+        dev.writ.v1.BudgetUse.Builder builderForValue) {
+      if (budgetsBuilder_ == null) {
+        ensureBudgetsIsMutable();
+        budgets_.add(builderForValue.build());
+        onChanged();
+      } else {
+        budgetsBuilder_.addMessage(builderForValue.build());
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public Builder addBudgets(
+        int index, dev.writ.v1.BudgetUse.Builder builderForValue) {
+      if (budgetsBuilder_ == null) {
+        ensureBudgetsIsMutable();
+        budgets_.add(index, builderForValue.build());
+        onChanged();
+      } else {
+        budgetsBuilder_.addMessage(index, builderForValue.build());
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public Builder addAllBudgets(
+        java.lang.Iterable<? extends dev.writ.v1.BudgetUse> values) {
+      if (budgetsBuilder_ == null) {
+        ensureBudgetsIsMutable();
+        com.google.protobuf.AbstractMessageLite.Builder.addAll(
+            values, budgets_);
+        onChanged();
+      } else {
+        budgetsBuilder_.addAllMessages(values);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public Builder clearBudgets() {
+      if (budgetsBuilder_ == null) {
+        budgets_ = java.util.Collections.emptyList();
+        bitField0_ = (bitField0_ & ~0x00000200);
+        onChanged();
+      } else {
+        budgetsBuilder_.clear();
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public Builder removeBudgets(int index) {
+      if (budgetsBuilder_ == null) {
+        ensureBudgetsIsMutable();
+        budgets_.remove(index);
+        onChanged();
+      } else {
+        budgetsBuilder_.remove(index);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public dev.writ.v1.BudgetUse.Builder getBudgetsBuilder(
+        int index) {
+      return internalGetBudgetsFieldBuilder().getBuilder(index);
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public dev.writ.v1.BudgetUseOrBuilder getBudgetsOrBuilder(
+        int index) {
+      if (budgetsBuilder_ == null) {
+        return budgets_.get(index);  } else {
+        return budgetsBuilder_.getMessageOrBuilder(index);
+      }
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public java.util.List<? extends dev.writ.v1.BudgetUseOrBuilder> 
+         getBudgetsOrBuilderList() {
+      if (budgetsBuilder_ != null) {
+        return budgetsBuilder_.getMessageOrBuilderList();
+      } else {
+        return java.util.Collections.unmodifiableList(budgets_);
+      }
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public dev.writ.v1.BudgetUse.Builder addBudgetsBuilder() {
+      return internalGetBudgetsFieldBuilder().addBuilder(
+          dev.writ.v1.BudgetUse.getDefaultInstance());
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public dev.writ.v1.BudgetUse.Builder addBudgetsBuilder(
+        int index) {
+      return internalGetBudgetsFieldBuilder().addBuilder(
+          index, dev.writ.v1.BudgetUse.getDefaultInstance());
+    }
+    /**
+     * <pre>
+     * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+     */
+    public java.util.List<dev.writ.v1.BudgetUse.Builder> 
+         getBudgetsBuilderList() {
+      return internalGetBudgetsFieldBuilder().getBuilderList();
+    }
+    private com.google.protobuf.RepeatedFieldBuilder<
+        dev.writ.v1.BudgetUse, dev.writ.v1.BudgetUse.Builder, dev.writ.v1.BudgetUseOrBuilder> 
+        internalGetBudgetsFieldBuilder() {
+      if (budgetsBuilder_ == null) {
+        budgetsBuilder_ = new com.google.protobuf.RepeatedFieldBuilder<
+            dev.writ.v1.BudgetUse, dev.writ.v1.BudgetUse.Builder, dev.writ.v1.BudgetUseOrBuilder>(
+                budgets_,
+                ((bitField0_ & 0x00000200) != 0),
+                getParentForChildren(),
+                isClean());
+        budgets_ = null;
+      }
+      return budgetsBuilder_;
     }
 
     // @@protoc_insertion_point(builder_scope:writ.v1.Decision)

@@ -151,7 +151,7 @@ public interface DecisionOrBuilder extends
 
   /**
    * <pre>
-   * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+   * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
    * </pre>
    *
    * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -160,7 +160,7 @@ public interface DecisionOrBuilder extends
   boolean hasReceipt();
   /**
    * <pre>
-   * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+   * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
    * </pre>
    *
    * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
@@ -169,10 +169,74 @@ public interface DecisionOrBuilder extends
   dev.writ.v1.Receipt getReceipt();
   /**
    * <pre>
-   * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+   * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
    * </pre>
    *
    * <code>.writ.v1.Receipt receipt = 8 [json_name = "receipt"];</code>
    */
   dev.writ.v1.ReceiptOrBuilder getReceiptOrBuilder();
+
+  /**
+   * <pre>
+   * Set for a permit that was charged to budgets. Release takes it, so keep it from the model.
+   * </pre>
+   *
+   * <code>string charge_id = 9 [json_name = "charge_id"];</code>
+   * @return The chargeId.
+   */
+  java.lang.String getChargeId();
+  /**
+   * <pre>
+   * Set for a permit that was charged to budgets. Release takes it, so keep it from the model.
+   * </pre>
+   *
+   * <code>string charge_id = 9 [json_name = "charge_id"];</code>
+   * @return The bytes for chargeId.
+   */
+  com.google.protobuf.ByteString
+      getChargeIdBytes();
+
+  /**
+   * <pre>
+   * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+   */
+  java.util.List<dev.writ.v1.BudgetUse> 
+      getBudgetsList();
+  /**
+   * <pre>
+   * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+   */
+  dev.writ.v1.BudgetUse getBudgets(int index);
+  /**
+   * <pre>
+   * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+   */
+  int getBudgetsCount();
+  /**
+   * <pre>
+   * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+   */
+  java.util.List<? extends dev.writ.v1.BudgetUseOrBuilder> 
+      getBudgetsOrBuilderList();
+  /**
+   * <pre>
+   * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 10 [json_name = "budgets"];</code>
+   */
+  dev.writ.v1.BudgetUseOrBuilder getBudgetsOrBuilder(
+      int index);
 }

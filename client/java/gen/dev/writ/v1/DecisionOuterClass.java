@@ -45,28 +45,31 @@ public final class DecisionOuterClass extends com.google.protobuf.GeneratedFile 
       descriptor;
   static {
     java.lang.String[] descriptorData = {
-      "\n\026writ/v1/decision.proto\022\007writ.v1\032\025writ/" +
-      "v1/receipt.proto\"\220\002\n\010Decision\022*\n\007outcome" +
-      "\030\001 \001(\0162\020.writ.v1.OutcomeR\007outcome\022\022\n\004cod" +
-      "e\030\002 \001(\tR\004code\022\026\n\006reason\030\003 \001(\tR\006reason\022 \n" +
-      "\013mandate_ref\030\004 \001(\tR\013mandate_ref\022\026\n\006claus" +
-      "e\030\005 \001(\tR\006clause\022 \n\013clause_note\030\006 \001(\tR\013cl" +
-      "ause_note\022$\n\raction_digest\030\007 \001(\tR\raction" +
-      "_digest\022*\n\007receipt\030\010 \001(\0132\020.writ.v1.Recei" +
-      "ptR\007receipt\"\255\001\n\007Problem\022\032\n\010severity\030\001 \001(" +
-      "\tR\010severity\022\022\n\004code\030\002 \001(\tR\004code\022\022\n\004path\030" +
-      "\003 \001(\tR\004path\022\022\n\004line\030\004 \001(\005R\004line\022\026\n\006colum" +
-      "n\030\005 \001(\005R\006column\022\030\n\007message\030\006 \001(\tR\007messag" +
-      "e\022\030\n\007witness\030\007 \001(\tR\007witness*q\n\007Outcome\022\027" +
-      "\n\023OUTCOME_UNSPECIFIED\020\000\022\022\n\016OUTCOME_PERMI" +
-      "T\020\001\022\020\n\014OUTCOME_DENY\020\002\022\024\n\020OUTCOME_ESCALAT" +
-      "E\020\003\022\021\n\rOUTCOME_ERROR\020\004BA\n\013dev.writ.v1P\001Z" +
-      "0github.com/writ/writ/gen/writ/" +
-      "v1;writv1b\006proto3"
+      "\n\026writ/v1/decision.proto\022\007writ.v1\032\024writ/" +
+      "v1/budget.proto\032\025writ/v1/receipt.proto\"\334" +
+      "\002\n\010Decision\022*\n\007outcome\030\001 \001(\0162\020.writ.v1.O" +
+      "utcomeR\007outcome\022\022\n\004code\030\002 \001(\tR\004code\022\026\n\006r" +
+      "eason\030\003 \001(\tR\006reason\022 \n\013mandate_ref\030\004 \001(\t" +
+      "R\013mandate_ref\022\026\n\006clause\030\005 \001(\tR\006clause\022 \n" +
+      "\013clause_note\030\006 \001(\tR\013clause_note\022$\n\ractio" +
+      "n_digest\030\007 \001(\tR\raction_digest\022*\n\007receipt" +
+      "\030\010 \001(\0132\020.writ.v1.ReceiptR\007receipt\022\034\n\tcha" +
+      "rge_id\030\t \001(\tR\tcharge_id\022,\n\007budgets\030\n \003(\013" +
+      "2\022.writ.v1.BudgetUseR\007budgets\"\255\001\n\007Proble" +
+      "m\022\032\n\010severity\030\001 \001(\tR\010severity\022\022\n\004code\030\002 " +
+      "\001(\tR\004code\022\022\n\004path\030\003 \001(\tR\004path\022\022\n\004line\030\004 " +
+      "\001(\005R\004line\022\026\n\006column\030\005 \001(\005R\006column\022\030\n\007mes" +
+      "sage\030\006 \001(\tR\007message\022\030\n\007witness\030\007 \001(\tR\007wi" +
+      "tness*q\n\007Outcome\022\027\n\023OUTCOME_UNSPECIFIED\020" +
+      "\000\022\022\n\016OUTCOME_PERMIT\020\001\022\020\n\014OUTCOME_DENY\020\002\022" +
+      "\024\n\020OUTCOME_ESCALATE\020\003\022\021\n\rOUTCOME_ERROR\020\004" +
+      "BA\n\013dev.writ.v1P\001Z0github.com/seed-f6d83" +
+      "693/writ/gen/writ/v1;writv1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
         new com.google.protobuf.Descriptors.FileDescriptor[] {
+          dev.writ.v1.Budget.getDescriptor(),
           dev.writ.v1.ReceiptOuterClass.getDescriptor(),
         });
     internal_static_writ_v1_Decision_descriptor =
@@ -74,7 +77,7 @@ public final class DecisionOuterClass extends com.google.protobuf.GeneratedFile 
     internal_static_writ_v1_Decision_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_Decision_descriptor,
-        new java.lang.String[] { "Outcome", "Code", "Reason", "MandateRef", "Clause", "ClauseNote", "ActionDigest", "Receipt", });
+        new java.lang.String[] { "Outcome", "Code", "Reason", "MandateRef", "Clause", "ClauseNote", "ActionDigest", "Receipt", "ChargeId", "Budgets", });
     internal_static_writ_v1_Problem_descriptor =
       getDescriptor().getMessageType(1);
     internal_static_writ_v1_Problem_fieldAccessorTable = new
@@ -82,6 +85,7 @@ public final class DecisionOuterClass extends com.google.protobuf.GeneratedFile 
         internal_static_writ_v1_Problem_descriptor,
         new java.lang.String[] { "Severity", "Code", "Path", "Line", "Column", "Message", "Witness", });
     descriptor.resolveAllFeaturesImmutable();
+    dev.writ.v1.Budget.getDescriptor();
     dev.writ.v1.ReceiptOuterClass.getDescriptor();
   }
 

@@ -233,6 +233,37 @@ public final class DecisionServiceGrpc {
     return getReportMethod;
   }
 
+  private static volatile io.grpc.MethodDescriptor<dev.writ.v1.ReleaseRequest,
+      dev.writ.v1.ReleaseResponse> getReleaseMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "Release",
+      requestType = dev.writ.v1.ReleaseRequest.class,
+      responseType = dev.writ.v1.ReleaseResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<dev.writ.v1.ReleaseRequest,
+      dev.writ.v1.ReleaseResponse> getReleaseMethod() {
+    io.grpc.MethodDescriptor<dev.writ.v1.ReleaseRequest, dev.writ.v1.ReleaseResponse> getReleaseMethod;
+    if ((getReleaseMethod = DecisionServiceGrpc.getReleaseMethod) == null) {
+      synchronized (DecisionServiceGrpc.class) {
+        if ((getReleaseMethod = DecisionServiceGrpc.getReleaseMethod) == null) {
+          DecisionServiceGrpc.getReleaseMethod = getReleaseMethod =
+              io.grpc.MethodDescriptor.<dev.writ.v1.ReleaseRequest, dev.writ.v1.ReleaseResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "Release"))
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.ReleaseRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.ReleaseResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new DecisionServiceMethodDescriptorSupplier("Release"))
+              .build();
+        }
+      }
+    }
+    return getReleaseMethod;
+  }
+
   private static volatile io.grpc.MethodDescriptor<dev.writ.v1.GetKeysRequest,
       dev.writ.v1.GetKeysResponse> getGetKeysMethod;
 
@@ -406,6 +437,16 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
+     * Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
+     * </pre>
+     */
+    default void release(dev.writ.v1.ReleaseRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.ReleaseResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getReleaseMethod(), responseObserver);
+    }
+
+    /**
+     * <pre>
      * GetKeys returns the keys that verify receipts and grants. It needs no key.
      * </pre>
      */
@@ -532,6 +573,17 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
+     * Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
+     * </pre>
+     */
+    public void release(dev.writ.v1.ReleaseRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.ReleaseResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getReleaseMethod(), getCallOptions()), request, responseObserver);
+    }
+
+    /**
+     * <pre>
      * GetKeys returns the keys that verify receipts and grants. It needs no key.
      * </pre>
      */
@@ -637,6 +689,16 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
+     * Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
+     * </pre>
+     */
+    public dev.writ.v1.ReleaseResponse release(dev.writ.v1.ReleaseRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getReleaseMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
      * GetKeys returns the keys that verify receipts and grants. It needs no key.
      * </pre>
      */
@@ -737,6 +799,16 @@ public final class DecisionServiceGrpc {
     public dev.writ.v1.ReportResponse report(dev.writ.v1.ReportRequest request) {
       return io.grpc.stub.ClientCalls.blockingUnaryCall(
           getChannel(), getReportMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
+     * </pre>
+     */
+    public dev.writ.v1.ReleaseResponse release(dev.writ.v1.ReleaseRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getReleaseMethod(), getCallOptions(), request);
     }
 
     /**
@@ -852,6 +924,17 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
+     * Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<dev.writ.v1.ReleaseResponse> release(
+        dev.writ.v1.ReleaseRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getReleaseMethod(), getCallOptions()), request);
+    }
+
+    /**
+     * <pre>
      * GetKeys returns the keys that verify receipts and grants. It needs no key.
      * </pre>
      */
@@ -869,7 +952,8 @@ public final class DecisionServiceGrpc {
   private static final int METHODID_REQUEST_APPROVAL = 4;
   private static final int METHODID_CONFIRM = 5;
   private static final int METHODID_REPORT = 6;
-  private static final int METHODID_GET_KEYS = 7;
+  private static final int METHODID_RELEASE = 7;
+  private static final int METHODID_GET_KEYS = 8;
 
   private static final class MethodHandlers<Req, Resp> implements
       io.grpc.stub.ServerCalls.UnaryMethod<Req, Resp>,
@@ -915,6 +999,10 @@ public final class DecisionServiceGrpc {
         case METHODID_REPORT:
           serviceImpl.report((dev.writ.v1.ReportRequest) request,
               (io.grpc.stub.StreamObserver<dev.writ.v1.ReportResponse>) responseObserver);
+          break;
+        case METHODID_RELEASE:
+          serviceImpl.release((dev.writ.v1.ReleaseRequest) request,
+              (io.grpc.stub.StreamObserver<dev.writ.v1.ReleaseResponse>) responseObserver);
           break;
         case METHODID_GET_KEYS:
           serviceImpl.getKeys((dev.writ.v1.GetKeysRequest) request,
@@ -988,6 +1076,13 @@ public final class DecisionServiceGrpc {
               dev.writ.v1.ReportResponse>(
                 service, METHODID_REPORT)))
         .addMethod(
+          getReleaseMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              dev.writ.v1.ReleaseRequest,
+              dev.writ.v1.ReleaseResponse>(
+                service, METHODID_RELEASE)))
+        .addMethod(
           getGetKeysMethod(),
           io.grpc.stub.ServerCalls.asyncUnaryCall(
             new MethodHandlers<
@@ -1049,6 +1144,7 @@ public final class DecisionServiceGrpc {
               .addMethod(getRequestApprovalMethod())
               .addMethod(getConfirmMethod())
               .addMethod(getReportMethod())
+              .addMethod(getReleaseMethod())
               .addMethod(getGetKeysMethod())
               .build();
         }

@@ -92,6 +92,16 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
       internal_static_writ_v1_ConfirmResponse_fieldAccessorTable;
   static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_ReleaseRequest_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_ReleaseRequest_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_ReleaseResponse_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_ReleaseResponse_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
     internal_static_writ_v1_ReportRequest_descriptor;
   static final 
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
@@ -134,64 +144,72 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
       "roblems\022\030\n\007clauses\030\004 \001(\005R\007clauses\022\030\n\007exp" +
       "ired\030\005 \001(\010R\007expired\022 \n\013mandate_ref\030\006 \001(\t" +
       "R\013mandate_ref\022&\n\016mandate_digest\030\007 \001(\tR\016m" +
-      "andate_digest\"\364\001\n\014CheckRequest\022\036\n\nmandat" +
+      "andate_digest\"\254\002\n\014CheckRequest\022\036\n\nmandat" +
       "e_id\030\001 \001(\tR\nmandate_id\0221\n\007mandate\030\002 \001(\0132" +
       "\027.google.protobuf.StructR\007mandate\022\"\n\014man" +
       "date_text\030\003 \001(\tR\014mandate_text\022\'\n\006action\030" +
       "\004 \001(\0132\017.writ.v1.ActionR\006action\022 \n\013action" +
       "_json\030\005 \001(\tR\013action_json\022\"\n\014omit_receipt" +
-      "\030\006 \001(\010R\014omit_receipt\">\n\rCheckResponse\022-\n" +
-      "\010decision\030\001 \001(\0132\021.writ.v1.DecisionR\010deci" +
-      "sion\"\332\001\n\021CheckBatchRequest\022\036\n\nmandate_id" +
-      "\030\001 \001(\tR\nmandate_id\0221\n\007mandate\030\002 \001(\0132\027.go" +
-      "ogle.protobuf.StructR\007mandate\022\"\n\014mandate" +
-      "_text\030\003 \001(\tR\014mandate_text\022*\n\006checks\030\004 \003(" +
-      "\0132\022.writ.v1.CheckItemR\006checks\022\"\n\014omit_re" +
-      "ceipt\030\005 \001(\010R\014omit_receipt\"V\n\tCheckItem\022\'" +
-      "\n\006action\030\001 \001(\0132\017.writ.v1.ActionR\006action\022" +
-      " \n\013action_json\030\002 \001(\tR\013action_json\"E\n\022Che" +
-      "ckBatchResponse\022/\n\tdecisions\030\001 \003(\0132\021.wri" +
-      "t.v1.DecisionR\tdecisions\"\324\001\n\016PreviewRequ" +
-      "est\022\036\n\nmandate_id\030\001 \001(\tR\nmandate_id\022\'\n\006a" +
-      "ction\030\002 \001(\0132\017.writ.v1.ActionR\006action\022 \n\013" +
-      "action_json\030\003 \001(\tR\013action_json\022*\n\007effect" +
-      "s\030\004 \001(\0132\020.writ.v1.EffectsR\007effects\022+\n\003tt" +
-      "l\030\005 \001(\0132\031.google.protobuf.DurationR\003ttl\"" +
-      "\311\001\n\017PreviewResponse\022-\n\010decision\030\001 \001(\0132\021." +
-      "writ.v1.DecisionR\010decision\022*\n\007preview\030\002 " +
-      "\001(\0132\020.writ.v1.PreviewR\007preview\022\022\n\004text\030\003" +
-      " \001(\tR\004text\022\"\n\014approval_url\030\004 \001(\tR\014approv" +
-      "al_url\022#\n\005needs\030\005 \003(\0132\r.writ.v1.NeedR\005ne" +
-      "eds\"s\n\026RequestApprovalRequest\022*\n\007preview" +
-      "\030\001 \001(\0132\020.writ.v1.PreviewR\007preview\022-\n\004wai" +
-      "t\030\002 \001(\0132\031.google.protobuf.DurationR\004wait" +
-      "\"E\n\027RequestApprovalResponse\022*\n\007request\030\001" +
-      " \001(\0132\020.writ.v1.RequestR\007request\"\\\n\016Confi" +
-      "rmRequest\022*\n\007preview\030\001 \001(\0132\020.writ.v1.Pre" +
-      "viewR\007preview\022\036\n\nattempt_id\030\002 \001(\tR\nattem" +
-      "pt_id\"7\n\017ConfirmResponse\022$\n\005grant\030\001 \001(\0132" +
-      "\016.writ.v1.GrantR\005grant\"\205\001\n\rReportRequest" +
-      "\022\036\n\nrequest_id\030\001 \001(\tR\nrequest_id\022\036\n\natte" +
-      "mpt_id\030\002 \001(\tR\nattempt_id\022\034\n\tsucceeded\030\003 " +
-      "\001(\010R\tsucceeded\022\026\n\006detail\030\004 \001(\tR\006detail\"\020" +
-      "\n\016ReportResponse\"\020\n\016GetKeysRequest\"3\n\017Ge" +
-      "tKeysResponse\022 \n\004keys\030\001 \003(\0132\014.writ.v1.Ke" +
-      "yR\004keys2\234\004\n\017DecisionService\022?\n\010Validate\022" +
-      "\030.writ.v1.ValidateRequest\032\031.writ.v1.Vali" +
-      "dateResponse\0226\n\005Check\022\025.writ.v1.CheckReq" +
-      "uest\032\026.writ.v1.CheckResponse\022E\n\nCheckBat" +
-      "ch\022\032.writ.v1.CheckBatchRequest\032\033.writ.v1" +
-      ".CheckBatchResponse\022<\n\007Preview\022\027.writ.v1" +
-      ".PreviewRequest\032\030.writ.v1.PreviewRespons" +
-      "e\022T\n\017RequestApproval\022\037.writ.v1.RequestAp" +
-      "provalRequest\032 .writ.v1.RequestApprovalR" +
-      "esponse\022<\n\007Confirm\022\027.writ.v1.ConfirmRequ" +
-      "est\032\030.writ.v1.ConfirmResponse\0229\n\006Report\022" +
-      "\026.writ.v1.ReportRequest\032\027.writ.v1.Report" +
-      "Response\022<\n\007GetKeys\022\027.writ.v1.GetKeysReq" +
-      "uest\032\030.writ.v1.GetKeysResponseBA\n\013dev.wr" +
-      "it.v1P\001Z0github.com/writ/writ/g" +
-      "en/writ/v1;writv1b\006proto3"
+      "\030\006 \001(\010R\014omit_receipt\022\036\n\nattempt_id\030\007 \001(\t" +
+      "R\nattempt_id\022\026\n\006shadow\030\010 \001(\010R\006shadow\">\n\r" +
+      "CheckResponse\022-\n\010decision\030\001 \001(\0132\021.writ.v" +
+      "1.DecisionR\010decision\"\216\002\n\021CheckBatchReque" +
+      "st\022\036\n\nmandate_id\030\001 \001(\tR\nmandate_id\0221\n\007ma" +
+      "ndate\030\002 \001(\0132\027.google.protobuf.StructR\007ma" +
+      "ndate\022\"\n\014mandate_text\030\003 \001(\tR\014mandate_tex" +
+      "t\022*\n\006checks\030\004 \003(\0132\022.writ.v1.CheckItemR\006c" +
+      "hecks\022\"\n\014omit_receipt\030\005 \001(\010R\014omit_receip" +
+      "t\022\026\n\006shadow\030\006 \001(\010R\006shadow\022\032\n\010together\030\007 " +
+      "\001(\010R\010together\"\230\001\n\tCheckItem\022\'\n\006action\030\001 " +
+      "\001(\0132\017.writ.v1.ActionR\006action\022 \n\013action_j" +
+      "son\030\002 \001(\tR\013action_json\022\036\n\nattempt_id\030\003 \001" +
+      "(\tR\nattempt_id\022 \n\013alternative\030\004 \001(\010R\013alt" +
+      "ernative\"E\n\022CheckBatchResponse\022/\n\tdecisi" +
+      "ons\030\001 \003(\0132\021.writ.v1.DecisionR\tdecisions\"" +
+      "\324\001\n\016PreviewRequest\022\036\n\nmandate_id\030\001 \001(\tR\n" +
+      "mandate_id\022\'\n\006action\030\002 \001(\0132\017.writ.v1.Act" +
+      "ionR\006action\022 \n\013action_json\030\003 \001(\tR\013action" +
+      "_json\022*\n\007effects\030\004 \001(\0132\020.writ.v1.Effects" +
+      "R\007effects\022+\n\003ttl\030\005 \001(\0132\031.google.protobuf" +
+      ".DurationR\003ttl\"\311\001\n\017PreviewResponse\022-\n\010de" +
+      "cision\030\001 \001(\0132\021.writ.v1.DecisionR\010decisio" +
+      "n\022*\n\007preview\030\002 \001(\0132\020.writ.v1.PreviewR\007pr" +
+      "eview\022\022\n\004text\030\003 \001(\tR\004text\022\"\n\014approval_ur" +
+      "l\030\004 \001(\tR\014approval_url\022#\n\005needs\030\005 \003(\0132\r.w" +
+      "rit.v1.NeedR\005needs\"s\n\026RequestApprovalReq" +
+      "uest\022*\n\007preview\030\001 \001(\0132\020.writ.v1.PreviewR" +
+      "\007preview\022-\n\004wait\030\002 \001(\0132\031.google.protobuf" +
+      ".DurationR\004wait\"E\n\027RequestApprovalRespon" +
+      "se\022*\n\007request\030\001 \001(\0132\020.writ.v1.RequestR\007r" +
+      "equest\"\\\n\016ConfirmRequest\022*\n\007preview\030\001 \001(" +
+      "\0132\020.writ.v1.PreviewR\007preview\022\036\n\nattempt_" +
+      "id\030\002 \001(\tR\nattempt_id\"U\n\017ConfirmResponse\022" +
+      "$\n\005grant\030\001 \001(\0132\016.writ.v1.GrantR\005grant\022\034\n" +
+      "\tcharge_id\030\002 \001(\tR\tcharge_id\".\n\016ReleaseRe" +
+      "quest\022\034\n\tcharge_id\030\001 \001(\tR\tcharge_id\"\021\n\017R" +
+      "eleaseResponse\"\205\001\n\rReportRequest\022\036\n\nrequ" +
+      "est_id\030\001 \001(\tR\nrequest_id\022\036\n\nattempt_id\030\002" +
+      " \001(\tR\nattempt_id\022\034\n\tsucceeded\030\003 \001(\010R\tsuc" +
+      "ceeded\022\026\n\006detail\030\004 \001(\tR\006detail\"\020\n\016Report" +
+      "Response\"\020\n\016GetKeysRequest\"3\n\017GetKeysRes" +
+      "ponse\022 \n\004keys\030\001 \003(\0132\014.writ.v1.KeyR\004keys2" +
+      "\332\004\n\017DecisionService\022?\n\010Validate\022\030.writ.v" +
+      "1.ValidateRequest\032\031.writ.v1.ValidateResp" +
+      "onse\0226\n\005Check\022\025.writ.v1.CheckRequest\032\026.w" +
+      "rit.v1.CheckResponse\022E\n\nCheckBatch\022\032.wri" +
+      "t.v1.CheckBatchRequest\032\033.writ.v1.CheckBa" +
+      "tchResponse\022<\n\007Preview\022\027.writ.v1.Preview" +
+      "Request\032\030.writ.v1.PreviewResponse\022T\n\017Req" +
+      "uestApproval\022\037.writ.v1.RequestApprovalRe" +
+      "quest\032 .writ.v1.RequestApprovalResponse\022" +
+      "<\n\007Confirm\022\027.writ.v1.ConfirmRequest\032\030.wr" +
+      "it.v1.ConfirmResponse\0229\n\006Report\022\026.writ.v" +
+      "1.ReportRequest\032\027.writ.v1.ReportResponse" +
+      "\022<\n\007Release\022\027.writ.v1.ReleaseRequest\032\030.w" +
+      "rit.v1.ReleaseResponse\022<\n\007GetKeys\022\027.writ" +
+      ".v1.GetKeysRequest\032\030.writ.v1.GetKeysResp" +
+      "onseBA\n\013dev.writ.v1P\001Z0github.com/seed-f" +
+      "6d83693/writ/gen/writ/v1;writv1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -220,7 +238,7 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
     internal_static_writ_v1_CheckRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_CheckRequest_descriptor,
-        new java.lang.String[] { "MandateId", "Mandate", "MandateText", "Action", "ActionJson", "OmitReceipt", });
+        new java.lang.String[] { "MandateId", "Mandate", "MandateText", "Action", "ActionJson", "OmitReceipt", "AttemptId", "Shadow", });
     internal_static_writ_v1_CheckResponse_descriptor =
       getDescriptor().getMessageType(3);
     internal_static_writ_v1_CheckResponse_fieldAccessorTable = new
@@ -232,13 +250,13 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
     internal_static_writ_v1_CheckBatchRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_CheckBatchRequest_descriptor,
-        new java.lang.String[] { "MandateId", "Mandate", "MandateText", "Checks", "OmitReceipt", });
+        new java.lang.String[] { "MandateId", "Mandate", "MandateText", "Checks", "OmitReceipt", "Shadow", "Together", });
     internal_static_writ_v1_CheckItem_descriptor =
       getDescriptor().getMessageType(5);
     internal_static_writ_v1_CheckItem_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_CheckItem_descriptor,
-        new java.lang.String[] { "Action", "ActionJson", });
+        new java.lang.String[] { "Action", "ActionJson", "AttemptId", "Alternative", });
     internal_static_writ_v1_CheckBatchResponse_descriptor =
       getDescriptor().getMessageType(6);
     internal_static_writ_v1_CheckBatchResponse_fieldAccessorTable = new
@@ -280,27 +298,39 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
     internal_static_writ_v1_ConfirmResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ConfirmResponse_descriptor,
-        new java.lang.String[] { "Grant", });
-    internal_static_writ_v1_ReportRequest_descriptor =
+        new java.lang.String[] { "Grant", "ChargeId", });
+    internal_static_writ_v1_ReleaseRequest_descriptor =
       getDescriptor().getMessageType(13);
+    internal_static_writ_v1_ReleaseRequest_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_ReleaseRequest_descriptor,
+        new java.lang.String[] { "ChargeId", });
+    internal_static_writ_v1_ReleaseResponse_descriptor =
+      getDescriptor().getMessageType(14);
+    internal_static_writ_v1_ReleaseResponse_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_ReleaseResponse_descriptor,
+        new java.lang.String[] { });
+    internal_static_writ_v1_ReportRequest_descriptor =
+      getDescriptor().getMessageType(15);
     internal_static_writ_v1_ReportRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ReportRequest_descriptor,
         new java.lang.String[] { "RequestId", "AttemptId", "Succeeded", "Detail", });
     internal_static_writ_v1_ReportResponse_descriptor =
-      getDescriptor().getMessageType(14);
+      getDescriptor().getMessageType(16);
     internal_static_writ_v1_ReportResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ReportResponse_descriptor,
         new java.lang.String[] { });
     internal_static_writ_v1_GetKeysRequest_descriptor =
-      getDescriptor().getMessageType(15);
+      getDescriptor().getMessageType(17);
     internal_static_writ_v1_GetKeysRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_GetKeysRequest_descriptor,
         new java.lang.String[] { });
     internal_static_writ_v1_GetKeysResponse_descriptor =
-      getDescriptor().getMessageType(16);
+      getDescriptor().getMessageType(18);
     internal_static_writ_v1_GetKeysResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_GetKeysResponse_descriptor,

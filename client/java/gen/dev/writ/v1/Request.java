@@ -40,6 +40,7 @@ private static final long serialVersionUID = 0L;
     answers_ = java.util.Collections.emptyList();
     reportDetail_ = "";
     needs_ = java.util.Collections.emptyList();
+    budgets_ = java.util.Collections.emptyList();
   }
 
   public static final com.google.protobuf.Descriptors.Descriptor
@@ -525,6 +526,82 @@ private static final long serialVersionUID = 0L;
     return needs_.get(index);
   }
 
+  public static final int BUDGETS_FIELD_NUMBER = 11;
+  @SuppressWarnings("serial")
+  private java.util.List<dev.writ.v1.BudgetUse> budgets_;
+  /**
+   * <pre>
+   * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+   */
+  @java.lang.Override
+  public java.util.List<dev.writ.v1.BudgetUse> getBudgetsList() {
+    return budgets_;
+  }
+  /**
+   * <pre>
+   * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+   */
+  @java.lang.Override
+  public java.util.List<? extends dev.writ.v1.BudgetUseOrBuilder> 
+      getBudgetsOrBuilderList() {
+    return budgets_;
+  }
+  /**
+   * <pre>
+   * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+   */
+  @java.lang.Override
+  public int getBudgetsCount() {
+    return budgets_.size();
+  }
+  /**
+   * <pre>
+   * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+   */
+  @java.lang.Override
+  public dev.writ.v1.BudgetUse getBudgets(int index) {
+    return budgets_.get(index);
+  }
+  /**
+   * <pre>
+   * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+   */
+  @java.lang.Override
+  public dev.writ.v1.BudgetUseOrBuilder getBudgetsOrBuilder(
+      int index) {
+    return budgets_.get(index);
+  }
+
+  public static final int RELEASED_FIELD_NUMBER = 12;
+  private boolean released_ = false;
+  /**
+   * <pre>
+   * Whether the caller gave the grant's charge back, saying that the work did not happen.
+   * </pre>
+   *
+   * <code>bool released = 12 [json_name = "released"];</code>
+   * @return The released.
+   */
+  @java.lang.Override
+  public boolean getReleased() {
+    return released_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -568,6 +645,12 @@ private static final long serialVersionUID = 0L;
     }
     for (int i = 0; i < needs_.size(); i++) {
       output.writeMessage(10, needs_.get(i));
+    }
+    for (int i = 0; i < budgets_.size(); i++) {
+      output.writeMessage(11, budgets_.get(i));
+    }
+    if (released_ != false) {
+      output.writeBool(12, released_);
     }
     getUnknownFields().writeTo(output);
   }
@@ -618,6 +701,19 @@ private static final long serialVersionUID = 0L;
           }
           size += 1 * count;
         }
+
+        {
+          final int count = budgets_.size();
+          for (int i = 0; i < count; i++) {
+            size += com.google.protobuf.CodedOutputStream
+              .computeMessageSizeNoTag(budgets_.get(i));
+          }
+          size += 1 * count;
+        }
+    if (released_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(12, released_);
+    }
     return size;
   }
   @java.lang.Override
@@ -667,6 +763,10 @@ private static final long serialVersionUID = 0L;
         .equals(other.getReportDetail())) return false;
     if (!getNeedsList()
         .equals(other.getNeedsList())) return false;
+    if (!getBudgetsList()
+        .equals(other.getBudgetsList())) return false;
+    if (getReleased()
+        != other.getReleased()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -706,6 +806,13 @@ private static final long serialVersionUID = 0L;
       hash = (37 * hash) + NEEDS_FIELD_NUMBER;
       hash = (53 * hash) + getNeedsList().hashCode();
     }
+    if (getBudgetsCount() > 0) {
+      hash = (37 * hash) + BUDGETS_FIELD_NUMBER;
+      hash = (53 * hash) + getBudgetsList().hashCode();
+    }
+    hash = (37 * hash) + RELEASED_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getReleased());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -844,6 +951,7 @@ private static final long serialVersionUID = 0L;
         internalGetCreatedAtFieldBuilder();
         internalGetAnswersFieldBuilder();
         internalGetNeedsFieldBuilder();
+        internalGetBudgetsFieldBuilder();
       }
     }
     @java.lang.Override
@@ -880,6 +988,14 @@ private static final long serialVersionUID = 0L;
         needsBuilder_.clear();
       }
       bitField0_ = (bitField0_ & ~0x00000200);
+      if (budgetsBuilder_ == null) {
+        budgets_ = java.util.Collections.emptyList();
+      } else {
+        budgets_ = null;
+        budgetsBuilder_.clear();
+      }
+      bitField0_ = (bitField0_ & ~0x00000400);
+      released_ = false;
       return this;
     }
 
@@ -931,6 +1047,15 @@ private static final long serialVersionUID = 0L;
       } else {
         result.needs_ = needsBuilder_.build();
       }
+      if (budgetsBuilder_ == null) {
+        if (((bitField0_ & 0x00000400) != 0)) {
+          budgets_ = java.util.Collections.unmodifiableList(budgets_);
+          bitField0_ = (bitField0_ & ~0x00000400);
+        }
+        result.budgets_ = budgets_;
+      } else {
+        result.budgets_ = budgetsBuilder_.build();
+      }
     }
 
     private void buildPartial0(dev.writ.v1.Request result) {
@@ -965,6 +1090,9 @@ private static final long serialVersionUID = 0L;
       }
       if (((from_bitField0_ & 0x00000100) != 0)) {
         result.reportDetail_ = reportDetail_;
+      }
+      if (((from_bitField0_ & 0x00000800) != 0)) {
+        result.released_ = released_;
       }
       result.bitField0_ |= to_bitField0_;
     }
@@ -1067,6 +1195,35 @@ private static final long serialVersionUID = 0L;
           }
         }
       }
+      if (budgetsBuilder_ == null) {
+        if (!other.budgets_.isEmpty()) {
+          if (budgets_.isEmpty()) {
+            budgets_ = other.budgets_;
+            bitField0_ = (bitField0_ & ~0x00000400);
+          } else {
+            ensureBudgetsIsMutable();
+            budgets_.addAll(other.budgets_);
+          }
+          onChanged();
+        }
+      } else {
+        if (!other.budgets_.isEmpty()) {
+          if (budgetsBuilder_.isEmpty()) {
+            budgetsBuilder_.dispose();
+            budgetsBuilder_ = null;
+            budgets_ = other.budgets_;
+            bitField0_ = (bitField0_ & ~0x00000400);
+            budgetsBuilder_ = 
+              com.google.protobuf.GeneratedMessage.alwaysUseFieldBuilders ?
+                 internalGetBudgetsFieldBuilder() : null;
+          } else {
+            budgetsBuilder_.addAllMessages(other.budgets_);
+          }
+        }
+      }
+      if (other.getReleased() != false) {
+        setReleased(other.getReleased());
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -1161,6 +1318,24 @@ private static final long serialVersionUID = 0L;
               }
               break;
             } // case 82
+            case 90: {
+              dev.writ.v1.BudgetUse m =
+                  input.readMessage(
+                      dev.writ.v1.BudgetUse.parser(),
+                      extensionRegistry);
+              if (budgetsBuilder_ == null) {
+                ensureBudgetsIsMutable();
+                budgets_.add(m);
+              } else {
+                budgetsBuilder_.addMessage(m);
+              }
+              break;
+            } // case 90
+            case 96: {
+              released_ = input.readBool();
+              bitField0_ |= 0x00000800;
+              break;
+            } // case 96
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -2648,6 +2823,356 @@ private static final long serialVersionUID = 0L;
         needs_ = null;
       }
       return needsBuilder_;
+    }
+
+    private java.util.List<dev.writ.v1.BudgetUse> budgets_ =
+      java.util.Collections.emptyList();
+    private void ensureBudgetsIsMutable() {
+      if (!((bitField0_ & 0x00000400) != 0)) {
+        budgets_ = new java.util.ArrayList<dev.writ.v1.BudgetUse>(budgets_);
+        bitField0_ |= 0x00000400;
+       }
+    }
+
+    private com.google.protobuf.RepeatedFieldBuilder<
+        dev.writ.v1.BudgetUse, dev.writ.v1.BudgetUse.Builder, dev.writ.v1.BudgetUseOrBuilder> budgetsBuilder_;
+
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public java.util.List<dev.writ.v1.BudgetUse> getBudgetsList() {
+      if (budgetsBuilder_ == null) {
+        return java.util.Collections.unmodifiableList(budgets_);
+      } else {
+        return budgetsBuilder_.getMessageList();
+      }
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public int getBudgetsCount() {
+      if (budgetsBuilder_ == null) {
+        return budgets_.size();
+      } else {
+        return budgetsBuilder_.getCount();
+      }
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public dev.writ.v1.BudgetUse getBudgets(int index) {
+      if (budgetsBuilder_ == null) {
+        return budgets_.get(index);
+      } else {
+        return budgetsBuilder_.getMessage(index);
+      }
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public Builder setBudgets(
+        int index, dev.writ.v1.BudgetUse value) {
+      if (budgetsBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        ensureBudgetsIsMutable();
+        budgets_.set(index, value);
+        onChanged();
+      } else {
+        budgetsBuilder_.setMessage(index, value);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public Builder setBudgets(
+        int index, dev.writ.v1.BudgetUse.Builder builderForValue) {
+      if (budgetsBuilder_ == null) {
+        ensureBudgetsIsMutable();
+        budgets_.set(index, builderForValue.build());
+        onChanged();
+      } else {
+        budgetsBuilder_.setMessage(index, builderForValue.build());
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public Builder addBudgets(dev.writ.v1.BudgetUse value) {
+      if (budgetsBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        ensureBudgetsIsMutable();
+        budgets_.add(value);
+        onChanged();
+      } else {
+        budgetsBuilder_.addMessage(value);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public Builder addBudgets(
+        int index, dev.writ.v1.BudgetUse value) {
+      if (budgetsBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        ensureBudgetsIsMutable();
+        budgets_.add(index, value);
+        onChanged();
+      } else {
+        budgetsBuilder_.addMessage(index, value);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public Builder addBudgets(
+        dev.writ.v1.BudgetUse.Builder builderForValue) {
+      if (budgetsBuilder_ == null) {
+        ensureBudgetsIsMutable();
+        budgets_.add(builderForValue.build());
+        onChanged();
+      } else {
+        budgetsBuilder_.addMessage(builderForValue.build());
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public Builder addBudgets(
+        int index, dev.writ.v1.BudgetUse.Builder builderForValue) {
+      if (budgetsBuilder_ == null) {
+        ensureBudgetsIsMutable();
+        budgets_.add(index, builderForValue.build());
+        onChanged();
+      } else {
+        budgetsBuilder_.addMessage(index, builderForValue.build());
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public Builder addAllBudgets(
+        java.lang.Iterable<? extends dev.writ.v1.BudgetUse> values) {
+      if (budgetsBuilder_ == null) {
+        ensureBudgetsIsMutable();
+        com.google.protobuf.AbstractMessageLite.Builder.addAll(
+            values, budgets_);
+        onChanged();
+      } else {
+        budgetsBuilder_.addAllMessages(values);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public Builder clearBudgets() {
+      if (budgetsBuilder_ == null) {
+        budgets_ = java.util.Collections.emptyList();
+        bitField0_ = (bitField0_ & ~0x00000400);
+        onChanged();
+      } else {
+        budgetsBuilder_.clear();
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public Builder removeBudgets(int index) {
+      if (budgetsBuilder_ == null) {
+        ensureBudgetsIsMutable();
+        budgets_.remove(index);
+        onChanged();
+      } else {
+        budgetsBuilder_.remove(index);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public dev.writ.v1.BudgetUse.Builder getBudgetsBuilder(
+        int index) {
+      return internalGetBudgetsFieldBuilder().getBuilder(index);
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public dev.writ.v1.BudgetUseOrBuilder getBudgetsOrBuilder(
+        int index) {
+      if (budgetsBuilder_ == null) {
+        return budgets_.get(index);  } else {
+        return budgetsBuilder_.getMessageOrBuilder(index);
+      }
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public java.util.List<? extends dev.writ.v1.BudgetUseOrBuilder> 
+         getBudgetsOrBuilderList() {
+      if (budgetsBuilder_ != null) {
+        return budgetsBuilder_.getMessageOrBuilderList();
+      } else {
+        return java.util.Collections.unmodifiableList(budgets_);
+      }
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public dev.writ.v1.BudgetUse.Builder addBudgetsBuilder() {
+      return internalGetBudgetsFieldBuilder().addBuilder(
+          dev.writ.v1.BudgetUse.getDefaultInstance());
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public dev.writ.v1.BudgetUse.Builder addBudgetsBuilder(
+        int index) {
+      return internalGetBudgetsFieldBuilder().addBuilder(
+          index, dev.writ.v1.BudgetUse.getDefaultInstance());
+    }
+    /**
+     * <pre>
+     * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+     */
+    public java.util.List<dev.writ.v1.BudgetUse.Builder> 
+         getBudgetsBuilderList() {
+      return internalGetBudgetsFieldBuilder().getBuilderList();
+    }
+    private com.google.protobuf.RepeatedFieldBuilder<
+        dev.writ.v1.BudgetUse, dev.writ.v1.BudgetUse.Builder, dev.writ.v1.BudgetUseOrBuilder> 
+        internalGetBudgetsFieldBuilder() {
+      if (budgetsBuilder_ == null) {
+        budgetsBuilder_ = new com.google.protobuf.RepeatedFieldBuilder<
+            dev.writ.v1.BudgetUse, dev.writ.v1.BudgetUse.Builder, dev.writ.v1.BudgetUseOrBuilder>(
+                budgets_,
+                ((bitField0_ & 0x00000400) != 0),
+                getParentForChildren(),
+                isClean());
+        budgets_ = null;
+      }
+      return budgetsBuilder_;
+    }
+
+    private boolean released_ ;
+    /**
+     * <pre>
+     * Whether the caller gave the grant's charge back, saying that the work did not happen.
+     * </pre>
+     *
+     * <code>bool released = 12 [json_name = "released"];</code>
+     * @return The released.
+     */
+    @java.lang.Override
+    public boolean getReleased() {
+      return released_;
+    }
+    /**
+     * <pre>
+     * Whether the caller gave the grant's charge back, saying that the work did not happen.
+     * </pre>
+     *
+     * <code>bool released = 12 [json_name = "released"];</code>
+     * @param value The released to set.
+     * @return This builder for chaining.
+     */
+    public Builder setReleased(boolean value) {
+
+      released_ = value;
+      bitField0_ |= 0x00000800;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Whether the caller gave the grant's charge back, saying that the work did not happen.
+     * </pre>
+     *
+     * <code>bool released = 12 [json_name = "released"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearReleased() {
+      bitField0_ = (bitField0_ & ~0x00000800);
+      released_ = false;
+      onChanged();
+      return this;
     }
 
     // @@protoc_insertion_point(builder_scope:writ.v1.Request)

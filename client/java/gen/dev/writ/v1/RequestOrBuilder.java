@@ -275,4 +275,58 @@ public interface RequestOrBuilder extends
    */
   dev.writ.v1.NeedOrBuilder getNeedsOrBuilder(
       int index);
+
+  /**
+   * <pre>
+   * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+   */
+  java.util.List<dev.writ.v1.BudgetUse> 
+      getBudgetsList();
+  /**
+   * <pre>
+   * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+   */
+  dev.writ.v1.BudgetUse getBudgets(int index);
+  /**
+   * <pre>
+   * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+   */
+  int getBudgetsCount();
+  /**
+   * <pre>
+   * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+   */
+  java.util.List<? extends dev.writ.v1.BudgetUseOrBuilder> 
+      getBudgetsOrBuilderList();
+  /**
+   * <pre>
+   * The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.BudgetUse budgets = 11 [json_name = "budgets"];</code>
+   */
+  dev.writ.v1.BudgetUseOrBuilder getBudgetsOrBuilder(
+      int index);
+
+  /**
+   * <pre>
+   * Whether the caller gave the grant's charge back, saying that the work did not happen.
+   * </pre>
+   *
+   * <code>bool released = 12 [json_name = "released"];</code>
+   * @return The released.
+   */
+  boolean getReleased();
 }

@@ -62,46 +62,49 @@ public final class RequestOuterClass extends com.google.protobuf.GeneratedFile {
     java.lang.String[] descriptorData = {
       "\n\025writ/v1/request.proto\022\007writ.v1\032\037google" +
       "/protobuf/timestamp.proto\032\024writ/v1/actio" +
-      "n.proto\"O\n\007Effects\022\030\n\007summary\030\001 \001(\tR\007sum" +
-      "mary\022\024\n\005items\030\002 \003(\tR\005items\022\024\n\005state\030\003 \001(" +
-      "\tR\005state\"\270\002\n\007Preview\022\036\n\nmandate_id\030\001 \001(\t" +
-      "R\nmandate_id\022 \n\013action_json\030\002 \001(\tR\013actio" +
-      "n_json\022*\n\007effects\030\003 \001(\0132\020.writ.v1.Effect" +
-      "sR\007effects\022$\n\rconfirm_token\030\004 \001(\tR\rconfi" +
-      "rm_token\022:\n\nexpires_at\030\005 \001(\0132\032.google.pr" +
-      "otobuf.TimestampR\nexpires_at\022\026\n\006caller\030\006" +
-      " \001(\tR\006caller\022\'\n\006action\030\007 \001(\0132\017.writ.v1.A" +
-      "ctionR\006action\022\034\n\tuser_json\030\010 \001(\tR\tuser_j" +
-      "son\"\351\002\n\007Request\022\016\n\002id\030\001 \001(\tR\002id\022$\n\005state" +
-      "\030\002 \001(\0162\016.writ.v1.StateR\005state\022*\n\007preview" +
-      "\030\003 \001(\0132\020.writ.v1.PreviewR\007preview\022\020\n\003url" +
-      "\030\004 \001(\tR\003url\022:\n\ncreated_at\030\005 \001(\0132\032.google" +
-      ".protobuf.TimestampR\ncreated_at\022\026\n\006claus" +
-      "e\030\006 \001(\tR\006clause\022 \n\013clause_note\030\007 \001(\tR\013cl" +
-      "ause_note\022)\n\007answers\030\010 \003(\0132\017.writ.v1.Ans" +
-      "werR\007answers\022$\n\rreport_detail\030\t \001(\tR\rrep" +
-      "ort_detail\022#\n\005needs\030\n \003(\0132\r.writ.v1.Need" +
-      "R\005needs\"\250\001\n\004Need\022\026\n\006quorum\030\001 \001(\005R\006quorum" +
-      "\022\024\n\005group\030\002 \001(\tR\005group\022,\n\021exclude_reques" +
-      "ter\030\003 \001(\010R\021exclude_requester\022\034\n\tapprover" +
-      "s\030\004 \003(\tR\tapprovers\022&\n\016only_requester\030\005 \001" +
-      "(\010R\016only_requester\"\230\001\n\006Answer\022\032\n\010approve" +
-      "r\030\001 \001(\tR\010approver\022\032\n\010approved\030\002 \001(\010R\010app" +
-      "roved\022\030\n\007comment\030\003 \001(\tR\007comment\022<\n\013answe" +
-      "red_at\030\004 \001(\0132\032.google.protobuf.Timestamp" +
-      "R\013answered_at*\246\001\n\005State\022\025\n\021STATE_UNSPECI" +
-      "FIED\020\000\022\021\n\rSTATE_PENDING\020\001\022\022\n\016STATE_APPRO" +
-      "VED\020\002\022\021\n\rSTATE_GRANTED\020\003\022\023\n\017STATE_SUCCEE" +
-      "DED\020\004\022\020\n\014STATE_FAILED\020\005\022\022\n\016STATE_REJECTE" +
-      "D\020\006\022\021\n\rSTATE_EXPIRED\020\007BA\n\013dev.writ.v1P\001Z" +
-      "0github.com/writ/writ/gen/writ/" +
-      "v1;writv1b\006proto3"
+      "n.proto\032\024writ/v1/budget.proto\"O\n\007Effects" +
+      "\022\030\n\007summary\030\001 \001(\tR\007summary\022\024\n\005items\030\002 \003(" +
+      "\tR\005items\022\024\n\005state\030\003 \001(\tR\005state\"\270\002\n\007Previ" +
+      "ew\022\036\n\nmandate_id\030\001 \001(\tR\nmandate_id\022 \n\013ac" +
+      "tion_json\030\002 \001(\tR\013action_json\022*\n\007effects\030" +
+      "\003 \001(\0132\020.writ.v1.EffectsR\007effects\022$\n\rconf" +
+      "irm_token\030\004 \001(\tR\rconfirm_token\022:\n\nexpire" +
+      "s_at\030\005 \001(\0132\032.google.protobuf.TimestampR\n" +
+      "expires_at\022\026\n\006caller\030\006 \001(\tR\006caller\022\'\n\006ac" +
+      "tion\030\007 \001(\0132\017.writ.v1.ActionR\006action\022\034\n\tu" +
+      "ser_json\030\010 \001(\tR\tuser_json\"\263\003\n\007Request\022\016\n" +
+      "\002id\030\001 \001(\tR\002id\022$\n\005state\030\002 \001(\0162\016.writ.v1.S" +
+      "tateR\005state\022*\n\007preview\030\003 \001(\0132\020.writ.v1.P" +
+      "reviewR\007preview\022\020\n\003url\030\004 \001(\tR\003url\022:\n\ncre" +
+      "ated_at\030\005 \001(\0132\032.google.protobuf.Timestam" +
+      "pR\ncreated_at\022\026\n\006clause\030\006 \001(\tR\006clause\022 \n" +
+      "\013clause_note\030\007 \001(\tR\013clause_note\022)\n\007answe" +
+      "rs\030\010 \003(\0132\017.writ.v1.AnswerR\007answers\022$\n\rre" +
+      "port_detail\030\t \001(\tR\rreport_detail\022#\n\005need" +
+      "s\030\n \003(\0132\r.writ.v1.NeedR\005needs\022,\n\007budgets" +
+      "\030\013 \003(\0132\022.writ.v1.BudgetUseR\007budgets\022\032\n\010r" +
+      "eleased\030\014 \001(\010R\010released\"\250\001\n\004Need\022\026\n\006quor" +
+      "um\030\001 \001(\005R\006quorum\022\024\n\005group\030\002 \001(\tR\005group\022," +
+      "\n\021exclude_requester\030\003 \001(\010R\021exclude_reque" +
+      "ster\022\034\n\tapprovers\030\004 \003(\tR\tapprovers\022&\n\016on" +
+      "ly_requester\030\005 \001(\010R\016only_requester\"\230\001\n\006A" +
+      "nswer\022\032\n\010approver\030\001 \001(\tR\010approver\022\032\n\010app" +
+      "roved\030\002 \001(\010R\010approved\022\030\n\007comment\030\003 \001(\tR\007" +
+      "comment\022<\n\013answered_at\030\004 \001(\0132\032.google.pr" +
+      "otobuf.TimestampR\013answered_at*\246\001\n\005State\022" +
+      "\025\n\021STATE_UNSPECIFIED\020\000\022\021\n\rSTATE_PENDING\020" +
+      "\001\022\022\n\016STATE_APPROVED\020\002\022\021\n\rSTATE_GRANTED\020\003" +
+      "\022\023\n\017STATE_SUCCEEDED\020\004\022\020\n\014STATE_FAILED\020\005\022" +
+      "\022\n\016STATE_REJECTED\020\006\022\021\n\rSTATE_EXPIRED\020\007BA" +
+      "\n\013dev.writ.v1P\001Z0github.com/seed-f6d8369" +
+      "3/writ/gen/writ/v1;writv1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
         new com.google.protobuf.Descriptors.FileDescriptor[] {
           com.google.protobuf.TimestampProto.getDescriptor(),
           dev.writ.v1.ActionOuterClass.getDescriptor(),
+          dev.writ.v1.Budget.getDescriptor(),
         });
     internal_static_writ_v1_Effects_descriptor =
       getDescriptor().getMessageType(0);
@@ -120,7 +123,7 @@ public final class RequestOuterClass extends com.google.protobuf.GeneratedFile {
     internal_static_writ_v1_Request_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_Request_descriptor,
-        new java.lang.String[] { "Id", "State", "Preview", "Url", "CreatedAt", "Clause", "ClauseNote", "Answers", "ReportDetail", "Needs", });
+        new java.lang.String[] { "Id", "State", "Preview", "Url", "CreatedAt", "Clause", "ClauseNote", "Answers", "ReportDetail", "Needs", "Budgets", "Released", });
     internal_static_writ_v1_Need_descriptor =
       getDescriptor().getMessageType(3);
     internal_static_writ_v1_Need_fieldAccessorTable = new
@@ -136,6 +139,7 @@ public final class RequestOuterClass extends com.google.protobuf.GeneratedFile {
     descriptor.resolveAllFeaturesImmutable();
     com.google.protobuf.TimestampProto.getDescriptor();
     dev.writ.v1.ActionOuterClass.getDescriptor();
+    dev.writ.v1.Budget.getDescriptor();
   }
 
   // @@protoc_insertion_point(outer_class_scope)

@@ -4,6 +4,8 @@
 
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { BudgetUse } from "./budget_pb.js";
+import { file_writ_v1_budget } from "./budget_pb.js";
 import type { Receipt } from "./receipt_pb.js";
 import { file_writ_v1_receipt } from "./receipt_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -12,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/decision.proto.
  */
 export const file_writ_v1_decision: GenFile = /*@__PURE__*/
-  fileDesc("ChZ3cml0L3YxL2RlY2lzaW9uLnByb3RvEgd3cml0LnYxIugBCghEZWNpc2lvbhIhCgdvdXRjb21lGAEgASgOMhAud3JpdC52MS5PdXRjb21lEgwKBGNvZGUYAiABKAkSDgoGcmVhc29uGAMgASgJEiAKC21hbmRhdGVfcmVmGAQgASgJUgttYW5kYXRlX3JlZhIOCgZjbGF1c2UYBSABKAkSIAoLY2xhdXNlX25vdGUYBiABKAlSC2NsYXVzZV9ub3RlEiQKDWFjdGlvbl9kaWdlc3QYByABKAlSDWFjdGlvbl9kaWdlc3QSIQoHcmVjZWlwdBgIIAEoCzIQLndyaXQudjEuUmVjZWlwdCJ3CgdQcm9ibGVtEhAKCHNldmVyaXR5GAEgASgJEgwKBGNvZGUYAiABKAkSDAoEcGF0aBgDIAEoCRIMCgRsaW5lGAQgASgFEg4KBmNvbHVtbhgFIAEoBRIPCgdtZXNzYWdlGAYgASgJEg8KB3dpdG5lc3MYByABKAkqcQoHT3V0Y29tZRIXChNPVVRDT01FX1VOU1BFQ0lGSUVEEAASEgoOT1VUQ09NRV9QRVJNSVQQARIQCgxPVVRDT01FX0RFTlkQAhIUChBPVVRDT01FX0VTQ0FMQVRFEAMSEQoNT1VUQ09NRV9FUlJPUhAEQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_writ_v1_receipt]);
+  fileDesc("ChZ3cml0L3YxL2RlY2lzaW9uLnByb3RvEgd3cml0LnYxIqsCCghEZWNpc2lvbhIhCgdvdXRjb21lGAEgASgOMhAud3JpdC52MS5PdXRjb21lEgwKBGNvZGUYAiABKAkSDgoGcmVhc29uGAMgASgJEiAKC21hbmRhdGVfcmVmGAQgASgJUgttYW5kYXRlX3JlZhIOCgZjbGF1c2UYBSABKAkSIAoLY2xhdXNlX25vdGUYBiABKAlSC2NsYXVzZV9ub3RlEiQKDWFjdGlvbl9kaWdlc3QYByABKAlSDWFjdGlvbl9kaWdlc3QSIQoHcmVjZWlwdBgIIAEoCzIQLndyaXQudjEuUmVjZWlwdBIcCgljaGFyZ2VfaWQYCSABKAlSCWNoYXJnZV9pZBIjCgdidWRnZXRzGAogAygLMhIud3JpdC52MS5CdWRnZXRVc2UidwoHUHJvYmxlbRIQCghzZXZlcml0eRgBIAEoCRIMCgRjb2RlGAIgASgJEgwKBHBhdGgYAyABKAkSDAoEbGluZRgEIAEoBRIOCgZjb2x1bW4YBSABKAUSDwoHbWVzc2FnZRgGIAEoCRIPCgd3aXRuZXNzGAcgASgJKnEKB091dGNvbWUSFwoTT1VUQ09NRV9VTlNQRUNJRklFRBAAEhIKDk9VVENPTUVfUEVSTUlUEAESEAoMT1VUQ09NRV9ERU5ZEAISFAoQT1VUQ09NRV9FU0NBTEFURRADEhEKDU9VVENPTUVfRVJST1IQBEJBCgtkZXYud3JpdC52MVABWjBnaXRodWIuY29tL3NlZWQtZjZkODM2OTMvd3JpdC9nZW4vd3JpdC92MTt3cml0djFiBnByb3RvMw", [file_writ_v1_budget, file_writ_v1_receipt]);
 
 /**
  * Decision is a mandate's answer to an action.
@@ -70,11 +72,25 @@ export type Decision = Message<"writ.v1.Decision"> & {
   actionDigest: string;
 
   /**
-   * The signed answer. Absent for an error, from Preview, and with omit_receipt.
+   * The signed answer. Absent for an error, from Preview, and with omit_receipt or shadow.
    *
    * @generated from field: writ.v1.Receipt receipt = 8;
    */
   receipt?: Receipt | undefined;
+
+  /**
+   * Set for a permit that was charged to budgets. Release takes it, so keep it from the model.
+   *
+   * @generated from field: string charge_id = 9 [json_name = "charge_id"];
+   */
+  chargeId: string;
+
+  /**
+   * The totals that the action was charged to, or would be. For an escalation, those that its grant would charge.
+   *
+   * @generated from field: repeated writ.v1.BudgetUse budgets = 10;
+   */
+  budgets: BudgetUse[];
 };
 
 /**

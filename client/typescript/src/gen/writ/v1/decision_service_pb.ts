@@ -20,7 +20,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/decision_service.proto.
  */
 export const file_writ_v1_decision_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch53cml0L3YxL2RlY2lzaW9uX3NlcnZpY2UucHJvdG8SB3dyaXQudjEifwoPVmFsaWRhdGVSZXF1ZXN0Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSKAoHbWFuZGF0ZRgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSIgoMbWFuZGF0ZV90ZXh0GAMgASgJUgxtYW5kYXRlX3RleHQiwQEKEFZhbGlkYXRlUmVzcG9uc2USDQoFdmFsaWQYASABKAgSDgoGcmVhc29uGAIgASgJEiIKCHByb2JsZW1zGAMgAygLMhAud3JpdC52MS5Qcm9ibGVtEg8KB2NsYXVzZXMYBCABKAUSDwoHZXhwaXJlZBgFIAEoCBIgCgttYW5kYXRlX3JlZhgGIAEoCVILbWFuZGF0ZV9yZWYSJgoObWFuZGF0ZV9kaWdlc3QYByABKAlSDm1hbmRhdGVfZGlnZXN0IuMBCgxDaGVja1JlcXVlc3QSHgoKbWFuZGF0ZV9pZBgBIAEoCVIKbWFuZGF0ZV9pZBIoCgdtYW5kYXRlGAIgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIiCgxtYW5kYXRlX3RleHQYAyABKAlSDG1hbmRhdGVfdGV4dBIfCgZhY3Rpb24YBCABKAsyDy53cml0LnYxLkFjdGlvbhIgCgthY3Rpb25fanNvbhgFIAEoCVILYWN0aW9uX2pzb24SIgoMb21pdF9yZWNlaXB0GAYgASgIUgxvbWl0X3JlY2VpcHQiNAoNQ2hlY2tSZXNwb25zZRIjCghkZWNpc2lvbhgBIAEoCzIRLndyaXQudjEuRGVjaXNpb24iyQEKEUNoZWNrQmF0Y2hSZXF1ZXN0Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSKAoHbWFuZGF0ZRgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSIgoMbWFuZGF0ZV90ZXh0GAMgASgJUgxtYW5kYXRlX3RleHQSIgoGY2hlY2tzGAQgAygLMhIud3JpdC52MS5DaGVja0l0ZW0SIgoMb21pdF9yZWNlaXB0GAUgASgIUgxvbWl0X3JlY2VpcHQiTgoJQ2hlY2tJdGVtEh8KBmFjdGlvbhgBIAEoCzIPLndyaXQudjEuQWN0aW9uEiAKC2FjdGlvbl9qc29uGAIgASgJUgthY3Rpb25fanNvbiI6ChJDaGVja0JhdGNoUmVzcG9uc2USJAoJZGVjaXNpb25zGAEgAygLMhEud3JpdC52MS5EZWNpc2lvbiK+AQoOUHJldmlld1JlcXVlc3QSHgoKbWFuZGF0ZV9pZBgBIAEoCVIKbWFuZGF0ZV9pZBIfCgZhY3Rpb24YAiABKAsyDy53cml0LnYxLkFjdGlvbhIgCgthY3Rpb25fanNvbhgDIAEoCVILYWN0aW9uX2pzb24SIQoHZWZmZWN0cxgEIAEoCzIQLndyaXQudjEuRWZmZWN0cxImCgN0dGwYBSABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24iqQEKD1ByZXZpZXdSZXNwb25zZRIjCghkZWNpc2lvbhgBIAEoCzIRLndyaXQudjEuRGVjaXNpb24SIQoHcHJldmlldxgCIAEoCzIQLndyaXQudjEuUHJldmlldxIMCgR0ZXh0GAMgASgJEiIKDGFwcHJvdmFsX3VybBgEIAEoCVIMYXBwcm92YWxfdXJsEhwKBW5lZWRzGAUgAygLMg0ud3JpdC52MS5OZWVkImQKFlJlcXVlc3RBcHByb3ZhbFJlcXVlc3QSIQoHcHJldmlldxgBIAEoCzIQLndyaXQudjEuUHJldmlldxInCgR3YWl0GAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uIjwKF1JlcXVlc3RBcHByb3ZhbFJlc3BvbnNlEiEKB3JlcXVlc3QYASABKAsyEC53cml0LnYxLlJlcXVlc3QiUwoOQ29uZmlybVJlcXVlc3QSIQoHcHJldmlldxgBIAEoCzIQLndyaXQudjEuUHJldmlldxIeCgphdHRlbXB0X2lkGAIgASgJUgphdHRlbXB0X2lkIjAKD0NvbmZpcm1SZXNwb25zZRIdCgVncmFudBgBIAEoCzIOLndyaXQudjEuR3JhbnQicgoNUmVwb3J0UmVxdWVzdBIeCgpyZXF1ZXN0X2lkGAEgASgJUgpyZXF1ZXN0X2lkEh4KCmF0dGVtcHRfaWQYAiABKAlSCmF0dGVtcHRfaWQSEQoJc3VjY2VlZGVkGAMgASgIEg4KBmRldGFpbBgEIAEoCSIQCg5SZXBvcnRSZXNwb25zZSIQCg5HZXRLZXlzUmVxdWVzdCItCg9HZXRLZXlzUmVzcG9uc2USGgoEa2V5cxgBIAMoCzIMLndyaXQudjEuS2V5MpwECg9EZWNpc2lvblNlcnZpY2USPwoIVmFsaWRhdGUSGC53cml0LnYxLlZhbGlkYXRlUmVxdWVzdBoZLndyaXQudjEuVmFsaWRhdGVSZXNwb25zZRI2CgVDaGVjaxIVLndyaXQudjEuQ2hlY2tSZXF1ZXN0GhYud3JpdC52MS5DaGVja1Jlc3BvbnNlEkUKCkNoZWNrQmF0Y2gSGi53cml0LnYxLkNoZWNrQmF0Y2hSZXF1ZXN0Ghsud3JpdC52MS5DaGVja0JhdGNoUmVzcG9uc2USPAoHUHJldmlldxIXLndyaXQudjEuUHJldmlld1JlcXVlc3QaGC53cml0LnYxLlByZXZpZXdSZXNwb25zZRJUCg9SZXF1ZXN0QXBwcm92YWwSHy53cml0LnYxLlJlcXVlc3RBcHByb3ZhbFJlcXVlc3QaIC53cml0LnYxLlJlcXVlc3RBcHByb3ZhbFJlc3BvbnNlEjwKB0NvbmZpcm0SFy53cml0LnYxLkNvbmZpcm1SZXF1ZXN0Ghgud3JpdC52MS5Db25maXJtUmVzcG9uc2USOQoGUmVwb3J0EhYud3JpdC52MS5SZXBvcnRSZXF1ZXN0Ghcud3JpdC52MS5SZXBvcnRSZXNwb25zZRI8CgdHZXRLZXlzEhcud3JpdC52MS5HZXRLZXlzUmVxdWVzdBoYLndyaXQudjEuR2V0S2V5c1Jlc3BvbnNlQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_struct, file_writ_v1_action, file_writ_v1_decision, file_writ_v1_receipt, file_writ_v1_request]);
+  fileDesc("Ch53cml0L3YxL2RlY2lzaW9uX3NlcnZpY2UucHJvdG8SB3dyaXQudjEifwoPVmFsaWRhdGVSZXF1ZXN0Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSKAoHbWFuZGF0ZRgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSIgoMbWFuZGF0ZV90ZXh0GAMgASgJUgxtYW5kYXRlX3RleHQiwQEKEFZhbGlkYXRlUmVzcG9uc2USDQoFdmFsaWQYASABKAgSDgoGcmVhc29uGAIgASgJEiIKCHByb2JsZW1zGAMgAygLMhAud3JpdC52MS5Qcm9ibGVtEg8KB2NsYXVzZXMYBCABKAUSDwoHZXhwaXJlZBgFIAEoCBIgCgttYW5kYXRlX3JlZhgGIAEoCVILbWFuZGF0ZV9yZWYSJgoObWFuZGF0ZV9kaWdlc3QYByABKAlSDm1hbmRhdGVfZGlnZXN0IpMCCgxDaGVja1JlcXVlc3QSHgoKbWFuZGF0ZV9pZBgBIAEoCVIKbWFuZGF0ZV9pZBIoCgdtYW5kYXRlGAIgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIiCgxtYW5kYXRlX3RleHQYAyABKAlSDG1hbmRhdGVfdGV4dBIfCgZhY3Rpb24YBCABKAsyDy53cml0LnYxLkFjdGlvbhIgCgthY3Rpb25fanNvbhgFIAEoCVILYWN0aW9uX2pzb24SIgoMb21pdF9yZWNlaXB0GAYgASgIUgxvbWl0X3JlY2VpcHQSHgoKYXR0ZW1wdF9pZBgHIAEoCVIKYXR0ZW1wdF9pZBIOCgZzaGFkb3cYCCABKAgiNAoNQ2hlY2tSZXNwb25zZRIjCghkZWNpc2lvbhgBIAEoCzIRLndyaXQudjEuRGVjaXNpb24i6wEKEUNoZWNrQmF0Y2hSZXF1ZXN0Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSKAoHbWFuZGF0ZRgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSIgoMbWFuZGF0ZV90ZXh0GAMgASgJUgxtYW5kYXRlX3RleHQSIgoGY2hlY2tzGAQgAygLMhIud3JpdC52MS5DaGVja0l0ZW0SIgoMb21pdF9yZWNlaXB0GAUgASgIUgxvbWl0X3JlY2VpcHQSDgoGc2hhZG93GAYgASgIEhAKCHRvZ2V0aGVyGAcgASgIIoMBCglDaGVja0l0ZW0SHwoGYWN0aW9uGAEgASgLMg8ud3JpdC52MS5BY3Rpb24SIAoLYWN0aW9uX2pzb24YAiABKAlSC2FjdGlvbl9qc29uEh4KCmF0dGVtcHRfaWQYAyABKAlSCmF0dGVtcHRfaWQSEwoLYWx0ZXJuYXRpdmUYBCABKAgiOgoSQ2hlY2tCYXRjaFJlc3BvbnNlEiQKCWRlY2lzaW9ucxgBIAMoCzIRLndyaXQudjEuRGVjaXNpb24ivgEKDlByZXZpZXdSZXF1ZXN0Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSHwoGYWN0aW9uGAIgASgLMg8ud3JpdC52MS5BY3Rpb24SIAoLYWN0aW9uX2pzb24YAyABKAlSC2FjdGlvbl9qc29uEiEKB2VmZmVjdHMYBCABKAsyEC53cml0LnYxLkVmZmVjdHMSJgoDdHRsGAUgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uIqkBCg9QcmV2aWV3UmVzcG9uc2USIwoIZGVjaXNpb24YASABKAsyES53cml0LnYxLkRlY2lzaW9uEiEKB3ByZXZpZXcYAiABKAsyEC53cml0LnYxLlByZXZpZXcSDAoEdGV4dBgDIAEoCRIiCgxhcHByb3ZhbF91cmwYBCABKAlSDGFwcHJvdmFsX3VybBIcCgVuZWVkcxgFIAMoCzINLndyaXQudjEuTmVlZCJkChZSZXF1ZXN0QXBwcm92YWxSZXF1ZXN0EiEKB3ByZXZpZXcYASABKAsyEC53cml0LnYxLlByZXZpZXcSJwoEd2FpdBgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiI8ChdSZXF1ZXN0QXBwcm92YWxSZXNwb25zZRIhCgdyZXF1ZXN0GAEgASgLMhAud3JpdC52MS5SZXF1ZXN0IlMKDkNvbmZpcm1SZXF1ZXN0EiEKB3ByZXZpZXcYASABKAsyEC53cml0LnYxLlByZXZpZXcSHgoKYXR0ZW1wdF9pZBgCIAEoCVIKYXR0ZW1wdF9pZCJOCg9Db25maXJtUmVzcG9uc2USHQoFZ3JhbnQYASABKAsyDi53cml0LnYxLkdyYW50EhwKCWNoYXJnZV9pZBgCIAEoCVIJY2hhcmdlX2lkIi4KDlJlbGVhc2VSZXF1ZXN0EhwKCWNoYXJnZV9pZBgBIAEoCVIJY2hhcmdlX2lkIhEKD1JlbGVhc2VSZXNwb25zZSJyCg1SZXBvcnRSZXF1ZXN0Eh4KCnJlcXVlc3RfaWQYASABKAlSCnJlcXVlc3RfaWQSHgoKYXR0ZW1wdF9pZBgCIAEoCVIKYXR0ZW1wdF9pZBIRCglzdWNjZWVkZWQYAyABKAgSDgoGZGV0YWlsGAQgASgJIhAKDlJlcG9ydFJlc3BvbnNlIhAKDkdldEtleXNSZXF1ZXN0Ii0KD0dldEtleXNSZXNwb25zZRIaCgRrZXlzGAEgAygLMgwud3JpdC52MS5LZXky2gQKD0RlY2lzaW9uU2VydmljZRI/CghWYWxpZGF0ZRIYLndyaXQudjEuVmFsaWRhdGVSZXF1ZXN0Ghkud3JpdC52MS5WYWxpZGF0ZVJlc3BvbnNlEjYKBUNoZWNrEhUud3JpdC52MS5DaGVja1JlcXVlc3QaFi53cml0LnYxLkNoZWNrUmVzcG9uc2USRQoKQ2hlY2tCYXRjaBIaLndyaXQudjEuQ2hlY2tCYXRjaFJlcXVlc3QaGy53cml0LnYxLkNoZWNrQmF0Y2hSZXNwb25zZRI8CgdQcmV2aWV3Ehcud3JpdC52MS5QcmV2aWV3UmVxdWVzdBoYLndyaXQudjEuUHJldmlld1Jlc3BvbnNlElQKD1JlcXVlc3RBcHByb3ZhbBIfLndyaXQudjEuUmVxdWVzdEFwcHJvdmFsUmVxdWVzdBogLndyaXQudjEuUmVxdWVzdEFwcHJvdmFsUmVzcG9uc2USPAoHQ29uZmlybRIXLndyaXQudjEuQ29uZmlybVJlcXVlc3QaGC53cml0LnYxLkNvbmZpcm1SZXNwb25zZRI5CgZSZXBvcnQSFi53cml0LnYxLlJlcG9ydFJlcXVlc3QaFy53cml0LnYxLlJlcG9ydFJlc3BvbnNlEjwKB1JlbGVhc2USFy53cml0LnYxLlJlbGVhc2VSZXF1ZXN0Ghgud3JpdC52MS5SZWxlYXNlUmVzcG9uc2USPAoHR2V0S2V5cxIXLndyaXQudjEuR2V0S2V5c1JlcXVlc3QaGC53cml0LnYxLkdldEtleXNSZXNwb25zZUJBCgtkZXYud3JpdC52MVABWjBnaXRodWIuY29tL3NlZWQtZjZkODM2OTMvd3JpdC9nZW4vd3JpdC92MTt3cml0djFiBnByb3RvMw", [file_google_protobuf_duration, file_google_protobuf_struct, file_writ_v1_action, file_writ_v1_decision, file_writ_v1_receipt, file_writ_v1_request]);
 
 /**
  * ValidateRequest names the mandate to validate.
@@ -167,6 +167,20 @@ export type CheckRequest = Message<"writ.v1.CheckRequest"> & {
    * @generated from field: bool omit_receipt = 6 [json_name = "omit_receipt"];
    */
   omitReceipt: boolean;
+
+  /**
+   * A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again.
+   *
+   * @generated from field: string attempt_id = 7 [json_name = "attempt_id"];
+   */
+  attemptId: string;
+
+  /**
+   * Asks only what the answer would be. Nothing is charged, and there is no receipt.
+   *
+   * @generated from field: bool shadow = 8;
+   */
+  shadow: boolean;
 };
 
 /**
@@ -237,6 +251,21 @@ export type CheckBatchRequest = Message<"writ.v1.CheckBatchRequest"> & {
    * @generated from field: bool omit_receipt = 5 [json_name = "omit_receipt"];
    */
   omitReceipt: boolean;
+
+  /**
+   * Asks only what the answers would be. Nothing is charged, and there are no receipts.
+   *
+   * @generated from field: bool shadow = 6;
+   */
+  shadow: boolean;
+
+  /**
+   * Makes the actions one deed, such as one tool call, with one charge under the first one's attempt_id. Unless
+   * all are permitted none is charged, and those that would have been get the strictest outcome among the others.
+   *
+   * @generated from field: bool together = 7;
+   */
+  together: boolean;
 };
 
 /**
@@ -265,6 +294,21 @@ export type CheckItem = Message<"writ.v1.CheckItem"> & {
    * @generated from field: string action_json = 2 [json_name = "action_json"];
    */
   actionJson: string;
+
+  /**
+   * As in CheckRequest.
+   *
+   * @generated from field: string attempt_id = 3 [json_name = "attempt_id"];
+   */
+  attemptId: string;
+
+  /**
+   * With together: this is another reading of the action before it, such as the file behind a link. Each total
+   * takes the larger of their charges, and not both.
+   *
+   * @generated from field: bool alternative = 4;
+   */
+  alternative: boolean;
 };
 
 /**
@@ -485,6 +529,13 @@ export type ConfirmResponse = Message<"writ.v1.ConfirmResponse"> & {
    * @generated from field: writ.v1.Grant grant = 1;
    */
   grant?: Grant | undefined;
+
+  /**
+   * Set if the grant was charged to budgets. Release takes it, so keep it from the model.
+   *
+   * @generated from field: string charge_id = 2 [json_name = "charge_id"];
+   */
+  chargeId: string;
 };
 
 /**
@@ -493,6 +544,42 @@ export type ConfirmResponse = Message<"writ.v1.ConfirmResponse"> & {
  */
 export const ConfirmResponseSchema: GenMessage<ConfirmResponse> = /*@__PURE__*/
   messageDesc(file_writ_v1_decision_service, 12);
+
+/**
+ * ReleaseRequest names a charge of this caller's.
+ *
+ * @generated from message writ.v1.ReleaseRequest
+ */
+export type ReleaseRequest = Message<"writ.v1.ReleaseRequest"> & {
+  /**
+   * From a Decision or a ConfirmResponse.
+   *
+   * @generated from field: string charge_id = 1 [json_name = "charge_id"];
+   */
+  chargeId: string;
+};
+
+/**
+ * Describes the message writ.v1.ReleaseRequest.
+ * Use `create(ReleaseRequestSchema)` to create a new message.
+ */
+export const ReleaseRequestSchema: GenMessage<ReleaseRequest> = /*@__PURE__*/
+  messageDesc(file_writ_v1_decision_service, 13);
+
+/**
+ * ReleaseResponse is empty.
+ *
+ * @generated from message writ.v1.ReleaseResponse
+ */
+export type ReleaseResponse = Message<"writ.v1.ReleaseResponse"> & {
+};
+
+/**
+ * Describes the message writ.v1.ReleaseResponse.
+ * Use `create(ReleaseResponseSchema)` to create a new message.
+ */
+export const ReleaseResponseSchema: GenMessage<ReleaseResponse> = /*@__PURE__*/
+  messageDesc(file_writ_v1_decision_service, 14);
 
 /**
  * ReportRequest says how an execution went. Repeating the same report is harmless.
@@ -534,7 +621,7 @@ export type ReportRequest = Message<"writ.v1.ReportRequest"> & {
  * Use `create(ReportRequestSchema)` to create a new message.
  */
 export const ReportRequestSchema: GenMessage<ReportRequest> = /*@__PURE__*/
-  messageDesc(file_writ_v1_decision_service, 13);
+  messageDesc(file_writ_v1_decision_service, 15);
 
 /**
  * ReportResponse is empty.
@@ -549,7 +636,7 @@ export type ReportResponse = Message<"writ.v1.ReportResponse"> & {
  * Use `create(ReportResponseSchema)` to create a new message.
  */
 export const ReportResponseSchema: GenMessage<ReportResponse> = /*@__PURE__*/
-  messageDesc(file_writ_v1_decision_service, 14);
+  messageDesc(file_writ_v1_decision_service, 16);
 
 /**
  * GetKeysRequest is empty.
@@ -564,7 +651,7 @@ export type GetKeysRequest = Message<"writ.v1.GetKeysRequest"> & {
  * Use `create(GetKeysRequestSchema)` to create a new message.
  */
 export const GetKeysRequestSchema: GenMessage<GetKeysRequest> = /*@__PURE__*/
-  messageDesc(file_writ_v1_decision_service, 15);
+  messageDesc(file_writ_v1_decision_service, 17);
 
 /**
  * GetKeysResponse lists the public keys.
@@ -585,7 +672,7 @@ export type GetKeysResponse = Message<"writ.v1.GetKeysResponse"> & {
  * Use `create(GetKeysResponseSchema)` to create a new message.
  */
 export const GetKeysResponseSchema: GenMessage<GetKeysResponse> = /*@__PURE__*/
-  messageDesc(file_writ_v1_decision_service, 16);
+  messageDesc(file_writ_v1_decision_service, 18);
 
 /**
  * DecisionService is for callers: the tools and back ends that build an action and obey the answer.
@@ -666,6 +753,16 @@ export const DecisionService: GenService<{
     methodKind: "unary";
     input: typeof ReportRequestSchema;
     output: typeof ReportResponseSchema;
+  },
+  /**
+   * Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
+   *
+   * @generated from rpc writ.v1.DecisionService.Release
+   */
+  release: {
+    methodKind: "unary";
+    input: typeof ReleaseRequestSchema;
+    output: typeof ReleaseResponseSchema;
   },
   /**
    * GetKeys returns the keys that verify receipts and grants. It needs no key.
