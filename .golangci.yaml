@@ -1,6 +1,4 @@
 version: "2"
-run:
-  build-tags: [shells]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, nilerr, rowserrcheck, unconvert, unparam, usetesting]

@@ -40,7 +40,8 @@ func TestTokensOnEveryFace(t *testing.T) {
 	send := func(method, path string, header http.Header) (int, string) {
 		request := must(http.NewRequestWithContext(t.Context(), method, "http://"+r.addr.HTTP+path, strings.NewReader(bodies[path])))
 		request.Header, request.Close = header, true
-		reply := must(http.DefaultClient.Do(request))
+		reply, err := http.DefaultClient.Do(request)
+		check(err)
 		defer reply.Body.Close()
 		return reply.StatusCode, string(must(io.ReadAll(reply.Body)))
 	}

@@ -40,8 +40,8 @@ func (r *tokenRig) setIssuers(text string) {
 	r.Reload()
 }
 
-func (r *tokenRig) edit(name string, edit func(*Principal)) {
-	must(0, change(r.data, name, func(p *Principal) error { edit(p); return nil }))
+func (r *tokenRig) edit(edit func(*Principal)) {
+	must(0, change(r.data, "tool", func(p *Principal) error { edit(p); return nil }))
 	r.Reload()
 }
 
@@ -56,9 +56,9 @@ func (r *tokenRig) copyTool() {
 
 func TestALongCallEndsWithItsBinding(t *testing.T) {
 	for name, end := range map[string]func(*tokenRig){
-		"subject":        func(r *tokenRig) { r.edit("tool", func(p *Principal) { p.Subject = "other" }) },
-		"issuer":         func(r *tokenRig) { r.edit("tool", func(p *Principal) { p.Issuer = "other" }) },
-		"user issuers":   func(r *tokenRig) { r.edit("tool", func(p *Principal) { p.UserIssuers = []string{"other"} }) },
+		"subject":        func(r *tokenRig) { r.edit(func(p *Principal) { p.Subject = "other" }) },
+		"issuer":         func(r *tokenRig) { r.edit(func(p *Principal) { p.Issuer = "other" }) },
+		"user issuers":   func(r *tokenRig) { r.edit(func(p *Principal) { p.UserIssuers = []string{"other"} }) },
 		"leak":           func(r *tokenRig) { _, key, err := Renew(r.data, "tool"); must(key, err); r.Reload() },
 		"audience":       func(r *tokenRig) { r.setIssuers(strings.Replace(r.text, "audience: writ", "audience: x", 1)) },
 		"user's issuer":  func(r *tokenRig) { r.setIssuers(strings.Replace(r.text, ", users: {}", "", 1)) },
@@ -69,7 +69,7 @@ func TestALongCallEndsWithItsBinding(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newTokenRig(t)
 			who := must(r.identify(r.idp.Token("writ", "s"), r.idp.Token("app", "ana")))
-			r.edit("tool", func(p *Principal) { p.Mandates = []string{"m"} })
+			r.edit(func(p *Principal) { p.Mandates = []string{"m"} })
 			if latest := r.Latest(who); latest == nil || !latest.Holds("m") || latest.UserName != "ana" || latest.User != who.User || latest.ShowedKey() {
 				t.Fatalf("got %+v", latest)
 			}
@@ -105,7 +105,7 @@ func TestEachCallerNamesItsUserIssuers(t *testing.T) {
 	if presents("app") || presents("partner") {
 		t.Error("a caller that names no issuer chose among two")
 	}
-	r.edit("tool", func(p *Principal) { p.UserIssuers = []string{"partners"} })
+	r.edit(func(p *Principal) { p.UserIssuers = []string{"partners"} })
 	if presents("app") || !presents("partner") {
 		t.Error("the caller's list is not what counts")
 	}

@@ -113,8 +113,8 @@ func (b *batch) queue(query string, args ...any) {
 
 // send runs what has been written so far, and then those reads.
 func (b *batch) send(reads ...Statement) error {
-	if statements := append(b.unsent, reads...); b.err == nil && len(statements) > 0 {
-		b.unsent, b.err = nil, b.backend.exchange(b.ctx, b.conn, statements)
+	if b.unsent = append(b.unsent, reads...); b.err == nil && len(b.unsent) > 0 {
+		b.unsent, b.err = nil, b.backend.exchange(b.ctx, b.conn, b.unsent)
 	}
 	return b.err
 }

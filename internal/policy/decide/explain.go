@@ -133,13 +133,14 @@ type trace struct {
 
 func (t *trace) ran(clause int, holds bool, err error, m *condition.Meter, when *condition.Condition) {
 	result := ConditionResult{Name: "when", Status: Missed}
-	if err != nil {
+	switch {
+	case err != nil:
 		result.Status, result.Detail = Failed, err.Error()
-	} else if holds && !m.HeldAsWritten(when) {
+	case holds && !m.HeldAsWritten(when):
 		result.Status = MetFolded
-	} else if holds {
+	case holds:
 		result.Status = Met
-	} else if m.HeldAsWritten(when) {
+	case m.HeldAsWritten(when):
 		result.Detail = "it holds only for this spelling of the action"
 	}
 	t.note(clause, result)

@@ -46,7 +46,8 @@ func (s *stage) proxy() func(tool string, tokens ...string) string {
 		body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":{"tenant":"ann"}}}`, tool)
 		req := must(http.NewRequest(http.MethodPost, "http://"+l.Addr().String()+proxy.Path, strings.NewReader(body)))
 		req.Header["Writ-User-Token"] = tokens
-		resp := must(http.DefaultClient.Do(req))
+		resp, err := http.DefaultClient.Do(req)
+		must(0, err)
 		defer resp.Body.Close()
 		return string(must(io.ReadAll(resp.Body)))
 	}
