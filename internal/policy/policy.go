@@ -156,7 +156,12 @@ func (p *Policy) Decide(a *action.Action, now time.Time) decide.Verdict {
 
 // DecideGrant is Decide for an action that goes before approvers. A permit then has the charges that an
 // escalation would have.
-func (p *Policy) DecideGrant(a *action.Action, now time.Time) decide.Verdict { return p.Decide(a, now) }
+func (p *Policy) DecideGrant(a *action.Action, now time.Time) decide.Verdict {
+	if !p.Valid() {
+		return p.refusal
+	}
+	return p.index.DecideGrant(a, now)
+}
 
 // Explain gives Decide's verdict, and how each clause stands to each part of the action.
 func (p *Policy) Explain(a *action.Action, now time.Time) decide.Explanation {

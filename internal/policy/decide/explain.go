@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/writ/writ/internal/budget"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/condition"
 	"github.com/writ/writ/internal/policy/mandate"
@@ -23,8 +24,23 @@ type Explanation struct {
 	ActionColumn int `json:"action_column,omitempty"`
 	// Parts is empty when the action was refused before any clause could count. It ends at a part that is an error.
 	Parts []Part `json:"parts"`
+	// Charges are the verdict's, as text.
+	Charges []Charge `json:"charges,omitempty"`
 	// Truncated is set when some parts list only the clause that decided them, or none.
 	Truncated bool `json:"truncated,omitempty"`
+}
+
+// Charge is what an action adds to a total, beside the terms of its budget.
+type Charge struct {
+	Budget string `json:"budget"`
+	// Per has the folded value of each name in the budget's per.
+	Per    map[string]string `json:"per,omitempty"`
+	Amount string            `json:"amount"`
+	Max    string            `json:"max"`
+	// Currency is empty for a budget that counts actions.
+	Currency string `json:"currency,omitempty"`
+	Window   string `json:"window"`
+	Over     string `json:"over"`
 }
 
 // Part is a command or a redirected file of a command line, or else the whole action.
@@ -87,13 +103,21 @@ var strength = map[Status]int{Missed: 0, Failed: 1, NotEvaluated: 2, MetFolded: 
 
 // Explained returns the explanation of a verdict that no clause bears on.
 func Explained(v Verdict) Explanation {
-	return Explanation{Verdict: v, Answer: v.Answer(), Parts: []Part{}}
+	e := Explanation{Verdict: v, Answer: v.Answer(), Parts: []Part{}}
+	for _, c := range v.Charges {
+		b := c.Budget
+		e.Charges = append(e.Charges, Charge{
+			Budget: b.ID, Per: c.Names(), Amount: c.Amount.String(), Max: budget.Max(b).String(),
+			Currency: budget.Currency(b), Window: budget.WindowText(b.Window), Over: b.Over.String(),
+		})
+	}
+	return e
 }
 
 // Explain is Decide, watched as it works.
 func (x *Index) Explain(a *action.Action, now time.Time) Explanation {
 	t := trace{detailed: true}
-	e := Explained(x.decide(a, now, &t))
+	e := Explained(x.decide(a, now, forCheck, &t))
 	if a.Fault != nil {
 		e.ActionLine, e.ActionColumn = int(a.Fault.Pos.Line), int(a.Fault.Pos.Column)
 	}
@@ -109,7 +133,7 @@ func (x *Index) Explain(a *action.Action, now time.Time) Explanation {
 // Deciders is Decide, and also returns each clause that decided some part of the action, once.
 func (x *Index) Deciders(a *action.Action, now time.Time) (Verdict, []*mandate.Clause) {
 	var t trace
-	v := x.decide(a, now, &t)
+	v := x.decide(a, now, forCheck, &t)
 	if v.Code == CodeCredential {
 		return v, nil
 	}

@@ -41,7 +41,7 @@ func (x *Index) decidePart(s *scratch) Verdict {
 	case err != nil:
 		return conditionFailed(&x.mandate.Clauses[decider], err)
 	case !s.meter.Spend(0):
-		return refusal(Error, CodeTooLarge, "the action takes more work to decide than one decision may: it has too many parts for this mandate")
+		return tooMuchWork()
 	case decider < first:
 		return x.escalateFolded(decider, first, s)
 	}

@@ -17,9 +17,12 @@ type Index struct {
 	literal, permits, denials, escalations group
 	// approvals finds the folded escalations that have an approval.
 	approvals *table
+	// budgeted is nil unless a clause has a budget, and so is numbers, which gives each clause's place.
+	budgeted  *budgeted
+	numbers   map[*mandate.Clause]int
 	phrases   *shell.Index
 	hasAgents bool
-	// onlyPrefixes is set when no restriction has a target or a glob.
+	// onlyPrefixes is set when no restriction or clause with a budget has a target or a glob.
 	onlyPrefixes bool
 
 	literalRules, foldedRules []rule // by clause
@@ -61,11 +64,13 @@ func Compile(m *mandate.Mandate) *Index {
 		} else {
 			literal = append(literal, &x.literalRules[i])
 		}
-		if c.Effect != mandate.Permit {
+		if c.Effect != mandate.Permit || len(c.Budgets) > 0 {
 			x.foldedRules[i] = foldedSpelling.rule(i, c, commands)
 			x.foldedRules[i].writtenGlobs = x.literalRules[i].globs
 			x.foldedRules[i].widen(&c.Match)
 			x.onlyPrefixes = x.onlyPrefixes && c.Match.Targets == nil && c.Match.TargetGlobs == nil
+		}
+		if c.Effect != mandate.Permit {
 			folded[c.Effect] = append(folded[c.Effect], &x.foldedRules[i])
 		} else if c.Match.Kinds&m.RequiresHuman != 0 {
 			x.humanReasons[i] = requiresHumanReason(c)
@@ -77,6 +82,12 @@ func Compile(m *mandate.Mandate) *Index {
 	x.literal, x.permits = newGroup(literal), newGroup(permits)
 	x.denials, x.escalations = newGroup(folded[mandate.Deny]), newGroup(folded[mandate.Escalate])
 	x.approvals, x.phrases = newTable(approvals, true), shell.NewIndex(book.phrases)
+	if x.budgeted = x.newBudgeted(); x.budgeted != nil {
+		x.numbers = make(map[*mandate.Clause]int, n)
+		for i := range m.Clauses {
+			x.numbers[&m.Clauses[i]] = i
+		}
+	}
 	if m.Default == mandate.Deny && len(folded[mandate.Deny])+len(folded[mandate.Escalate]) > 0 {
 		x.milder = x.withMilderDefault()
 	}
@@ -117,9 +128,16 @@ func (x *Index) Expired(now time.Time) bool {
 }
 
 // Decide answers an action.
-func (x *Index) Decide(a *action.Action, now time.Time) Verdict { return x.decide(a, now, nil) }
+func (x *Index) Decide(a *action.Action, now time.Time) Verdict {
+	return x.decide(a, now, forCheck, nil)
+}
 
-func (x *Index) decide(a *action.Action, now time.Time, t *trace) Verdict {
+// DecideGrant is Decide, but a permit too carries the charges of a grant.
+func (x *Index) DecideGrant(a *action.Action, now time.Time) Verdict {
+	return x.decide(a, now, forGrant, nil)
+}
+
+func (x *Index) decide(a *action.Action, now time.Time, c charging, t *trace) Verdict {
 	switch start := x.mandate.NotValidBefore; {
 	case a.Fault != nil:
 		return faultVerdict(a.Fault)
@@ -128,7 +146,7 @@ func (x *Index) decide(a *action.Action, now time.Time, t *trace) Verdict {
 	case start != nil && now.Before(*start):
 		return x.early
 	}
-	verdict := x.match(a, t)
+	verdict := x.match(a, c, t)
 	if verdict.Code == CodeUnsafeTarget {
 		return verdict
 	}
@@ -143,14 +161,17 @@ func (x *Index) decide(a *action.Action, now time.Time, t *trace) Verdict {
 }
 
 // Match answers an action without a Fault by its target and the clauses alone. It is for
-// analysis: only Decide heeds the time and credentials.
-func (x *Index) Match(a *action.Action) Verdict { return x.match(a, nil) }
+// analysis: only Decide heeds the time, credentials and budgets.
+func (x *Index) Match(a *action.Action) Verdict { return x.match(a, noCharges, nil) }
 
-func (x *Index) match(a *action.Action, t *trace) Verdict {
+func (x *Index) match(a *action.Action, c charging, t *trace) Verdict {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	if x.mandate.Version == mandate.Writ1 || t != nil {
 		defer s.forget()
+		if x.budgeted != nil {
+			s.charging = c
+		}
 		return x.matchParts(a, t, s)
 	}
 	// This is decidePart, for a mandate in which every rule is indexed. Going through decidePart

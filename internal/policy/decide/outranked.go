@@ -29,7 +29,7 @@ func (x *Index) outranked(a *action.Action) string {
 		return ""
 	}
 	var t trace
-	if v := x.milder.match(a, &t); v.Outcome == Error {
+	if v := x.milder.match(a, noCharges, &t); v.Outcome == Error {
 		return alsoMeets + "of a clause whose condition cannot be worked out"
 	}
 	if i := slices.IndexFunc(t.deciders, func(c *mandate.Clause) bool { return c.Effect != mandate.Permit }); i >= 0 {

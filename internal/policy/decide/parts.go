@@ -22,6 +22,10 @@ type part struct {
 	command      *shell.Command
 	// blank marks the stand-in for a line's commands when it has none.
 	blank bool
+	// repeats is set when it may happen more than once. A command's is worked out only to charge it.
+	repeats bool
+	// decider is the clause that decided it, if one has.
+	decider *mandate.Clause
 }
 
 func (x *Index) splits(a *action.Action) bool {
@@ -45,7 +49,7 @@ func split(a *action.Action) ([]part, error) {
 		parts = append(parts, part{kind: a.Kind, verb: a.Verb, target: line.Commands[i].Text, command: &line.Commands[i]})
 	}
 	for _, file := range line.Files {
-		p := part{kind: action.File, verb: "read", target: file.Path}
+		p := part{kind: action.File, verb: "read", target: file.Path, repeats: line.Repeated[file]}
 		if file.Write {
 			p.verb = "write"
 		}
@@ -62,7 +66,11 @@ func (x *Index) matchParts(a *action.Action, t *trace, s *scratch) Verdict {
 		return unsafeTarget(err)
 	}
 	if !x.splits(a) {
-		return x.answer(a, &part{kind: a.Kind, verb: a.Verb, target: a.Target}, s)
+		whole := [...]part{{kind: a.Kind, verb: a.Verb, target: a.Target}}
+		if s.charging == noCharges {
+			return x.answer(a, &whole[0], s)
+		}
+		return x.charged(x.answer(a, &whole[0], s), a, whole[:], s)
 	}
 	parts, err := split(a)
 	if err != nil {
@@ -90,12 +98,15 @@ func (x *Index) matchParts(a *action.Action, t *trace, s *scratch) Verdict {
 	case len(parts) > 1:
 		verdict.Reason = parts[strictest].name() + ": " + verdict.Reason
 	}
+	if s.charging != noCharges {
+		return x.charged(verdict, a, parts, s)
+	}
 	return verdict
 }
 
 // forget keeps the pool from holding on to an action.
 func (s *scratch) forget() {
-	s.trace, s.folded.narrow = nil, false
+	s.trace, s.folded.narrow, s.charging = nil, false, noCharges
 	s.meter.Reset(nil)
 }
 
@@ -143,6 +154,7 @@ func (x *Index) answer(a *action.Action, p *part, s *scratch) Verdict {
 			verdict, read = x.decidePart(s), true
 		}
 	}
+	p.decider = verdict.Clause
 	if s.trace != nil {
 		s.trace.record(x, p, verdict, read, s)
 	}

@@ -155,6 +155,8 @@ type scratch struct {
 	// halfMet are the escalations that the part meets literally but for a when, which may yet hold when folded.
 	halfMet []int
 	meter   condition.Meter
+	// charging is noCharges unless the mandate has budgets.
+	charging charging
 	// trace is nil unless a caller has asked for more than the verdict.
 	trace *trace
 }

@@ -42,8 +42,9 @@ const (
 	CodeUnsafeTarget    = "unsafe_target"
 	CodeCredential      = "credential"
 	CodeConditionFailed = "condition_failed"
-	CodeOverBudget      = "over_budget"
+	CodeMissingPer      = "missing_per"
 	CodeNotCharged      = "not_charged"
+	CodeOverBudget      = "over_budget"
 	CodeRequiresHuman   = "requires_human"
 	CodeClause          = "clause"
 	CodeDefault         = "default"
@@ -88,6 +89,11 @@ func refusal(outcome Outcome, code, reason string) Verdict {
 
 func unsafeTarget(cause error) Verdict {
 	return refusal(Deny, CodeUnsafeTarget, "the target is unsafe because "+cause.Error())
+}
+
+func tooMuchWork() Verdict {
+	return refusal(Error, CodeTooLarge,
+		"the action takes more work to decide than one decision may: it has too many parts for this mandate")
 }
 
 // conditionFailed leaves Clause nil, since the clause did not decide.

@@ -19,6 +19,10 @@ type reader struct {
 	conditions condition.Compiler
 	// tooManyConditions is set once that has been reported.
 	tooManyConditions bool
+	budgetsByID       map[string]*Budget
+	tooManyBudgets    bool
+	// clause is the one being read.
+	clause node
 }
 
 type node = document.Node

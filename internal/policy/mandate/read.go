@@ -59,6 +59,7 @@ var mandateFields = []field[Mandate]{
 		m.Purpose = r.Filled(n)
 	}},
 	{"default", "deny or escalate", func(r *reader, n node, m *Mandate) { m.Default = r.fallback(n) }},
+	{"budgets", sinceWrit1, (*reader).budgets},
 	{"clauses", "a list of at least one clause", (*reader).clauses},
 	{"issued_by", optional, func(r *reader, n node, _ *Mandate) { r.Text(n) }},
 	{"not_valid_after", optional, func(r *reader, n node, m *Mandate) { m.NotValidAfter = r.time(n) }},
@@ -78,6 +79,7 @@ var clauseFields = []field[Clause]{
 	{"match", "the conditions, at least `kind`", func(r *reader, n node, c *Clause) { readObject(r, n, c, matchFields) }},
 	{"note", optional, func(r *reader, n node, c *Clause) { c.Note, _ = r.Text(n) }},
 	{"approval", sinceWrit1, (*reader).approval},
+	{"budgets", sinceWrit1, (*reader).clauseBudgets},
 }
 
 var matchFields = []field[Clause]{
@@ -111,7 +113,7 @@ func (r *reader) clauses(n node, m *Mandate) {
 	r.notEmpty(n, "add at least one clause")
 	m.Clauses = make([]Clause, len(n.Items))
 	for i, item := range r.List(n) {
-		m.Clauses[i].Pos = item.Pos
+		m.Clauses[i].Pos, r.clause = item.Pos, item
 		readObject(r, item, &m.Clauses[i], clauseFields)
 	}
 }

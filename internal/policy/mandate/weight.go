@@ -4,8 +4,9 @@ import "github.com/writ/writ/internal/document/canonjson"
 
 // Weight estimates the memory that compiling a document takes, counted in plain values. Every copy that an
 // alias stands for counts, and a target, prefix, glob or command counts more, since it is taken apart.
+// A clause with budgets counts twice, since it is also folded and indexed for them.
 func Weight(doc *canonjson.Value) int {
-	weight := 1
+	weight, copies := 1, 1
 	for i := range doc.Items {
 		weight += Weight(&doc.Items[i])
 	}
@@ -17,8 +18,12 @@ func Weight(doc *canonjson.Value) int {
 			for j := range m.Value.Items {
 				weight += 2 + len(m.Value.Items[j].Text)/4
 			}
+		case "budgets":
+			if _, isClause := doc.Get("match"); isClause {
+				copies = 2
+			}
 		default:
 		}
 	}
-	return weight
+	return weight * copies
 }

@@ -5,6 +5,7 @@ package outline
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,6 +25,8 @@ type Outline struct {
 	ActionLine   int    `json:"action_line,omitempty"`
 	ActionColumn int    `json:"action_column,omitempty"`
 	Parts        []Part `json:"parts"`
+	// Charges are what the action would add to each total.
+	Charges []decide.Charge `json:"charges,omitempty"`
 }
 
 // Part lists the clauses that came closest to deciding it, in the mandate's order.
@@ -45,6 +48,13 @@ func Of(e decide.Explanation) Outline {
 	o := Outline{
 		Answer: clipped(e.Answer), ActionLine: e.ActionLine, ActionColumn: e.ActionColumn,
 		Parts: make([]Part, len(e.Parts)),
+	}
+	for _, c := range e.Charges {
+		c.Currency, c.Per = clip(c.Currency, maxName), maps.Clone(c.Per)
+		for name, value := range c.Per {
+			c.Per[name] = clip(value, maxName)
+		}
+		o.Charges = append(o.Charges, c)
 	}
 	// Only later parts are ever truncated, so the longest list is the whole mandate.
 	all, a := 0, askedOf(e.Action)

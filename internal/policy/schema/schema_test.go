@@ -30,8 +30,9 @@ func formats(t *testing.T) (mandates, actions format) {
 	mandates = format{resolve(t, schema.Mandate), func(doc canonjson.Value) bool {
 		_, problems := mandate.Read(doc)
 		return !slices.ContainsFunc(problems, func(p mandate.Problem) bool {
-			// A schema cannot read CEL.
-			return !p.Warning && !strings.HasPrefix(p.Message, "the condition ") && p.Code != "duplicate_id" && p.Code != "credential"
+			// A schema cannot read CEL, or follow an id.
+			return !p.Warning && !strings.HasPrefix(p.Message, "no budget has the id") &&
+				!strings.HasPrefix(p.Message, "the condition ") && p.Code != "duplicate_id" && p.Code != "credential"
 		})
 	}}
 	actions = format{resolve(t, schema.Action), func(doc canonjson.Value) bool { return action.Read(doc).Fault == nil }}
@@ -115,6 +116,9 @@ const (
 	fullWrit1 = `{"schema_version": "writ-1", "mandate_id": "m", "purpose": "p", "default": "deny", "not_valid_before": "2030-01-31T18:00:00Z",
 		"clauses": [{"id": "c", "effect": "permit", "approval": {"quorum": 2, "group": "g", "exclude_requester": true, "only_requester": false},
 			"match": {"kind": ["process"], "agent": ["a"], "target": ["t"], "target_glob": ["*"], "command": ["git"], "when": "true"}}]}`
+	fullBudgets = `{"schema_version": "writ-1", "mandate_id": "m", "purpose": "p", "default": "deny",
+		"budgets": [{"id": "b", "max_count": 2, "window": "1h30m", "per": ["user.sub"], "over": "deny"}],
+		"clauses": [{"id": "c", "effect": "permit", "budgets": ["b"], "match": {"kind": ["file"]}}]}`
 	fullAction = `{"schema_version": "0.1-draft", "justification": "j", "mandate_ref": "m", "idempotency_key": "k",
 		"requested_by": {"agent": "a", "session": "s", "on_behalf_of": "o"},
 		"operation": {"kind": "file", "verb": "v", "target": "t", "counterparty": "c", "parameters": {"p": 1},
@@ -123,7 +127,7 @@ const (
 
 func TestEverySingleEditIsJudgedAlike(t *testing.T) {
 	mandates, actions := formats(t)
-	for text, f := range map[string]format{fullMandate: mandates, fullWrit1: mandates, fullAction: actions} {
+	for text, f := range map[string]format{fullMandate: mandates, fullWrit1: mandates, fullBudgets: mandates, fullAction: actions} {
 		f.accepts(t, "the full document", []byte(text))
 		var doc any
 		if err := json.Unmarshal([]byte(text), &doc); err != nil {

@@ -71,7 +71,7 @@ func (x *Index) AppendLiteral(dst []int32, c *Command) []int32 {
 // AppendLoose appends, in order and once each, the phrases that c meets as a restriction. They include the literal ones.
 func (x *Index) AppendLoose(dst []int32, c *Command) []int32 {
 	start, whole := len(dst), map[*node]bool{}
-	for _, words := range slices.Concat([][]Word{c.Words}, c.wrapped, c.hidden) {
+	for _, words := range c.everything() {
 		if len(words) == 0 {
 			continue
 		}

@@ -51,6 +51,8 @@ type Command struct {
 	hidden  [][]Word // what else it may run: see hidden.go
 
 	startsShell bool
+	repeats     bool        // see Repeats
+	scripts     [][]Command // each reading of a script that it gives to a shell
 }
 
 // File is a file that a line redirects from or to.
@@ -63,6 +65,8 @@ type File struct {
 type Line struct {
 	Commands []Command
 	Files    []File
+	// Repeated has the files that may be opened more than once, as in a loop.
+	Repeated map[File]bool
 }
 
 // Parse splits a command line that runs in the directory cwd, which may be empty. Its errors quote nothing.
@@ -88,7 +92,7 @@ func parse(line, cwd string, found *findings) (Line, error) {
 	if err != nil {
 		return Line{}, err
 	}
-	return Line{Commands: s.commands, Files: files}, nil
+	return Line{Commands: s.commands, Files: files, Repeated: s.repeated}, nil
 }
 
 // findings are shared by a line and the scripts within it.
@@ -96,6 +100,7 @@ type findings struct {
 	basic            bool // see ParseBasic
 	err              error
 	redirections     []redirection
+	repeated         map[File]bool
 	parts, bytesRead int
 	movesDirectory   bool // the line may change its directory
 	movesHome        bool // the line may change $HOME
@@ -124,6 +129,7 @@ type script struct {
 type place struct {
 	wrappers  int
 	elsewhere bool // a wrapper may have changed the directory or $HOME
+	repeats   bool // in a loop or a function, or behind a wrapper such as xargs
 	bashOnly  bool // within bash -c
 	alsoPOSIX bool // directly within sh -c, whose script is read a second time, as POSIX
 }

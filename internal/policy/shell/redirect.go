@@ -19,7 +19,7 @@ var (
 // redirection is a file whose path is as it was written.
 type redirection struct {
 	File
-	home, elsewhere bool
+	home, elsewhere, repeats bool
 }
 
 func (s *script) redirect(r *syntax.Redirect) {
@@ -77,7 +77,7 @@ func (s *script) open(word *syntax.Word, write bool) {
 	case strings.HasPrefix(arg.Text, "/dev/tcp/") || strings.HasPrefix(arg.Text, "/dev/udp/"):
 		s.fail(errSocket)
 	case arg.Text != "/dev/null":
-		s.redirections = append(s.redirections, redirection{File{arg.Text, write}, isHome(arg.shape), s.elsewhere})
+		s.redirections = append(s.redirections, redirection{File{arg.Text, write}, isHome(arg.shape), s.elsewhere, s.repeats})
 	}
 }
 
@@ -104,11 +104,21 @@ func (f *findings) files(cwd string) ([]File, error) {
 		default:
 			r.Path = cwd + "/" + r.Path
 		}
-		add(File{tidy(r.Path), r.Write})
+		r.Path = tidy(r.Path)
+		add(r.File)
+		if r.repeats {
+			if f.repeated == nil {
+				f.repeated = map[File]bool{}
+			}
+			f.repeated[r.File] = true
+		}
 	}
 	if slices.ContainsFunc(files, reopensDescriptor) {
 		for _, file := range slices.Clone(files) {
 			add(File{file.Path, true})
+			if f.repeated != nil { // The descriptor may be what is repeated.
+				f.repeated[File{file.Path, true}] = true
+			}
 		}
 	}
 	return files, nil

@@ -61,11 +61,13 @@ func (s *script) command(command syntax.Command) {
 			s.statements(node.Then)
 		}
 	case *syntax.WhileClause:
-		s.statements(node.Cond)
-		s.statements(node.Do)
+		s.repeatedly(func() {
+			s.statements(node.Cond)
+			s.statements(node.Do)
+		})
 	case *syntax.ForClause:
 		s.loop(node.Loop)
-		s.statements(node.Do)
+		s.repeatedly(func() { s.statements(node.Do) })
 	case *syntax.CaseClause:
 		s.expansions(node.Word)
 		for _, item := range node.Items {
@@ -74,7 +76,7 @@ func (s *script) command(command syntax.Command) {
 		}
 	case *syntax.FuncDecl:
 		s.assigns("")
-		s.statement(node.Body)
+		s.repeatedly(func() { s.statement(node.Body) })
 	case *syntax.TimeClause:
 		at := len(s.commands)
 		s.statement(node.Stmt)
@@ -105,7 +107,7 @@ func (s *script) loop(loop syntax.Loop) {
 		s.assigns(node.Name.Value)
 		s.expansions(node.Items...)
 	case *syntax.CStyleLoop:
-		s.arithmetic(node, node.Init, node.Cond, node.Post)
+		s.repeatedly(func() { s.arithmetic(node, node.Init, node.Cond, node.Post) })
 	default:
 		s.fail(errUnsupported)
 	}
@@ -230,13 +232,14 @@ func (s *script) add(args []argument, assigns bool) {
 	}
 	s.movesHome = s.movesHome || assigns
 	at := len(s.commands)
-	s.commands = append(s.commands, Command{Words: wordsOf(args), Assigns: assigns, Text: textOf(args)})
+	s.commands = append(s.commands, Command{Words: wordsOf(args), Assigns: assigns, Text: textOf(args), repeats: s.repeats})
 	if len(args) == 0 {
 		return
 	}
 	u := unwrapper{script: s}
 	u.inspect(args, s.place)
 	s.commands[at].wrapped, s.commands[at].hidden, s.commands[at].startsShell = u.found, u.hidden, u.startsShell
+	s.commands[at].repeats, s.commands[at].scripts = s.repeats || u.runsAgain, u.scripts
 	for i, arg := range args {
 		if !s.basic && arg.dollarQuoted && isPrintable(arg.Text) { // dash keeps the $ of $'a'
 			s.commands[at].Words[i].Unknown = true

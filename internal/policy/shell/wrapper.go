@@ -12,6 +12,8 @@ type unwrapper struct {
 	*script
 	found, hidden [][]Word
 	startsShell   bool
+	runsAgain     bool // something that it runs may run more than once
+	scripts       [][]Command
 }
 
 var shells = strings.Fields("sh bash zsh dash ash ksh")
@@ -32,6 +34,8 @@ func (u *unwrapper) inspect(args []argument, at place) {
 	program, rest := programName(args[0].Text), args[1:]
 	at.wrappers++
 	at.alsoPOSIX = false
+	at.repeats = at.repeats || program == "xargs" || program == "trap" || program == "repeat"
+	u.runsAgain = u.runsAgain || at.repeats
 	u.builtin(program, args)
 	if !u.basic {
 		u.inspectHidden(program, args, at)
@@ -95,7 +99,9 @@ func (u *unwrapper) source(args []argument, at place, language syntax.LangVarian
 		err = errNotPOSIX // dash would not refuse it, but run something else
 	}
 	u.fail(err)
+	u.scripts = append(u.scripts, inner.commands)
 	for _, c := range inner.commands {
+		u.runsAgain = u.runsAgain || c.repeats
 		u.hidden, u.startsShell = append(u.hidden, c.hidden...), u.startsShell || c.startsShell
 		if len(c.Words) > 0 {
 			u.found = append(append(u.found, c.Words), c.wrapped...)
@@ -155,7 +161,7 @@ func isStream(path string) bool {
 // find records the commands of -exec and its kin. Each find has its own primaries that take a value, as in
 // -name -exec -o -exec rm, so every -exec is taken to begin a command, even within another's.
 func (u *unwrapper) find(args []argument, at place) {
-	at.elsewhere = true
+	at.elsewhere, at.repeats = true, true
 	outerEnd := 0
 	for i := 0; i < len(args) && u.err == nil; i++ {
 		begins := slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, args[i].Text)
