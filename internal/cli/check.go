@@ -82,7 +82,8 @@ func (c *checkCmd) offline(ctx context.Context, t *terminal) (none wire.PlainDec
 		printProblems(t.err, fileName(c.Mandate), source, reply.Validation(p, time.Now()).GetProblems())
 	}
 	a := action.Parse(text)
-	return c.located(t, text, wire.DecisionJSON(reply.Decision(p.Decide(a, time.Now()), p.ID(), a))), nil
+	v := p.Decide(a, time.Now()).Uncharged("a file has no totals: ask a server with --mandate-id, or see `writ explain`")
+	return c.located(t, text, wire.DecisionJSON(reply.Decision(v, p.ID(), a))), nil
 }
 
 // located returns a decision, after it has shown a person the line of the action that was refused, if one was.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -60,10 +61,16 @@ func (c *diffCmd) Run(ctx context.Context, t *terminal) error {
 
 func printDiff(w io.Writer, report prove.Report) {
 	for _, c := range report.Changes {
-		line(w, "%s %s: %s -> %s", c.Direction, c.What, c.Before, c.After)
+		if c.Budget == "" {
+			line(w, "%s %s: %s -> %s", c.Direction, c.What, c.Before, c.After)
+		} else {
+			line(w, "%s budget %q: %s", c.Direction, c.Budget, cmp.Or(c.Why, "it holds this action back more"))
+		}
 		line(w, "  old: %s", describeGrounds(c, c.Old))
 		line(w, "  new: %s", describeGrounds(c, c.New))
-		line(w, "  witness: %s", c.Witness)
+		if c.Witness != nil {
+			line(w, "  witness: %s", c.Witness)
+		}
 		if len(c.User) > 0 {
 			line(w, "  user: %s", c.User)
 		}
@@ -110,6 +117,9 @@ func describeGrounds(c prove.Change, g prove.Grounds) string {
 	}
 	if details == nil && c.What == "approval" {
 		details = []string{"1 approver"}
+	}
+	if g.Budget != "" {
+		details = append(details, "the budget is "+g.Budget)
 	}
 	if g.At != nil && (c.What == "validity" || c.Old.At == nil || c.New.At == nil || !c.Old.At.Equal(*c.New.At)) {
 		details = append(details, "asked at "+g.At.Format(time.RFC3339Nano))

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,15 +40,17 @@ func (c *explainCmd) Run(ctx context.Context, t *terminal) error {
 	if err := c.suppose(ctx, t, a); err != nil {
 		return err
 	}
-	e := p.Explain(a, time.Now())
+	e, preview := describe.Explain(p, a, time.Now())
 	if c.JSON {
-		err = t.printJSON(explanationJSON(e))
+		err = t.printJSON(explanationJSON(e, preview))
 	} else {
 		if !p.Valid() {
 			printProblems(t.err, fileName(c.Mandate), source, reply.Validation(p, time.Now()).GetProblems())
 		}
 		printActionFault(t.err, c.Action, text, e.Code)
-		printOutline(t.out, outline.Of(e), describe.Approvers(e.Verdict))
+		o := outline.Of(e)
+		printAnswer(t.out, o, e, preview)
+		printParts(t.out, o)
 	}
 	if err != nil {
 		return err
@@ -70,7 +74,7 @@ func (c *explainCmd) suppose(ctx context.Context, t *terminal, a *action.Action)
 	return nil
 }
 
-func explanationJSON(e decide.Explanation) any {
+func explanationJSON(e decide.Explanation, preview *decide.Answer) any {
 	var rules []approval.Rule
 	if e.Verdict.Outcome == decide.Escalate {
 		rules = approval.Rules(e.Verdict.Approvals)
@@ -78,14 +82,32 @@ func explanationJSON(e decide.Explanation) any {
 	return struct {
 		decide.Explanation
 		Approvals []approval.Rule `json:"approvals,omitempty"`
-	}{e, rules}
+		Preview   *decide.Answer  `json:"preview,omitempty"`
+	}{e, rules, preview}
 }
 
-func printOutline(w io.Writer, o outline.Outline, approvers string) {
+func printAnswer(w io.Writer, o outline.Outline, e decide.Explanation, preview *decide.Answer) {
 	printProse(w, o.Outcome+": ", o.Reason)
-	if approvers != "" {
+	if approvers := describe.Approvers(e.Verdict); approvers != "" {
 		fmt.Fprintf(w, "  It needs %s.\n", approvers)
 	}
+	if preview != nil {
+		line(w, "  Preview would answer %s with the code %s: %s.", preview.Outcome, preview.Code, preview.Reason)
+	}
+	if e.Charges != nil {
+		line(w, "  This is the answer while its budgets are empty. Nothing was charged.")
+	}
+	for _, c := range e.Charges {
+		total := ""
+		for _, name := range slices.Sorted(maps.Keys(c.Per)) {
+			total += fmt.Sprintf(" for %s %.80q", name, c.Per[name])
+		}
+		line(w, "  budget %q%s: takes %s of %s in %s, then %s",
+			c.Budget, total, c.Amount, strings.TrimSpace(c.Max+" "+c.Currency), c.Window, c.Over)
+	}
+}
+
+func printParts(w io.Writer, o outline.Outline) {
 	if len(o.Parts) == 0 {
 		line(w, "  No clause was consulted (code %s).", o.Code)
 	}

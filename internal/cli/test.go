@@ -101,8 +101,12 @@ func (r *testRun) file(ctx context.Context, path string) error {
 		mandatePath = filepath.Join(filepath.Dir(path), mandatePath)
 	}
 	m, err := r.mandate(ctx, mandatePath)
+	if err != nil {
+		return err
+	}
+	play := m.runner.Play(r.now)
 	for i := 0; err == nil && i < len(f.Cases); i++ {
-		r.run(path, m, f.Cases[i])
+		r.run(path, m, play, f.Cases[i])
 		err = ctx.Err()
 	}
 	return err
@@ -119,6 +123,7 @@ func (r *testRun) records(ctx context.Context, path, mandatePath string) error {
 	}
 	defer file.Close()
 	err = errors.New("it has no records")
+	play := m.runner.Play(r.now)
 	for c, problem := range suite.Records(file) {
 		if err = ctx.Err(); err != nil {
 			break
@@ -126,7 +131,7 @@ func (r *testRun) records(ctx context.Context, path, mandatePath string) error {
 		if problem != nil {
 			r.problem(path, problem)
 		} else {
-			r.run(path, m, c)
+			r.run(path, m, play, c)
 		}
 	}
 	return err
@@ -158,8 +163,12 @@ func (r *testRun) mandate(ctx context.Context, path string) (testedMandate, erro
 	return r.mandates[i], nil
 }
 
-func (r *testRun) run(path string, m testedMandate, c suite.Case) {
-	result := m.runner.Run(c, r.now)
+func (r *testRun) run(path string, m testedMandate, play *suite.Play, c suite.Case) {
+	result, problem := play.Run(c)
+	if problem != nil {
+		r.problem(path, problem)
+		return
+	}
 	r.junit.AddResult(path, c, result)
 	if result.Passed {
 		r.passed++

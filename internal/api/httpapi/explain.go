@@ -8,6 +8,7 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/outline"
 	"github.com/writ/writ/internal/service/catalog"
 	"github.com/writ/writ/internal/wire/describe"
@@ -43,10 +44,12 @@ func (api API) explainer() Call {
 				return nil, badRequest("%v", err)
 			}
 		}
-		e := p.Explain(a, time.Now())
+		e, preview := describe.Explain(p, a, time.Now())
 		return struct {
 			outline.Outline
-			Approvers string `json:"approvers,omitempty"`
-		}{outline.Of(e), describe.Approvers(e.Verdict)}, nil
+			Approvers string          `json:"approvers,omitempty"`
+			Charges   []decide.Charge `json:"charges,omitempty"`
+			Preview   *decide.Answer  `json:"preview,omitempty"`
+		}{outline.Of(e), describe.Approvers(e.Verdict), e.Charges, preview}, nil
 	}
 }

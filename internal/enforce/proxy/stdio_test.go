@@ -98,9 +98,9 @@ func TestShadowForwardsAndRecordsCases(t *testing.T) {
 	contains(t, p.ask("["+call(3, "ok")+"]"), "batches")
 	p.end()
 	var outcomes []string
-	runner := suite.NewRunner(policy.Compile([]byte(mandate)))
+	runner := suite.NewRunner(policy.Compile([]byte(mandate))).Play(time.Now())
 	for c, problem := range suite.Records(bytes.NewReader(must(os.ReadFile(path)))) {
-		if problem != nil || !runner.Run(c, time.Now()).Passed {
+		if result, _ := runner.Run(c); problem != nil || !result.Passed {
 			t.Fatalf("%+v fails: %v", c, problem)
 		}
 		outcomes = append(outcomes, c.Want.Outcome)

@@ -28,6 +28,7 @@ const (
 	codeSpelling  = "wrong_spelling"
 	codeDisjoint  = "disjoint_conditions"
 	codeSkippable = "skippable"
+	codeUnused    = "unused_budget"
 )
 
 const (
@@ -161,6 +162,7 @@ func Problems(doc canonjson.Value, m *mandate.Mandate) []mandate.Problem {
 			warn(s.field, codeSkippable, s.message(i))
 		}
 	}
+	l.problems = append(l.problems, unusedBudgets(doc, m)...)
 	slices.SortStableFunc(l.problems, func(a, b mandate.Problem) int { return a.Pos.Compare(b.Pos) })
 	return l.problems
 }

@@ -50,6 +50,7 @@ func analyze(ctx context.Context, m *mandate.Mandate, engine *decide.Index, step
 	if a.shadowed == 0 {
 		a.examineAliases()
 		a.examineHidden()
+		a.examineBudgets()
 	}
 	return a
 }
@@ -108,7 +109,7 @@ func (a *analysis) examine(later *clause) {
 		return
 	}
 	if a.covered.Has(later.number) && !a.decidesAsWritten(later) {
-		a.warn(later, CodeUnreachable, isUnreachable, a.clauses[first])
+		a.warnUnreachable(later, a.clauses[first], overlap)
 	}
 }
 

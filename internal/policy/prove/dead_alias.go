@@ -39,10 +39,10 @@ func (a *analysis) examineAliases() {
 	}
 }
 
-// wideSearch returns Diff's search, with the mandate on both sides.
-func (a *analysis) wideSearch() *comparison {
+// wideSearch returns Diff's search, with the mandate on both sides. It can look up some other clauses too.
+func (a *analysis) wideSearch(others ...*clause) *comparison {
 	clauses := readWideClauses(a.mandate)
-	x := &side{model: newModel(a.mandate, a.engine, clauses, newTrees(clauses))}
+	x := &side{model: newModel(a.mandate, a.engine, clauses, newTrees(slices.Concat(clauses, others)))}
 	return &comparison{
 		prover: prover{ctx: a.ctx, left: adviceBudget}, old: x, new: x, writer: a.writer, enough: 1,
 		lines: map[string][]line{},

@@ -49,7 +49,7 @@ func (a *analysis) examineByTrials(later *clause, looser, overlap set) {
 	if unsettled != nil {
 		a.warn(later, CodeUndecided, isUndecided, unsettled)
 	} else if covered {
-		a.warn(later, CodeUnreachable, isUnreachable, decider)
+		a.warnUnreachable(later, decider, overlap)
 	}
 }
 

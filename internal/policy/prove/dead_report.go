@@ -15,6 +15,7 @@ const (
 	CodeUnreachable = "unreachable"
 	CodeUndecided   = "undecided"
 	CodeBypassed    = "bypassed"
+	CodeWayRound    = "budget_bypassed"
 )
 
 // Each message is given the id and effect of the clause that it is about, and then those of another.

@@ -38,14 +38,17 @@ type Report struct {
 // Change is one action that stands for all that a pair of clauses decides differently.
 type Change struct {
 	Direction string `json:"direction"`
-	// What is "outcome", "approval" or "validity".
+	// What is "outcome", "approval", "validity" or "budget".
 	What   string  `json:"what"`
 	Before string  `json:"before"`
 	After  string  `json:"after"`
 	Old    Grounds `json:"old"`
 	New    Grounds `json:"new"`
-	// Witness is a whole action, as canonical JSON.
-	Witness json.RawMessage `json:"witness"`
+	// Budget is the id of the budget that has changed, and Why says how it is looser.
+	Budget string `json:"budget,omitempty"`
+	Why    string `json:"why,omitempty"`
+	// Witness is a whole action, as canonical JSON. Only a change to a budget may lack one.
+	Witness json.RawMessage `json:"witness,omitempty"`
 	// User has the claims of the user that the witness needs, and Caller the name of its caller, if it needs them.
 	User   json.RawMessage `json:"user,omitempty"`
 	Caller string          `json:"caller,omitempty"`
@@ -57,6 +60,8 @@ type Grounds struct {
 	Clause    string     `json:"clause,omitempty"`
 	Reason    string     `json:"reason"`
 	Approvals []Approval `json:"approvals,omitempty"`
+	// Budget has the terms of the change's budget, if this mandate has it.
+	Budget string `json:"budget,omitempty"`
 	// At is when the mandate was asked, and nil if any time will do.
 	At *time.Time `json:"at,omitempty"`
 }
@@ -106,7 +111,8 @@ func diff(ctx context.Context, before, after Compiled, steps int) Report {
 	}
 	for _, f := range tighter.found {
 		// An action that is looser in one way and tighter in another counts as looser.
-		if loosening(f.after.Verdict, f.before.Verdict) == "" {
+		both := loosening(f.after.Verdict, f.before.Verdict) != "" || looser.lostBudgets(f.after, f.before) != nil
+		if !both && f.action != nil {
 			r.Changes = append(r.Changes, f.change(Tighter, f.after, f.before))
 		}
 	}
@@ -122,6 +128,8 @@ func diff(ctx context.Context, before, after Compiled, steps int) Report {
 type answer struct {
 	decide.Verdict
 	at *time.Time
+	// grant is the verdict if the action goes before approvers.
+	grant decide.Verdict
 }
 
 // finding is an action that is looser after than before.
@@ -129,14 +137,27 @@ type finding struct {
 	what          string
 	action        *action.Action
 	before, after answer
+	// budget is the one that was lost, if that is what is looser.
+	budget *mandate.Budget
+	fate   fate
 }
 
 func (f *finding) change(direction string, before, after answer) Change {
-	return Change{
+	c := Change{
 		Direction: direction, What: f.what, Before: before.Outcome.String(), After: after.Outcome.String(),
-		Old: before.grounds(), New: after.grounds(), Witness: canonjson.Append(nil, f.action.Document),
-		User: json.RawMessage(f.action.User.JSON()), Caller: f.action.Caller,
+		Old: before.grounds(), New: after.grounds(),
 	}
+	if a := f.action; a != nil {
+		c.Witness, c.User, c.Caller = canonjson.Append(nil, a.Document), json.RawMessage(a.User.JSON()), a.Caller
+	}
+	if f.budget != nil {
+		c.Budget, c.Old.Budget, c.New.Budget = f.budget.ID, terms(f.fate.heir), terms(f.budget)
+		if direction == Looser {
+			c.Old.Budget, c.New.Budget = c.New.Budget, c.Old.Budget
+			c.Why = cmp.Or(f.fate.weakened, "this action is not charged to it any more")
+		}
+	}
+	return c
 }
 
 func (a answer) grounds() Grounds {
@@ -157,6 +178,9 @@ func (f *finding) group() [5]string {
 			return a.Clause.ID
 		}
 		return a.Reason
+	}
+	if f.budget != nil {
+		return [5]string{f.what, f.budget.ID, name(f.before), name(f.after)}
 	}
 	if f.what == "validity" {
 		return [5]string{f.before.Code}

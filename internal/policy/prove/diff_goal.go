@@ -7,6 +7,7 @@ import (
 
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/condition"
+	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/decide/clauseset"
 	"github.com/writ/writ/internal/policy/mandate"
 )
@@ -338,16 +339,31 @@ func (s *comparison) steer(c *cell, needs []need, taking, blockers []blocker) bo
 
 // replay asks both engines about an action, and records it if it is looser.
 func (s *comparison) replay(trial *action.Action) bool {
-	s.spend(replayCost + 4*compareCost*len(trial.Target))
-	a := action.Read(s.writer.document(trial))
-	a.User, a.Caller = trial.User, trial.Caller
-	ask := func(x *side, at *time.Time) answer { return answer{x.engine.Decide(a, *cmp.Or(at, &time.Time{})), at} }
-	f := finding{action: a, before: ask(s.old, s.times[0]), after: ask(s.new, s.times[1])}
-	if f.what = loosening(f.before.Verdict, f.after.Verdict); f.what == "" {
-		return false
+	return slices.ContainsFunc(s.readings(trial), func(a *action.Action) bool {
+		f := finding{action: a, before: s.ask(s.old, a, s.times[0]), after: s.ask(s.new, a, s.times[1])}
+		if f.what = loosening(f.before.Verdict, f.after.Verdict); f.what != "" {
+			s.record(f)
+			return true
+		}
+		for _, b := range s.lostBudgets(f.before, f.after) {
+			f.what, f.budget, f.fate = whatBudget, b, s.fates[b]
+			s.record(f)
+		}
+		return f.what != ""
+	})
+}
+
+func (s *comparison) ask(x *side, a *action.Action, at *time.Time) answer {
+	now := *cmp.Or(at, &time.Time{})
+	asked := answer{Verdict: x.engine.Decide(a, now), at: at}
+	if asked.grant = asked.Verdict; s.budgeted && asked.Outcome == decide.Permit {
+		asked.grant = x.engine.DecideGrant(a, now)
 	}
-	if group := f.group(); !s.groups[group] {
+	return asked
+}
+
+func (s *comparison) record(f finding) {
+	if group := f.group(); !s.groups[group] && len(s.found) < maxListed {
 		s.groups[group], s.found = true, append(s.found, f)
 	}
-	return true
 }

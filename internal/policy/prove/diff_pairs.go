@@ -13,7 +13,7 @@ import (
 // side is one of the two mandates of a comparison.
 type side struct {
 	*model
-	// keys are the same for clauses that differ only in their ids and notes, and first has the first clause with each.
+	// keys are the same for clauses that differ only in their ids, notes and budgets. first has the first with each.
 	keys  []string
 	first map[string]int
 	// strict are the clauses that can give less than a plain permit, unless their kind requires a person.
@@ -26,24 +26,29 @@ func newSide(m *model) *side {
 		return c.Effect != mandate.Permit || c.Match.When != nil || c.Approval != nil
 	})
 	for _, c := range m.clauses {
-		match := &c.Match
-		lists := [][]string{
-			match.Verbs, match.Counterparties, match.Agents,
-			match.Targets, match.TargetPrefixes, match.TargetGlobs, match.Commands,
-			{fmt.Sprintf("%d %#v %#v %t", c.Effect, c.Approval, match.MaxAmount, c.expands())},
-		}
-		for i, list := range lists {
-			if len(list) > 1 {
-				lists[i] = slices.Sorted(slices.Values(list))
-			}
-		}
-		key := c.key(match.Kinds, lists...)
+		key := fmt.Sprintf("%d %#v %t ", c.Effect, c.Approval, c.expands()) + c.matchKey()
 		if _, repeated := s.first[key]; !repeated {
 			s.first[key] = c.number
 		}
 		s.keys = append(s.keys, key)
 	}
 	return s
+}
+
+// matchKey is the same for clauses with the same conditions.
+func (c *clause) matchKey() string {
+	match := &c.Match
+	lists := [][]string{
+		match.Verbs, match.Counterparties, match.Agents,
+		match.Targets, match.TargetPrefixes, match.TargetGlobs, match.Commands,
+		{fmt.Sprintf("%#v", match.MaxAmount)},
+	}
+	for i, list := range lists {
+		if len(list) > 1 {
+			lists[i] = slices.Sorted(slices.Values(list))
+		}
+	}
+	return c.key(match.Kinds, lists...)
 }
 
 // copiesIn returns, for each clause, the number of its first copy in another mandate, or else one past them all.
@@ -85,6 +90,10 @@ type comparison struct {
 	wanted  func(*place) bool
 	// steers is set when confirm needs no promise of what a trial meets, so that a when may reshape one.
 	steers bool
+	// budgeted is set when either mandate has budgets. per has the names in their per, and fates the old side's budgets.
+	budgeted bool
+	per      []string
+	fates    map[*mandate.Budget]fate
 
 	found     []finding
 	groups    map[[5]string]bool
@@ -96,6 +105,8 @@ type comparison struct {
 func loosenings(p prover, from, to *side, shared trees) *comparison {
 	s := &comparison{prover: p, new: to, groups: map[[5]string]bool{}, lines: map[string][]line{}}
 	s.confirm, s.steers = s.replay, true
+	s.budgeted = len(from.mandate.Budgets)+len(to.mandate.Budgets) > 0
+	s.per, s.fates = perNames(from.mandate, to.mandate), fates(from.mandate, to.mandate)
 	before, after := windowOf(from.mandate), windowOf(to.mandate)
 	for _, at := range after.beyond(before) {
 		// Outside its window, a mandate is one that denies everything.
@@ -105,7 +116,8 @@ func loosenings(p prover, from, to *side, shared trees) *comparison {
 	if both := before.meet(after); !both.empty() {
 		before, after = both, both
 	}
-	if s.run(from, before.moment(), after.moment(), maxListed); s.spent() {
+	s.run(from, before.moment(), after.moment(), maxListed)
+	if s.budgets(); s.spent() {
 		s.doubts = append(s.doubts, Doubt{Spent: true, Reason: doubtSpent})
 	}
 	s.truncated = s.truncated || s.done()
@@ -119,9 +131,8 @@ func (s *comparison) run(from *side, before, after *time.Time, enough int) {
 	s.inNew, s.inOld = s.old.copiesIn(s.new), s.new.copiesIn(s.old)
 	s.writer = writer{s.unlisted("other", "s"), s.unlisted("agent", "s"), "Shows a change."}
 	version := s.new.mandate.Version
-	for s.kind = range eachKind(^action.Kinds(0)) {
-		s.commands = s.kind == action.Process && version == mandate.Writ1
-		s.versionsDiffer = s.kind == action.Process && version != s.old.mandate.Version
+	for kind := range eachKind(^action.Kinds(0)) {
+		s.enter(kind)
 		for _, c := range s.new.clauses {
 			if c.Effect != mandate.Deny && c.region.kinds.Has(s.kind) && !s.done() {
 				s.letThroughBy(c)
@@ -132,6 +143,12 @@ func (s *comparison) run(from *side, before, after *time.Time, enough int) {
 	if !s.done() && version == mandate.Writ1 && s.old.mandate.Default < s.new.mandate.Default {
 		s.replay(&action.Action{Agent: "agent", Kind: action.Process, Verb: "execute", Target: "#"})
 	}
+}
+
+func (s *comparison) enter(kind action.Kind) {
+	version := s.new.mandate.Version
+	s.kind, s.commands = kind, kind == action.Process && version == mandate.Writ1
+	s.versionsDiffer = kind == action.Process && version != s.old.mandate.Version
 }
 
 func (s *comparison) unlisted(text, suffix string) string {

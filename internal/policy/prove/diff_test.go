@@ -13,7 +13,7 @@ import (
 	"github.com/writ/writ/internal/policy/prove"
 )
 
-// compile reads lines that are either a field of the mandate, or a clause as "effect match [| approval]".
+// compile reads lines that are either a field of the mandate, or a clause as "effect match [| approval] [& budgets]".
 func compile(t testing.TB, lines string) *policy.Policy {
 	t.Helper()
 	p := read(lines)
@@ -24,20 +24,24 @@ func compile(t testing.TB, lines string) *policy.Policy {
 }
 
 func read(lines string) *policy.Policy {
-	fields, clauses := map[string]string{"schema_version": "writ-1", "default": "deny"}, ""
+	fields, clauses := map[string]string{"mandate_id": "m", "schema_version": "writ-1", "default": "deny"}, ""
 	for i, line := range strings.Split(lines, " ; ") {
 		first, rest, _ := strings.Cut(line, " ")
 		if name, isField := strings.CutSuffix(first, ":"); isField {
 			fields[name] = rest
 			continue
 		}
+		rest, budgets, _ := strings.Cut(rest, " & ")
 		match, approval, found := strings.Cut(rest, " | ")
 		if found {
 			approval = ", approval: {" + approval + "}"
 		}
+		if budgets != "" {
+			approval += ", budgets: " + budgets
+		}
 		clauses += fmt.Sprintf("  - {id: c%d, effect: %s, match: {%s}%s}\n", i, first, match, approval)
 	}
-	source := "mandate_id: m\npurpose: Test.\nclauses:\n" + clauses
+	source := "purpose: Test.\nclauses:\n" + clauses
 	for name, value := range fields {
 		source += name + ": " + value + "\n"
 	}

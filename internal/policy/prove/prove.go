@@ -35,7 +35,8 @@
 //
 // A target also has aliases, such as its path from the checkout or a URL without its query (route*.go). Diff follows
 // them all. Problems first leaves them out, and then borrows Diff's search to warn of what they reveal (dead_alias.go).
-// It does the same with the code that a command hides, as pwsh does (dead_hidden.go).
+// It does the same with the code that a command hides, as pwsh does (dead_hidden.go), and with the ways round a
+// budget (dead_budget.go).
 package prove
 
 import "context"

@@ -36,9 +36,9 @@ func TestEachStarterPassesTestsOfEveryClauseUnderAnotherName(t *testing.T) {
 		if !p.Valid() || problems != nil || f.Mandate != name {
 			t.Fatalf("%s: %v, %v", id, p.Report(time.Now()).Reason, problems)
 		}
-		runner := suite.NewRunner(p)
+		runner := suite.NewRunner(p).Play(time.Now())
 		for _, c := range f.Cases {
-			if r := runner.Run(c, time.Now()); !r.Passed {
+			if r, problem := runner.Run(c); problem != nil || !r.Passed {
 				t.Errorf("%s.test.yaml:%d: got %v, want %v", id, c.Line, r.Got, c.Want)
 			}
 		}

@@ -3,7 +3,10 @@ package suite
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/writ/writ/internal/document"
@@ -21,12 +24,16 @@ type File struct {
 }
 
 var (
-	shortFields = slices.Concat(action.OperationFields, []string{"agent", "on_behalf_of", "checkout", "home"})
+	shortFields = slices.Concat(action.OperationFields, []string{"agent", "session", "on_behalf_of", "checkout", "home"})
 	caseFields  = slices.Concat([]string{"name"}, shortFields,
-		[]string{"action", "user", "caller", "now", "outcome", "clause", "code"})
+		[]string{"action", "user", "caller", "now", "advance", "repeat", "approved", "outcome", "clause", "code"})
 )
 
-const maxName = 120
+const (
+	maxName = 120
+	// maxRepeats bounds the sum of a file's repeats.
+	maxRepeats = 100_000
+)
 
 // Parse reads a test file from JSON or YAML in UTF-8. It returns the file, or else its problems,
 // of which each case has at most one.
@@ -37,7 +44,7 @@ func Parse(text []byte) (*File, []*Problem) {
 	}
 	var r document.Reader
 	top := r.Object(document.At(&doc, ""),
-		"mandate", "agent", "on_behalf_of", "checkout", "home", "user", "caller", "now", "cases")
+		"mandate", "agent", "session", "on_behalf_of", "checkout", "home", "user", "caller", "now", "cases")
 	f := &File{Mandate: r.Filled(top.Get("mandate"))}
 	shared := around(&r, document.At(&doc, ""), action.Draft{Agent: "test-agent", Justification: "A test."})
 	now := readTime(&r, top.Get("now"))
@@ -50,13 +57,18 @@ func Parse(text []byte) (*File, []*Problem) {
 		return nil, []*Problem{problemOf(err)}
 	}
 	var problems []*Problem
+	repeats := 0
 	for _, item := range r.List(cases) {
 		var r document.Reader
 		fields := r.Object(item, caseFields...)
 		who := everyone.within(&r, item)
 		whole, own := caseAction(&r, item, shared, who), readTime(&r, fields.Get("now"))
+		advance, repeat := readAdvance(&r, fields.Get("advance")), readRepeat(&r, fields.Get("repeat"), maxRepeats-repeats)
+		if repeats += repeat; own != nil && advance > 0 {
+			r.Fail(fields.Get("advance"), "moves the time: give it or `now`, not both")
+		}
 		c, problem := readCase(&r, item, whole, who)
-		c.Now = cmp.Or(own, now)
+		c.Now, c.Start, c.Advance, c.Repeat = own, now, advance, repeat
 		if f.Cases = append(f.Cases, c); problem != nil {
 			problems = append(problems, problem)
 		}
@@ -87,6 +99,30 @@ func readTime(r *document.Reader, n document.Node) *time.Time {
 		r.Fail(n, "must be an RFC 3339 time with an offset, such as 2030-01-01T00:00:00Z")
 	}
 	return &t
+}
+
+// span takes no more than 99,999 hours or 9,999 days, so that the sum fits a Duration.
+var span = regexp.MustCompile(`^(?:(\d{1,4})d)?((?:\d{1,5}h)?(?:\d{1,6}m)?(?:\d{1,8}s)?)$`)
+
+func readAdvance(r *document.Reader, n document.Node) (d time.Duration) {
+	if parts := span.FindStringSubmatch(n.Text); parts != nil && n.Kind == canonjson.String {
+		days, _ := strconv.Atoi(parts[1]) // Either part may be empty, which is 0.
+		d, _ = time.ParseDuration(parts[2])
+		d += time.Duration(days) * 24 * time.Hour
+	}
+	if n.Given() && d <= 0 {
+		r.Fail(n, "must be a length of time, such as 1s, 90m, 23h59m or 7d")
+	}
+	return d
+}
+
+func readRepeat(r *document.Reader, n document.Node, left int) int {
+	times, _ := strconv.Atoi(n.Text)
+	if n.Given() && (n.Kind != canonjson.Number || times < 1 || times > left) {
+		r.Fail(n, fmt.Sprintf("must be a whole number from 1, and a file's may add up to %d", maxRepeats))
+		return 0
+	}
+	return times
 }
 
 // caseAction returns a case's whole action, or builds one around its operation's fields.
@@ -141,6 +177,7 @@ func (who askers) within(r *document.Reader, n document.Node) askers {
 func around(r *document.Reader, n document.Node, d action.Draft) action.Draft {
 	fields := n.Fields()
 	d.Agent = cmp.Or(r.Optional(fields.Get("agent")), d.Agent)
+	d.Session = cmp.Or(r.Optional(fields.Get("session")), d.Session)
 	d.OnBehalfOf = cmp.Or(r.Optional(fields.Get("on_behalf_of")), d.OnBehalfOf)
 	d.Checkout = cmp.Or(r.Optional(fields.Get("checkout")), d.Checkout)
 	d.Home = cmp.Or(r.Optional(fields.Get("home")), d.Home)
@@ -169,8 +206,12 @@ func readCase(r *document.Reader, n document.Node, doc canonjson.Value, who aske
 	if want.Clause == "" && outcome == decide.Permit {
 		r.Missing(clause, "only a clause can permit")
 	}
+	approved := fields.Get("approved").Given() && r.Bool(fields.Get("approved"))
+	if approved && outcome == decide.Permit {
+		r.Fail(fields.Get("approved"), "is for a case that escalates: a permit is charged without it")
+	}
 	name := caseName(r.Optional(fields.Get("name")), a)
-	return Case{Name: name, Line: int(n.Pos.Line), Action: a, Want: want}, problemOf(r.Err())
+	return Case{Name: name, Line: int(n.Pos.Line), Action: a, Approved: approved, Want: want}, problemOf(r.Err())
 }
 
 // caseName is what reports call a case. They end up in build logs, so it never holds a secret.

@@ -21,7 +21,7 @@ import (
 // Write it with a json.Encoder.
 type Record struct {
 	Name string `json:"name"`
-	// Time is for people. A record is decided at the time of the run.
+	// Time bears only on totals. The mandate is asked at the time of the run.
 	Time   time.Time       `json:"time"`
 	Action json.RawMessage `json:"action"`
 	// Outcome is permit, deny, escalate or error. Clause is empty when no clause decided.
@@ -65,11 +65,13 @@ func parseRecord(line []byte) (Case, *Problem) {
 	}
 	var r document.Reader
 	record := document.At(&doc, "")
-	fields := r.Object(record, "name", "time", "action", "user", "caller", "outcome", "clause", "code")
+	fields := r.Object(record, "name", "time", "action", "user", "caller", "approved", "outcome", "clause", "code")
 	whole := fields.Get("action")
 	if !whole.Given() {
 		r.Missing(whole, "")
 	}
-	readTime(&r, fields.Get("time"))
-	return readCase(&r, record, *whole.Value, askers{}.within(&r, record))
+	seen := readTime(&r, fields.Get("time"))
+	c, problem := readCase(&r, record, *whole.Value, askers{}.within(&r, record))
+	c.Seen = seen
+	return c, problem
 }

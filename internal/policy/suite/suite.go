@@ -3,7 +3,6 @@
 package suite
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -32,9 +31,15 @@ type Case struct {
 	Name   string
 	Line   int
 	Action *action.Action
-	// Now is nil when the case runs at the present time.
-	Now  *time.Time
-	Want Answer
+	// Now is the case's own time and Start its file's. Seen is a record's, which bears only on totals. Each may be nil.
+	Now, Start, Seen *time.Time
+	// Advance is how long after the case before it this one comes.
+	Advance time.Duration
+	// Repeat is how many times it is asked, where 0 is once.
+	Repeat int
+	// Approved has an escalation granted, and so charged.
+	Approved bool
+	Want     Answer
 }
 
 // Answer is a verdict as a test compares it: the Reason does not count, and an empty Code stands for any.
@@ -79,22 +84,6 @@ type Runner struct {
 // NewRunner returns a Runner for p, which must be valid.
 func NewRunner(p *policy.Policy) *Runner {
 	return &Runner{policy: p, exercised: map[*mandate.Clause]bool{}}
-}
-
-// Run decides a case at its own time, or else at now.
-func (r *Runner) Run(c Case, now time.Time) Result {
-	v, deciders := r.policy.Deciders(c.Action, *cmp.Or(c.Now, &now))
-	for _, clause := range deciders {
-		r.exercised[clause] = true
-	}
-	result := Result{Got: Answer(v.Answer())}
-	if v.Clause != nil {
-		result.ClauseLine = int(v.Clause.Pos.Line)
-	}
-	want := c.Want
-	want.Code, want.Reason = cmp.Or(want.Code, v.Code), v.Reason
-	result.Passed = result.Got == want
-	return result
 }
 
 // Unexercised lists the clauses that have decided no part of any case, in the mandate's order.

@@ -16,16 +16,22 @@ const head = "mandate: m.yaml\ncases:\n- "
 
 func TestMistakesAreNotDenials(t *testing.T) {
 	for text, want := range map[string]string{
-		head + "{kind: fiel, verb: read, target: /a, outcome: deny}":               "operation.kind must be",
-		head + "{kind: file, verb: read, outcome: deny}":                           "target is missing",
-		head + "{kind: file, verb: read, target: /a, outcome: deny, claus: x}":     "not a known field",
-		head + "{kind: file, verb: read, target: /a, outcome: denied}":             "must be one of",
-		head + "{kind: file, verb: read, target: /a, outcome: deny, clause: null}": "must be text",
-		head + "{kind: file, verb: read, target: /a, outcome: permit}":             "only a clause",
-		head + "{kind: file, verb: read, target: /a, outcome: deny, now: today}":   "RFC 3339",
-		head + "{kind: file, action: {}, outcome: deny}":                           "not both",
-		"mandate: m.yaml\ncases: []":                                               "one or more",
-		"cases: [1]":                                                               "`mandate` is missing",
+		head + "{kind: fiel, verb: read, target: /a, outcome: deny}":                                         "operation.kind must be",
+		head + "{kind: file, verb: read, outcome: deny}":                                                     "target is missing",
+		head + "{kind: file, verb: read, target: /a, outcome: deny, claus: x}":                               "not a known field",
+		head + "{kind: file, verb: read, target: /a, outcome: denied}":                                       "must be one of",
+		head + "{kind: file, verb: read, target: /a, outcome: deny, clause: null}":                           "must be text",
+		head + "{kind: file, verb: read, target: /a, outcome: permit}":                                       "only a clause",
+		head + "{kind: file, verb: read, target: /a, outcome: deny, now: today}":                             "RFC 3339",
+		head + "{kind: file, action: {}, outcome: deny}":                                                     "not both",
+		"mandate: m.yaml\ncases: []":                                                                         "one or more",
+		head + "{kind: file, verb: read, target: /a, outcome: deny, repeat: 0}":                              "whole number",
+		head + "{kind: file, verb: read, target: /a, outcome: deny, repeat: 100001}":                         "add up to",
+		head + "{kind: file, verb: read, target: /a, outcome: deny, advance: -1h}":                           "length of time",
+		head + "{kind: file, verb: read, target: /a, outcome: deny, advance: 60}":                            "length of time",
+		head + "{kind: file, verb: read, target: /a, outcome: permit, clause: a, approved: true}":            "that escalates",
+		head + "{kind: file, verb: read, target: /a, outcome: deny, advance: 1h, now: 2030-01-01T00:00:00Z}": "not both",
+		"cases: [1]": "`mandate` is missing",
 	} {
 		if f, problems := suite.Parse([]byte(text)); f != nil || len(problems) != 1 || !strings.Contains(problems[0].Message, want) {
 			t.Errorf("%s: got %v, want %q", text, problems, want)
@@ -52,7 +58,7 @@ func TestACasePassesOnlyWithItsOutcomeClauseAndCode(t *testing.T) {
 		if problems != nil {
 			t.Fatal(fields, problems)
 		}
-		if r := runner.Run(f.Cases[0], time.Time{}); r.Passed != want {
+		if r, _ := runner.Play(time.Time{}).Run(f.Cases[0]); r.Passed != want {
 			t.Errorf("%s: got %+v", fields, r)
 		}
 	}

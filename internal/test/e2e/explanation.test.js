@@ -49,6 +49,15 @@ for (const [screen, options] of Object.entries(screens)) {
   });
 }
 
+test("a budgeted action gets the answer of an empty budget, and no receipt", async (t) => {
+  const { page, check, action, result } = await open(t);
+  await page.locator("[value=payments]").check();
+  await action.fill((await action.inputValue()).replace(/"840[.0]*"/, '"100"'));
+  assert.equal(await check(), "Permit");
+  assert.match(await result.innerText(), /budgets are empty[^]*supplier for counterparty “supplier-hosting”: takes 100 of 1000 USD in 30d/);
+  assert.ok(await page.locator("#receipt").isHidden());
+});
+
 test("an escalation says who must approve", async (t) => {
   const { page, check, result } = await open(t);
   await page.locator("[value=deploy]").check();

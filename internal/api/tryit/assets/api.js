@@ -14,7 +14,9 @@
  * @typedef {{kind: string, verb: string, target: string, outcome: string, code: string, reason: string,
  *   clauses: ClauseResult[], omitted: number}} Part
  * @typedef {{outcome: string, code: string, reason: string, clause?: string, parts: Part[], approvers?: string,
- *   action_line?: number, action_column?: number}} Outline
+ *   action_line?: number, action_column?: number, charges?: Charge[], preview?: Decision}} Outline
+ * @typedef {{budget: string, per?: Record<string, string>, amount: string, max: string, currency?: string,
+ *   window: string, over: string}} Charge
  * @typedef {{kid: string, x: string, scope: string}} Key
  * @typedef {{id: string, title: string, mandate: string, action: string, user: string}} Template
  * @typedef {{user_json: string, caller: string}} Askers

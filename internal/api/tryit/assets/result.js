@@ -59,7 +59,8 @@ export function showValidation({ valid, expired, clauses, problems, reason }) {
  */
 export function showDecision({ outcome, code, reason, clause, clause_note: note }, outline, { mandate, action }) {
   const { tone, title, meaning } = outcomes.get(outcome) ?? errorOutcome;
-  showVerdict(tone, title, meaning);
+  const supposing = outline?.charges ? " This is the answer while its budgets are empty: nothing was charged or signed." : "";
+  showVerdict(tone, title, meaning + supposing);
 
   const line = outline?.parts.flatMap((part) => part.clauses).find((c) => c.decided && c.id === outline.clause)?.line;
   if (line) mandate.reveal(line);
@@ -82,6 +83,12 @@ export function showDecision({ outcome, code, reason, clause, clause_note: note 
   }
   // The server has spelled out what is hidden in a group's name.
   if (outline?.approvers) fact("It needs", outline.approvers);
+  if (outline?.preview) fact("Preview would refuse", visible(`${outline.preview.code}: ${outline.preview.reason}`));
+  for (const { budget, amount, max, currency, window, per, over } of outline?.charges ?? []) {
+    const total = Object.entries(per ?? {}).map(([name, value]) => ` for ${name} “${value}”`).join("");
+    const terms = `${max}${currency ? ` ${currency}` : ""} in ${window}`;
+    fact("Budget", el("code", "", visible(budget)), visible(`${total}: takes ${amount} of ${terms}, then ${over}`));
+  }
   fact("Code", el("code", "", visible(code)));
   fill(decisionBox, facts);
   decisionBox.hidden = false;

@@ -61,9 +61,11 @@ async function ask(withAction) {
     const validation = await api.validate(text, key);
     // Check takes only a verified user and caller, so for supposed ones the explanation is the whole answer.
     const supposed = withAction && (askers.user_json || askers.caller) ? await api.explain(text, actionText, key, askers) : null;
+    const checked = supposed ?? (withAction ? await api.check(text, actionText, key) : null);
+    const outline = supposed ?? (checked && (await api.explain(text, actionText, key).catch((/** @type {Error} */ error) => error)));
+    // So it is for an action with budgets, which Check denies as a mandate typed here has no totals.
     /** @type {api.Decision | null} */
-    const decision = supposed ?? (withAction ? await api.check(text, actionText, key) : null);
-    const outline = supposed ?? (decision && (await api.explain(text, actionText, key).catch((/** @type {Error} */ error) => error)));
+    const decision = checked?.code === "not_charged" && !(outline instanceof Error) ? outline : checked;
     const shown = decision && { decision, action: actionText, mandateDigest: validation.mandate_digest };
     const findings = shown && decision.receipt && (await verify(decision.receipt, shown, api.keys));
     if (question !== mine) return;

@@ -13,3 +13,13 @@ cases:
      amount: {value: "5000.01", currency: USD}, outcome: deny}
   - {name: 5 EUR to supplier-hosting, kind: transaction, verb: pay, target: invoices/1, counterparty: supplier-hosting,
      amount: {value: "5", currency: EUR}, outcome: deny}
+
+  # Cases are played in order, and what is permitted or approved counts towards the budgets.
+  - {name: five small invoices, repeat: 5, kind: transaction, verb: pay, target: invoices/2, counterparty: supplier-stationery,
+     amount: {value: "200", currency: USD}, outcome: permit, clause: small-invoice}
+  - {name: the sixth escalates, kind: transaction, verb: pay, target: invoices/3, counterparty: supplier-stationery,
+     amount: {value: "1", currency: USD}, outcome: escalate, clause: small-invoice, code: over_budget}
+  - {name: two approved invoices on the next day, advance: 24h, repeat: 2, approved: true, kind: transaction, verb: pay,
+     target: invoices/4, counterparty: stranger, amount: {value: "5000", currency: USD}, outcome: escalate, clause: other-invoice}
+  - {name: nothing more that day, kind: transaction, verb: pay, target: invoices/5, counterparty: supplier-hosting,
+     amount: {value: "1", currency: USD}, outcome: deny, clause: small-invoice, code: over_budget}

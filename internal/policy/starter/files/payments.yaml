@@ -1,11 +1,21 @@
 # Clauses are read from the top, and the first that matches decides.
-schema_version: 0.2-draft
+schema_version: writ-1
 mandate_id: payments
 purpose: Let an agent pay small invoices from known suppliers, and ask before anything larger.
 # A forgotten mandate stops working at this time. Choose an earlier one.
 not_valid_after: 2040-01-01T00:00:00Z
 default: deny
-# A ceiling holds for one payment, not for a total: set a daily limit with your bank as well.
+# max_amount holds for one payment, and a budget for their sum over a rolling window.
+budgets:
+  - id: supplier
+    max_total: {value: "1000.00", currency: USD}
+    window: 30d
+    per: [counterparty]
+    over: escalate
+  - id: daily
+    max_total: {value: "10000.00", currency: USD}
+    window: 24h
+    over: deny   # no approval goes past this one
 # Over 5000, in another currency or without an amount, a payment matches no clause and is denied.
 clauses:
   - id: protect-payees
@@ -19,6 +29,7 @@ clauses:
   - id: small-invoice
     effect: permit
     note: A small invoice from a known supplier needs nobody.
+    budgets: [supplier, daily]
     match:
       kind: [transaction]
       verb: [pay]
@@ -29,6 +40,7 @@ clauses:
   - id: other-invoice
     effect: escalate
     note: A payment over 200 USD, or to another payee, needs a person.
+    budgets: [daily]
     match:
       kind: [transaction]
       verb: [pay]

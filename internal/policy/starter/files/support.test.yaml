@@ -22,3 +22,15 @@ cases:
      amount: {value: "5000.01", currency: USD}, outcome: deny}
   - {name: 5 EUR, kind: transaction, verb: refund, target: orders/7,
      amount: {value: "5", currency: EUR}, outcome: deny}
+
+  # Cases are played in order, and what is permitted or approved counts towards the budgets.
+  - {name: four refunds of one order, repeat: 4, kind: transaction, verb: refund, target: orders/8,
+     amount: {value: "50", currency: USD}, outcome: permit, clause: small-refund}
+  - {name: the fifth escalates, kind: transaction, verb: refund, target: orders/8,
+     amount: {value: "50", currency: USD}, outcome: escalate, clause: small-refund, code: over_budget}
+  - {name: there is room after 30 days, advance: 30d, kind: transaction, verb: refund, target: orders/8,
+     amount: {value: "50", currency: USD}, outcome: permit, clause: small-refund}
+  - {name: three approved refunds, repeat: 3, approved: true, kind: transaction, verb: refund, target: orders/9,
+     amount: {value: "5000", currency: USD}, outcome: escalate, clause: very-large-refund}
+  - {name: nobody can approve a fourth that day, kind: transaction, verb: refund, target: orders/10,
+     amount: {value: "5000", currency: USD}, outcome: deny, clause: very-large-refund, code: over_budget}

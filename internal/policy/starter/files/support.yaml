@@ -5,6 +5,17 @@ purpose: Let a support agent look up customers and make small refunds, and ask b
 # A forgotten mandate stops working at this time. Choose an earlier one.
 not_valid_after: 2040-01-01T00:00:00Z
 default: deny
+# A budget caps a total over a rolling window, across every call and replica.
+budgets:
+  - id: order
+    max_total: {value: "200", currency: USD}
+    window: 30d
+    per: [target]   # one total for each order; use counterparty if your tool names the customer there
+    over: escalate
+  - id: daily
+    max_total: {value: "20000", currency: USD}
+    window: 24h
+    over: deny      # no approval goes past this one
 clauses:
   - id: protect-staff
     effect: deny
@@ -28,9 +39,10 @@ clauses:
       verb: [delete_user]
       target_prefix: [users/]
 
-  # A ceiling holds for one refund, not for a total. Over 5000, or in another currency, it is denied.
+  # max_amount holds for one refund, and the budgets for their sum. Over 5000, or in another currency, it is denied.
   - id: small-refund
     effect: permit
+    budgets: [order, daily]
     match:
       kind: [transaction]
       verb: [refund]
@@ -38,6 +50,7 @@ clauses:
 
   - id: large-refund
     effect: escalate
+    budgets: [order, daily]
     match:
       kind: [transaction]
       verb: [refund]
@@ -47,6 +60,7 @@ clauses:
   - id: very-large-refund
     effect: escalate
     note: A refund over 1,000 USD needs two people from finance.
+    budgets: [order, daily]
     match:
       kind: [transaction]
       verb: [refund]
