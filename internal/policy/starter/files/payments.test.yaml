@@ -19,7 +19,7 @@ cases:
      amount: {value: "200", currency: USD}, outcome: permit, clause: small-invoice}
   - {name: the sixth escalates, kind: transaction, verb: pay, target: invoices/3, counterparty: supplier-stationery,
      amount: {value: "1", currency: USD}, outcome: escalate, clause: small-invoice, code: over_budget}
-  - {name: two approved invoices on the next day, advance: 24h, repeat: 2, approved: true, kind: transaction, verb: pay,
-     target: invoices/4, counterparty: stranger, amount: {value: "5000", currency: USD}, outcome: escalate, clause: other-invoice}
-  - {name: nothing more that day, kind: transaction, verb: pay, target: invoices/5, counterparty: supplier-hosting,
-     amount: {value: "1", currency: USD}, outcome: deny, clause: small-invoice, code: over_budget}
+  - {name: ten payments on the next day, advance: 24h, repeat: 10, kind: transaction, verb: pay, target: invoices/4,
+     counterparty: supplier-hosting, amount: {value: "1", currency: USD}, outcome: permit, clause: small-invoice}
+  - {name: the eleventh escalates, kind: transaction, verb: pay, target: invoices/5, counterparty: supplier-hosting,
+     amount: {value: "1", currency: USD}, outcome: escalate, clause: small-invoice, code: over_budget}

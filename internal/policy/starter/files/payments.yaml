@@ -6,6 +6,7 @@ purpose: Let an agent pay small invoices from known suppliers, and ask before an
 not_valid_after: 2040-01-01T00:00:00Z
 default: deny
 # max_amount holds for one payment, and a budget for their sum over a rolling window.
+# These two limit what is paid with nobody asked. For a limit that no approval goes past, see the support starter.
 budgets:
   - id: supplier
     max_total: {value: "1000.00", currency: USD}
@@ -13,9 +14,9 @@ budgets:
     per: [counterparty]
     over: escalate
   - id: daily
-    max_total: {value: "10000.00", currency: USD}
+    max_count: 10
     window: 24h
-    over: deny   # no approval goes past this one
+    over: escalate
 # Over 5000, in another currency or without an amount, a payment matches no clause and is denied.
 clauses:
   - id: protect-payees
@@ -40,7 +41,6 @@ clauses:
   - id: other-invoice
     effect: escalate
     note: A payment over 200 USD, or to another payee, needs a person.
-    budgets: [daily]
     match:
       kind: [transaction]
       verb: [pay]
