@@ -49,7 +49,7 @@ func (c *explainCmd) Run(ctx context.Context, t *terminal) error {
 		}
 		printActionFault(t.err, c.Action, text, e.Code)
 		o := outline.Of(e)
-		printAnswer(t.out, o, e, preview)
+		printAnswer(t.out, o, describe.Approvers(e.Verdict), preview)
 		printParts(t.out, o)
 	}
 	if err != nil {
@@ -86,21 +86,21 @@ func explanationJSON(e decide.Explanation, preview *decide.Answer) any {
 	}{e, rules, preview}
 }
 
-func printAnswer(w io.Writer, o outline.Outline, e decide.Explanation, preview *decide.Answer) {
+func printAnswer(w io.Writer, o outline.Outline, approvers string, preview *decide.Answer) {
 	printProse(w, o.Outcome+": ", o.Reason)
-	if approvers := describe.Approvers(e.Verdict); approvers != "" {
+	if approvers != "" {
 		fmt.Fprintf(w, "  It needs %s.\n", approvers)
 	}
 	if preview != nil {
 		line(w, "  Preview would answer %s with the code %s: %s.", preview.Outcome, preview.Code, preview.Reason)
 	}
-	if e.Charges != nil {
+	if o.Charges != nil {
 		line(w, "  This is the answer while its budgets are empty. Nothing was charged.")
 	}
-	for _, c := range e.Charges {
+	for _, c := range o.Charges {
 		total := ""
 		for _, name := range slices.Sorted(maps.Keys(c.Per)) {
-			total += fmt.Sprintf(" for %s %.80q", name, c.Per[name])
+			total += fmt.Sprintf(" for %s %q", name, c.Per[name])
 		}
 		line(w, "  budget %q%s: takes %s of %s in %s, then %s",
 			c.Budget, total, c.Amount, strings.TrimSpace(c.Max+" "+c.Currency), c.Window, c.Over)

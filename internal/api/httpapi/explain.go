@@ -47,9 +47,8 @@ func (api API) explainer() Call {
 		e, preview := describe.Explain(p, a, time.Now())
 		return struct {
 			outline.Outline
-			Approvers string          `json:"approvers,omitempty"`
-			Charges   []decide.Charge `json:"charges,omitempty"`
-			Preview   *decide.Answer  `json:"preview,omitempty"`
-		}{outline.Of(e), describe.Approvers(e.Verdict), e.Charges, preview}, nil
+			Approvers string         `json:"approvers,omitempty"`
+			Preview   *decide.Answer `json:"preview,omitempty"`
+		}{outline.Of(e), describe.Approvers(e.Verdict), preview}, nil
 	}
 }

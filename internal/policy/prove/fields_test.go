@@ -34,8 +34,8 @@ var fieldCases = map[string][2]string{
 	"Match.When":                denials("when: %q", "parameters.n < 9", "parameters.n < 5"),
 }
 
-// labels are the fields that have no bearing on any decision.
-var labels = []string{"ID", "Note", "Pos"}
+// labels are the fields that have no bearing on which clause decides. TestDiffOfBudgets covers Budgets.
+var labels = []string{"ID", "Note", "Pos", "Budgets"}
 
 func denials(format, wider, narrower string) [2]string {
 	format = "deny kind: [file, process], " + format

@@ -1,11 +1,15 @@
 package prove_test
 
 import (
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/writ/writ/internal/budget"
 	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/prove"
 )
 
@@ -135,5 +139,71 @@ func TestWaysRoundABudget(t *testing.T) {
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s:\ngot %v, want %q", c.mandate, got, c.want)
 		}
+	}
+}
+
+// randomBudgeted returns clauses from a small vocabulary, about half of them with a budget.
+func randomBudgeted(r *rand.Rand, n int) (clauses []string) {
+	pick := func(options ...string) string { return options[r.IntN(len(options))] }
+	for range n {
+		effect := pick("permit", "permit", "escalate", "deny")
+		clause := effect + " kind: [file]" + pick("", ", verb: [a]", ", verb: [a, b]") + pick("", "", ", counterparty: [x]") +
+			pick("", ", target_prefix: [/w/]", ", target_prefix: [/w/a/]") + pick("", "", ", max_amount: {value: '5', currency: USD}")
+		if effect != "deny" {
+			clause += pick("", "", " & [b]", " & [c]", " & [b, c]")
+		}
+		clauses = append(clauses, clause)
+	}
+	return clauses
+}
+
+func TestNoActionLosesABudgetUnlessDiffSaysSo(t *testing.T) {
+	const budgets = "budgets: [{id: b, max_count: 3, window: 1h}, {id: c, max_count: 9, window: 1h, per: [counterparty]}] ; "
+	var actions []*action.Action
+	for i := range 3 * 3 * 5 * 2 {
+		d := action.Draft{
+			Agent: "z", Justification: "A test.", Kind: "file", Verb: []string{"a", "b", "c"}[i%3],
+			Counterparty: []string{"", "x", "X"}[i/3%3], Target: []string{"/v", "/w/1", "/W/1", "/w/a/1", "/w/A/1"}[i/9%5],
+		}
+		if i >= 45 {
+			d.Amount = &action.DraftAmount{Value: "5", Currency: "USD"}
+		}
+		actions = append(actions, action.Read(d.Document()))
+	}
+	loses := func(was, is decide.Verdict) bool {
+		return (is.Outcome == decide.Permit || is.Outcome == decide.Escalate) && slices.ContainsFunc(was.Charges, func(c budget.Charge) bool {
+			return !slices.ContainsFunc(is.Charges, func(other budget.Charge) bool { return other.Budget.ID == c.Budget.ID })
+		})
+	}
+	r, results := rand.New(rand.NewPCG(1, 2)), map[string]int{}
+	for range 600 {
+		clauses := randomBudgeted(r, 3)
+		edited, at := slices.Clone(clauses), r.IntN(3)
+		switch r.IntN(3) {
+		case 0:
+			edited = slices.Replace(edited, at, at+1, randomBudgeted(r, r.IntN(2))...)
+		case 1:
+			edited = slices.Insert(edited, at, randomBudgeted(r, 1)...)
+		default:
+			edited[at], edited[(at+1)%3] = edited[(at+1)%3], edited[at]
+		}
+		before, after := read(budgets+strings.Join(clauses, " ; ")), read(budgets+strings.Join(edited, " ; "))
+		if !before.Valid() || !after.Valid() {
+			continue
+		}
+		result := compare(t, before, after).Result
+		if results[result]++; result != prove.NotLooser {
+			continue
+		}
+		for _, a := range actions {
+			was, is := before.Decide(a, time.Time{}), after.Decide(a, time.Time{})
+			if loses(was, is) || was.Outcome == decide.Error && (is.Outcome == decide.Permit || is.Outcome == decide.Escalate) ||
+				loses(before.DecideGrant(a, time.Time{}), after.DecideGrant(a, time.Time{})) {
+				t.Fatalf("%q\n%q\nis looser for %+v", clauses, edited, a)
+			}
+		}
+	}
+	if t.Log(results); results[prove.NotLooser] < 100 || results[prove.Undecided] > 5 {
+		t.Errorf("too few pairs are proved: %v", results)
 	}
 }
