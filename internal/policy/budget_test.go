@@ -7,9 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/writ/writ/internal/document"
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/policy/outline"
 )
 
@@ -298,4 +300,54 @@ func TestAPermitAboveABudgetExemptsOnlyWhatItNames(t *testing.T) {
 			t.Errorf("%s: got %s", line, got)
 		}
 	}
+}
+
+func TestAClauseWithBudgetsWeighsMore(t *testing.T) {
+	weight := func(field string) int {
+		doc, err := document.Parse([]byte("match: {target_glob: [a, b, c]}\n" + field + ": [a]"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return mandate.Weight(&doc)
+	}
+	if with, without := weight("budgets"), weight("other"); with != 2*without {
+		t.Errorf("got %d with budgets, and %d without", with, without)
+	}
+}
+
+func TestAClauseWithNoBudgetAllocatesNoMore(t *testing.T) {
+	a := ask("file", "/w/a", "")
+	allocations := func(top, more string) float64 {
+		p := mustBeValid(t, writ1("default: deny\n"+top, "permit file target_prefix: [/w/]", "permit network"+more))
+		return testing.AllocsPerRun(200, func() { p.Decide(a, now) })
+	}
+	// The race detector's pool drops items at random, which can add one to either.
+	if with, without := allocations(counts, " ++ budgets: [a]"), allocations("", ""); with > without+1 {
+		t.Errorf("got %v beside a budget, and %v without", with, without)
+	}
+}
+
+// A budget only ever adds charges or refuses, and a grant is charged at least what a permit is.
+func FuzzBudgets(z *testing.F) {
+	z.Add("1h30m", "target", "deploy; sudo deploy >/a")
+	z.Add("7d", "parameters.a.b", "watch -n 1 'ls; deploy' | xargs sh -c 'ls >/a'")
+	clauses := []string{"permit process command: [deploy]", "permit file", "permit process command: [ls, xargs]"}
+	free := mustBeValid(z, writ1("default: escalate", clauses...))
+	z.Fuzz(func(t *testing.T, window, name, line string) {
+		p := writ1(f("default: escalate\nbudgets: [{id: a, max_count: 1, window: %q, per: [%q]}]", window, name),
+			clauses[0]+" ++ budgets: [a]", clauses[1]+" ++ budgets: [a]", clauses[2])
+		if !p.Valid() {
+			return
+		}
+		if w := p.Mandate().Budgets[0].Window; w < time.Second || w > mandate.MaxWindow {
+			t.Fatalf("the window is %v", w)
+		}
+		a := ask("process", line, `{"a":{"b":1}}`)
+		v, grant := p.Decide(a, now), p.DecideGrant(a, now)
+		allows := func(v decide.Verdict) bool { return v.Outcome == decide.Permit || v.Outcome == decide.Escalate }
+		if allows(v) && v.Outcome != free.Decide(a, now).Outcome || !allows(v) && (v.Charges != nil || allows(grant)) ||
+			allows(grant) && len(grant.Charges) < len(v.Charges) {
+			t.Errorf("got %s, and for a grant %s", billed(v), billed(grant))
+		}
+	})
 }

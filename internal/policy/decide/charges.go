@@ -124,6 +124,7 @@ func (b *bill) clauses(p *part) (clauses []*mandate.Clause, refused *Verdict) {
 	s, all := b.s, b.mandate.Clauses
 	if p.command != nil {
 		s.folded.commands = b.phrases.AppendRepeated(s.folded.commands, p.command)
+		s.meter.Spend(len(s.folded.commands))
 	}
 	s.candidates = s.candidates[:0]
 	b.budgeted.literal.search(&s.literal, len(all), s)
@@ -183,7 +184,8 @@ func (b *bill) charge(to *mandate.Budget) *Verdict {
 			code, err = CodeTooLarge, errLongValue
 		}
 		if err != nil {
-			return stop(refusal(Error, code, fmt.Sprintf("the budget %q keeps a total for each `%s`, and %v", to.ID, name, err)))
+			reason := fmt.Sprintf("the budget %q keeps a total for each `%s`, and %v", to.ID, name, err)
+			return stop(refusal(Error, code, reason))
 		}
 		charge.Per = append(charge.Per, value)
 		b.s.meter.Spend(len(value) / entriesPerStep)

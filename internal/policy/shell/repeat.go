@@ -8,7 +8,8 @@ import (
 // This file finds what a line may run more than once, which a budget cannot count. It changes no match.
 
 // repeaters run a command again and again. Their options are not read, so that command may begin at any word.
-var repeaters = strings.Fields("chokidar entr env_parallel gxargs hyperfine nodemon parallel retry rush viddy watch watchexec")
+var repeaters = strings.Fields(`chokidar entr env_parallel gxargs hyperfine nodemon parallel retry viddy watch
+	watchexec`)
 
 // maxRepeatedWords is the most words of a repeater that are searched. With more, it may run anything.
 const maxRepeatedWords = 128
@@ -54,8 +55,8 @@ func (x *Index) AppendRepeated(phrases []int32, c *Command) []int32 {
 			if w.Unknown || strings.ContainsAny(w.Text, "$`\\'\"") {
 				pieces = append(pieces, Word{Unknown: true})
 			}
-			for piece := range strings.FieldsFuncSeq(w.Text, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()=", r) }) {
-				pieces = append(pieces, Word{Text: piece, Unknown: strings.Contains(piece, "{")})
+			for piece := range strings.FieldsFuncSeq(w.Text, endsWord) {
+				pieces = append(pieces, Word{Text: piece, Unknown: strings.ContainsAny(piece, "{*?[")})
 			}
 		}
 		// With no command, parallel reads its commands from its input.
@@ -73,6 +74,8 @@ func (x *Index) AppendRepeated(phrases []int32, c *Command) []int32 {
 	slices.Sort(phrases)
 	return slices.Compact(phrases)
 }
+
+func endsWord(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>=", r) }
 
 func mayBeProgram(w Word) bool { return !isOption(w.Text) && !isNumber(w.Text) }
 
