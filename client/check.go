@@ -1,7 +1,9 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 
@@ -45,6 +47,8 @@ type Decision struct {
 	Receipt *writv1.Receipt
 
 	cause error
+	// spent is a pointer, so that a Decision can be compared, and printing one does not show its charge's id.
+	spent *spent
 }
 
 // Permitted reports whether the action may go ahead.
@@ -67,8 +71,15 @@ func (d Decision) Err() error {
 
 // Check decides an action under a mandate that the operator loaded. It verifies that the receipt
 // is signed with an operator key, and is for this action, this mandate and this outcome.
+// A permit has been charged to its clause's budgets, once, however often the client had to send the call.
 func (c *Client) Check(ctx context.Context, mandateID string, a AnyAction) Decision {
-	return c.check(ctx, &writv1.CheckRequest{MandateId: mandateID}, a, Verifier{MandateID: mandateID})
+	return c.CheckAttempt(ctx, mandateID, "", a)
+}
+
+// CheckAttempt is Check for a caller that retries by itself. For 15 minutes, the same action under the same
+// attemptID is not charged again, so an id must stand for one execution. If it is empty, the client makes one.
+func (c *Client) CheckAttempt(ctx context.Context, mandateID, attemptID string, a AnyAction) Decision {
+	return c.check(ctx, &writv1.CheckRequest{MandateId: mandateID, AttemptId: attemptID}, a, Verifier{MandateID: mandateID})
 }
 
 // CheckInline is Check under a mandate given as JSON or YAML. The receipt has to name its digest.
@@ -85,19 +96,25 @@ func (c *Client) check(ctx context.Context, req *writv1.CheckRequest, a AnyActio
 	if fault != nil {
 		return Decision{Outcome: Error, Code: fault.Code, Reason: fault.Reason}
 	}
-	req.ActionJson = sent.text
+	req.ActionJson, req.AttemptId = sent.text, cmp.Or(req.GetAttemptId(), rand.Text())
 	reply, err := c.rpc.Check(ctx, req)
 	if err != nil {
 		return failed(CodeCallFailed, err)
 	}
-	d := decision(reply.GetDecision())
+	return c.verified(ctx, reply.GetDecision(), sent, want)
+}
+
+func (c *Client) verified(ctx context.Context, answer *writv1.Decision, sent parsedAction, want Verifier) (d Decision) {
+	defer func() { d.spent = spentIn(answer) }() // A permit that cannot be used can still be released.
+	d = decision(answer)
 	if d.Outcome == Error {
 		return d
 	}
-	r := reply.GetDecision().GetReceipt()
+	r := answer.GetReceipt()
 	if r == nil {
 		return failed(CodeUnverified, unverified("the server's answer has no receipt"))
 	}
+	var err error
 	if want.Keys, err = c.keysFor(ctx, r.GetKid()); err != nil {
 		return failed(CodeCallFailed, err)
 	}
@@ -117,7 +134,7 @@ func decision(d *writv1.Decision) Decision {
 	case writv1.Outcome_OUTCOME_PERMIT, writv1.Outcome_OUTCOME_DENY, writv1.Outcome_OUTCOME_ESCALATE, writv1.Outcome_OUTCOME_ERROR:
 		return Decision{
 			Outcome: Outcome(wire.Word(d.GetOutcome())), Code: d.GetCode(), Reason: d.GetReason(), MandateID: d.GetMandateRef(),
-			Clause: d.GetClause(), ClauseNote: d.GetClauseNote(), ActionDigest: d.GetActionDigest(),
+			Clause: d.GetClause(), ClauseNote: d.GetClauseNote(), ActionDigest: d.GetActionDigest(), spent: spentIn(d),
 		}
 	default:
 		return failed(CodeUnverified, errors.New("the server's answer has no outcome that this client knows"))

@@ -38,6 +38,7 @@ func ParseSigned(text []byte) (*writv1.Receipt, *writv1.Grant, error) {
 
 var decisionFields = []string{
 	"schema_version", "outcome", "code", "reason", "mandate_ref", "clause", "clause_note", "action_digest", "receipt",
+	"charge_id", "budgets",
 }
 
 func receiptIn(decision canonjson.Value) (canonjson.Value, error) {

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -99,9 +100,22 @@ func (w *watchdog) probe(since time.Time) {
 
 // repeatable are the calls that are made again when silence cut them off. The two phases have their own retries.
 var repeatable = map[string]bool{
-	writv1.DecisionService_Check_FullMethodName:   true,
 	writv1.DecisionService_Preview_FullMethodName: true,
 	writv1.DecisionService_GetKeys_FullMethodName: true,
+}
+
+// checkRetries is small, since a tool waits for them before it learns that a server is down.
+const checkRetries = 3
+
+// attempted reports whether req is a check that is charged once, however often it is sent.
+func attempted(req any) bool {
+	switch r := req.(type) {
+	case *writv1.CheckRequest:
+		return r.GetAttemptId() != ""
+	case *writv1.CheckBatchRequest:
+		return !slices.ContainsFunc(r.GetChecks(), func(item *writv1.CheckItem) bool { return item.GetAttemptId() == "" })
+	}
+	return false
 }
 
 // unary watches each call, and gives it a deadline.
@@ -123,6 +137,14 @@ func (w *watchdog) unary(timeout time.Duration) grpc.UnaryClientInterceptor {
 		defer w.end()
 		drops := w.drops.Load()
 		err := invoke(ctx, method, req, reply, cc, opts...)
+		for n := 0; n < checkRetries && status.Code(err) == codes.Unavailable && attempted(req); n++ {
+			select {
+			case <-ctx.Done():
+				return err
+			case <-time.After(firstPause << n):
+			}
+			err = invoke(ctx, method, req, reply, cc, opts...)
+		}
 		if status.Code(err) == codes.Unavailable && w.drops.Load() != drops && repeatable[method] {
 			return invoke(ctx, method, req, reply, cc, opts...)
 		}

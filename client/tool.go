@@ -42,6 +42,8 @@ type Approved struct {
 	Effects Effects
 	// Grant is the verified grant, for a back end that checks it again.
 	Grant *writv1.Grant
+
+	spent *spent
 }
 
 // Tool does something that cannot be undone, in two phases. It keeps nothing between them,
@@ -100,7 +102,7 @@ func (t *Tool[Args, Result]) Confirm(ctx context.Context, args Args, token strin
 		report.Detail = "not executed: " + err.Error()
 		return result, fmt.Errorf("the grant was not used: %w", err)
 	}
-	result, err = t.execute(ctx, args, Approved{Effects: plan.Effects, Grant: grant})
+	result, err = t.execute(ctx, args, Approved{plan.Effects, grant, &spent{chargeID: reply.GetChargeId()}})
 	report.Succeeded, report.Detail = err == nil, ""
 	if err != nil {
 		report.Detail = err.Error()

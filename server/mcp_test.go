@@ -81,7 +81,7 @@ func TestMCPClientTriesEachStarter(t *testing.T) {
 	}
 	tools := must(session.ListTools(ctx, nil)).Tools
 	for _, tool := range tools {
-		if len(tools) != 2 || !tool.Annotations.ReadOnlyHint || tool.OutputSchema == nil {
+		if len(tools) != 2 || tool.Annotations.ReadOnlyHint == (tool.Name == "check_action") || tool.OutputSchema == nil {
 			t.Errorf("of %d tools, got %+v", len(tools), tool)
 		}
 	}

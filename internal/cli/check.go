@@ -23,6 +23,7 @@ type checkCmd struct {
 	Mandate   string `placeholder:"FILE" help:"A mandate in JSON or YAML. It is decided offline, unless --addr is on the command line."`
 	MandateID string `name:"mandate-id" placeholder:"ID" help:"A mandate that the server has loaded."`
 	Action    string `required:"" placeholder:"FILE" help:"The action, in JSON; - is standard input."`
+	AttemptID string `name:"attempt-id" env:"-" placeholder:"ID" help:"Your id for one execution. For 15 minutes, the same check with it is not charged to a budget again."`
 	JSON      bool   `name:"json" help:"Print the decision as JSON."`
 	remote
 }
@@ -114,7 +115,7 @@ func (c *checkCmd) online(ctx context.Context, t *terminal) (none wire.PlainDeci
 	}
 	defer conn.Close()
 	if c.MandateID != "" {
-		return c.located(t, text, plain(conn.Check(ctx, c.MandateID, client.RawAction(text)))), nil
+		return c.located(t, text, plain(conn.CheckAttempt(ctx, c.MandateID, c.AttemptID, client.RawAction(text)))), nil
 	}
 	source, err := t.readText(ctx, c.Mandate, mandate.MaxBytes)
 	if err != nil {
@@ -126,7 +127,7 @@ func (c *checkCmd) online(ctx context.Context, t *terminal) (none wire.PlainDeci
 func plain(d client.Decision) wire.PlainDecision {
 	p := wire.DecisionJSON(&writv1.Decision{
 		Code: d.Code, Reason: d.Reason, MandateRef: d.MandateID, Clause: d.Clause, ClauseNote: d.ClauseNote,
-		ActionDigest: d.ActionDigest, Receipt: d.Receipt,
+		ActionDigest: d.ActionDigest, Receipt: d.Receipt, ChargeId: d.ChargeID(), Budgets: d.Budgets(),
 	})
 	p.Outcome = string(d.Outcome)
 	if d.Code == client.CodeCallFailed {
@@ -147,6 +148,12 @@ func printDecision(t *terminal, d wire.PlainDecision) {
 	}
 	if !strings.Contains(d.Reason, strings.TrimSpace(d.ClauseNote)) {
 		printProse(t.out, "  note:    ", d.ClauseNote)
+	}
+	for _, u := range d.Budgets {
+		line(t.out, "  budget:  %s: %s before, %s with this, of %s", u.Budget, u.Before, u.After, strings.TrimSpace(u.Max+" "+u.Currency))
+	}
+	if d.ChargeID != "" {
+		line(t.out, "  charge:  %s", d.ChargeID)
 	}
 	if d.Receipt != nil {
 		line(t.out, "  receipt: verified, valid until %s (--json prints it)", d.Receipt.NotAfter)

@@ -32,6 +32,7 @@ type commands struct {
 	Init      initCmd      `cmd:"" help:"Write a starter mandate and its tests."`
 	Validate  validateCmd  `cmd:"" help:"Check mandates for mistakes. Exits 0 valid, 1 invalid, 3 error."`
 	Check     checkCmd     `cmd:"" help:"Decide an action. Exits 0 permit, 1 deny, 2 escalate, 3 error."`
+	Release   releaseCmd   `cmd:"" help:"Give a charge back to its budgets, for work that certainly did not happen."`
 	Explain   explainCmd   `cmd:"" help:"Show how each clause stands to an action. Exits as check does."`
 	Test      testCmd      `cmd:"" help:"Run mandates' tests. Exits 0 passed, 1 failed, 3 error."`
 	Diff      diffCmd      `cmd:"" help:"Compare two mandates. Exits 0 nothing is looser, 1 something is, 2 undecided, 3 error."`

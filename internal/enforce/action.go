@@ -26,6 +26,9 @@ type Call struct {
 	Summary string
 	// Actions come from Build.
 	Actions []client.AnyAction
+	// Alternatives has the index of each action that is another reading of the one before it, such as the
+	// file behind a link. A budget counts them as one.
+	Alternatives map[int]bool
 	// Guesses are what else the call may amount to, such as another reading of a name. They come from
 	// Build too, but need no permit: one counts only if a restriction meets it, or it cannot be decided.
 	Guesses []client.AnyAction

@@ -7,6 +7,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
+	"math/big"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +42,7 @@ func (p *Pending) Error() string {
 // Approved asks for approval of every escalated action of the call, and waits up to wait. Once all
 // are approved, it confirms them, runs do once under the grants, and reports how that went.
 // Otherwise the error is a *Pending, a *client.Refusal or a failure, and do has not run.
+// The grants' charges are given back if do has not run, or returns a NotRunError.
 // An error that wraps client.ErrUnreported may follow a run, as it does for client.Tool.
 func (g *Gate) Approved(ctx context.Context, call Call, answer Answer, wait time.Duration, do func(context.Context) error) error {
 	steps, err := g.ask(ctx, call, answer, wait)
@@ -46,7 +50,17 @@ func (g *Gate) Approved(ctx context.Context, call Call, answer Answer, wait time
 		return err
 	}
 	// The previews bind the user, whose token may have expired during the wait.
-	return g.confirm(client.WithUserToken(ctx, ""), steps, do)
+	ran := false
+	charges, err := g.confirm(client.WithUserToken(ctx, ""), steps, func(ctx context.Context) error {
+		err := do(ctx)
+		_, notRun := errors.AsType[NotRunError](err)
+		ran = !notRun
+		return err
+	})
+	if !ran {
+		err = errors.Join(err, g.release(ctx, charges))
+	}
+	return err
 }
 
 // Granted is Approved for a caller that will not see the tool run. It spends the approvals and
@@ -63,12 +77,35 @@ func (g *Gate) Granted(ctx context.Context, call Call, answer Answer) error {
 type step struct {
 	plan    client.Plan
 	preview *client.Preview
+	thing   int
 }
 
-func (g *Gate) tool(plan client.Plan, do func(context.Context) error) *client.Tool[struct{}, struct{}] {
+// repeats reports whether s is another reading of an earlier step's action, with the same clause, approvers
+// and charges. One grant then serves for both, as two would charge twice. Its effects bind them all.
+func (s step) repeats(earlier step) bool {
+	a, b := s.preview, earlier.preview
+	return s.thing == earlier.thing && len(a.Decision.Budgets()) > 0 &&
+		a.Decision.Clause == b.Decision.Clause && a.Decision.Code == b.Decision.Code &&
+		slices.EqualFunc(a.Needs, b.Needs, func(x, y *writv1.Need) bool { return proto.Equal(x, y) }) &&
+		slices.EqualFunc(a.Decision.Budgets(), b.Decision.Budgets(), func(x, y *writv1.BudgetUse) bool {
+			return x.GetBudget() == y.GetBudget() && maps.Equal(x.GetPer(), y.GetPer()) && added(x) == added(y)
+		})
+}
+
+// added is what an action adds to a total, which does not move with the total.
+func added(u *writv1.BudgetUse) string {
+	before, known := new(big.Rat).SetString(u.GetBefore())
+	after, alsoKnown := new(big.Rat).SetString(u.GetAfter())
+	if !known || !alsoKnown {
+		return u.GetBefore() + " " + u.GetAfter()
+	}
+	return after.Sub(after, before).String()
+}
+
+func (g *Gate) tool(plan client.Plan, do func(context.Context, client.Approved) error) *client.Tool[struct{}, struct{}] {
 	return client.NewTool(g.client, g.mandateID,
 		func(context.Context, struct{}) (client.Plan, error) { return plan, nil },
-		func(ctx context.Context, none struct{}, _ client.Approved) (struct{}, error) { return none, do(ctx) })
+		func(ctx context.Context, none struct{}, a client.Approved) (struct{}, error) { return none, do(ctx, a) })
 }
 
 // ask returns the call's steps if none is pending or rejected.
@@ -80,14 +117,18 @@ func (g *Gate) ask(ctx context.Context, call Call, answer Answer, wait time.Dura
 		return nil, ErrNoServer
 	}
 	end, effects := time.Now().Add(wait), effectsOf(call)
-	steps := make([]step, len(answer.escalated))
-	for i, a := range answer.escalated {
-		plan := client.Plan{Action: a, Effects: effects}
+	var steps []step
+	for _, a := range answer.escalated {
+		plan := client.Plan{Action: a.raw, Effects: effects}
 		preview, err := g.tool(plan, nil).Preview(ctx, struct{}{})
 		if err != nil {
 			return nil, err
 		}
-		steps[i] = step{plan, preview}
+		if s := (step{plan, preview, a.thing}); slices.ContainsFunc(steps, s.repeats) {
+			answer.mixed = true
+		} else {
+			steps = append(steps, s)
+		}
 	}
 	// Every request is in the inbox before any is waited for.
 	err := g.poll(ctx, steps, time.Time{})
@@ -102,31 +143,33 @@ func (g *Gate) ask(ctx context.Context, call Call, answer Answer, wait time.Dura
 
 // decideAgain follows a wait. The mandate may have changed, and Confirm decides only the escalated actions again.
 func (g *Gate) decideAgain(ctx context.Context, call Call, asked Answer) error {
-	now := g.Decide(ctx, call)
+	now := g.decide(ctx, call, true) // Only Confirm charges.
 	expired := status.Code(now.Cause) == codes.Unauthenticated
 	switch {
-	case now.Outcome == client.Permit, covered(now, asked):
+	case covered(now, asked):
 		return nil
 	case expired && !asked.mixed: // Confirm decides every action, and needs no user's token.
 		return nil
+	case now.Outcome == client.Permit:
+		return &client.Refusal{Reason: client.NowDenied, Message: "the mandate's budgets changed during the wait: send the call again"}
 	case expired:
 		return fmt.Errorf("the call is approved, and goes through once if it is sent again with a good token: %w", now.Cause)
 	}
 	return cmp.Or[error](now.Cause, &client.Refusal{Reason: client.NowDenied, Message: now.Reason})
 }
 
-// covered reports whether now escalates, and only actions that were asked about.
+// covered reports whether now refuses nothing, and escalates or would charge only actions that were asked about.
 func covered(now, asked Answer) bool {
 	was := map[string]bool{}
 	for _, a := range asked.escalated {
-		was[string(a)] = true
+		was[string(a.raw)] = true
 	}
 	for _, a := range now.escalated {
-		if !was[string(a)] {
+		if !was[string(a.raw)] {
 			return false
 		}
 	}
-	return now.Outcome == client.Escalate
+	return now.Outcome == client.Escalate || now.Outcome == client.Permit
 }
 
 func (g *Gate) poll(ctx context.Context, steps []step, end time.Time) error {
@@ -165,13 +208,17 @@ func rejection(r *writv1.Request) error {
 }
 
 // confirm nests the steps, so that each grant gets the report of the one execution.
-func (g *Gate) confirm(ctx context.Context, steps []step, do func(context.Context) error) error {
+func (g *Gate) confirm(ctx context.Context, steps []step, do func(context.Context) error) (charges []string, err error) {
 	if len(steps) == 0 {
-		return do(ctx)
+		return nil, do(ctx)
 	}
-	rest := func(ctx context.Context) error { return g.confirm(ctx, steps[1:], do) }
-	_, err := g.tool(steps[0].plan, rest).Confirm(ctx, struct{}{}, steps[0].preview.Token)
-	return err
+	rest := func(ctx context.Context, approved client.Approved) error {
+		later, err := g.confirm(ctx, steps[1:], do)
+		charges = slices.Concat(later, []string{approved.ChargeID()})
+		return err
+	}
+	_, err = g.tool(steps[0].plan, rest).Confirm(ctx, struct{}{}, steps[0].preview.Token)
+	return charges, err
 }
 
 // effectsOf lists the whole call, and binds the approval of each action to all the others.
@@ -200,15 +247,16 @@ func withoutSecret(text string) string {
 }
 
 // Ruled reports whether the mandate says how many must approve an escalated call, or from which
-// group, so that the word of whoever sits at the keyboard is not enough.
+// group, or a grant would charge a budget, so that the word of whoever sits at the keyboard is not enough.
 func (g *Gate) Ruled(ctx context.Context, call Call, answer Answer) (bool, error) {
-	if g.client == nil {
+	if g.client == nil || answer.ruled {
 		return answer.ruled, nil
 	}
 	effects := effectsOf(call)
 	for _, a := range answer.escalated {
-		preview, err := g.tool(client.Plan{Action: a, Effects: effects}, nil).Preview(ctx, struct{}{})
-		if err != nil || len(preview.Needs) != 1 || !proto.Equal(preview.Needs[0], &writv1.Need{Quorum: 1}) {
+		preview, err := g.tool(client.Plan{Action: a.raw, Effects: effects}, nil).Preview(ctx, struct{}{})
+		if err != nil || len(preview.Decision.Budgets()) > 0 ||
+			len(preview.Needs) != 1 || !proto.Equal(preview.Needs[0], &writv1.Need{Quorum: 1}) {
 			return true, err
 		}
 	}

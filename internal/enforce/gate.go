@@ -39,7 +39,7 @@ func Remote(c *client.Client, mandateID string) *Gate { return &Gate{client: c, 
 func Local(p *policy.Policy) *Gate { return &Gate{policy: p} }
 
 // Shadow makes Decide append each action and its answer to record, as a case for "writ test".
-// It leaves out an action that holds a credential, and one that got no answer.
+// It leaves out an action that holds a credential, and one that got no answer. Nothing is charged.
 func (g *Gate) Shadow(record io.Writer) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -60,10 +60,15 @@ type Answer struct {
 	// Unrecorded says why the shadow record could not be written.
 	Unrecorded error
 
-	escalated []client.RawAction
+	// escalated has the actions that need a grant if the call escalates.
+	escalated []part
+	// charges has the ids of what a permit was charged. They must not leave this package.
+	charges []string
+	// budgeted is set when one action's decision lists budgets.
+	budgeted bool
 	// mixed is set when some action of the call did not escalate, so that no Confirm decides it again.
 	mixed bool
-	// ruled is set when a local mandate names who must approve an escalated action.
+	// ruled is set when a local mandate names who must approve an escalated action, or a grant would charge.
 	ruled bool
 }
 
@@ -79,62 +84,112 @@ var strictness = []client.Outcome{client.Permit, client.Escalate, client.Deny, c
 
 func failure(err error) Answer { return Answer{Outcome: client.Error, Reason: err.Error(), Cause: err} }
 
-// Decide answers a call. Any failure is the outcome client.Error.
+// Decide answers a call. Any failure is the outcome client.Error. A permit has been charged to its budgets,
+// unless the gate is a shadow, and no other answer has.
 func (g *Gate) Decide(ctx context.Context, call Call) Answer {
-	if n := len(call.Actions) + len(call.Guesses); len(call.Actions) == 0 || n > MaxActions {
-		return failure(fmt.Errorf("the call comes to %d actions, and must have from 1 to %d", n, MaxActions))
+	g.mu.Lock()
+	shadow := g.record != nil
+	g.mu.Unlock()
+	answer := g.decide(ctx, call, shadow)
+	if answer.Outcome != client.Permit {
+		if err := g.GiveBack(ctx, answer); err != nil {
+			return failure(fmt.Errorf("%s, and %w", answer.Reason, err))
+		}
+		answer.charges = nil
 	}
-	var (
-		strictest, all Answer
-		seen           = map[string]bool{}
-	)
-	for i, a := range slices.Concat(call.Actions, call.Guesses) {
-		raw, built := a.(client.RawAction)
-		if !built {
-			return failure(errors.New("an action did not come from Build"))
-		}
-		if seen[string(raw)] {
-			continue
-		}
-		seen[string(raw)] = true
-		one := g.decide(ctx, raw)
+	return answer
+}
+
+func (g *Gate) decide(ctx context.Context, call Call, shadow bool) Answer {
+	parts, guesses, err := call.parts()
+	if err != nil {
+		return failure(err)
+	}
+	total := len(parts) + len(guesses)
+	// A guess that counts goes with the actions, so that they are not charged in vain.
+	for i, one := range g.answers(ctx, guesses, client.BatchOptions{Shadow: true}) {
 		if one.Cause != nil {
 			return one
 		}
-		if i >= len(call.Actions) && one.unrestricted() {
+		if !one.unrestricted() {
+			parts = append(parts, guesses[i])
+		}
+	}
+	var strictest, all Answer
+	for i, one := range g.answers(ctx, parts, client.BatchOptions{Together: true, Shadow: shadow}) {
+		all.charges = append(all.charges, one.charges...)
+		if one.Cause != nil {
+			strictest = one
 			continue
 		}
-		if err := g.write(call.Summary, raw, one); err != nil {
+		if err := g.write(call.Summary, parts[i].raw, one); err != nil {
 			all.Unrecorded = err
 		}
-		if one.Outcome == client.Escalate {
-			all.escalated, all.ruled = append(all.escalated, raw), all.ruled || one.ruled
+		// Unless the whole call is permitted, only a grant can charge an action.
+		if one.Outcome == client.Escalate || one.budgeted {
+			all.escalated, all.ruled = append(all.escalated, parts[i]), all.ruled || one.ruled || one.budgeted
 		}
-		if slices.Index(strictness, one.Outcome) > slices.Index(strictness, strictest.Outcome) {
+		if one.rank() > strictest.rank() {
 			strictest = one
 		}
 	}
 	strictest.escalated, strictest.ruled, strictest.Unrecorded = all.escalated, all.ruled, all.Unrecorded
-	strictest.mixed = len(all.escalated) < len(seen)
+	strictest.mixed, strictest.charges = len(all.escalated) < total, slices.Compact(all.charges)
 	return strictest
 }
 
-func (g *Gate) decide(ctx context.Context, raw client.RawAction) Answer {
-	if err := context.Cause(ctx); err != nil {
-		return failure(err)
+// rank orders answers by strictness. One that was only left uncharged yields to the answer that caused that.
+func (a Answer) rank() int {
+	rank := 2 * slices.Index(strictness, a.Outcome)
+	if a.Code == decide.CodeNotCharged {
+		rank--
 	}
-	if g.client != nil {
-		d := g.client.Check(ctx, g.mandateID, raw)
-		answer := Answer{Outcome: d.Outcome, Code: d.Code, Reason: d.Reason, Clause: d.Clause}
-		if d.Code == client.CodeCallFailed || d.Code == client.CodeUnverified {
-			answer.Cause = d.Err()
+	return rank
+}
+
+// answers stops after a batch in which a call failed.
+func (g *Gate) answers(ctx context.Context, parts []part, o client.BatchOptions) (answers []Answer) {
+	for len(answers) < len(parts) {
+		if err := context.Cause(ctx); err != nil {
+			return append(answers, failure(err))
 		}
-		if d.Code == action.CodeInvalid && strings.Contains(d.Reason, "workspace") && action.Parse(raw).Fault == nil {
-			return failure(errOldServer)
+		rest := parts[len(answers):]
+		if g.client == nil {
+			answers = append(answers, g.local(rest[0].raw, o.Together))
+			continue
 		}
-		return answer
+		failed := false
+		for i, d := range g.client.CheckBatch(ctx, g.mandateID, batch(rest), o) {
+			one := remote(d, rest[i].raw)
+			answers, failed = append(answers, one), failed || one.Cause != nil
+		}
+		if failed {
+			break
+		}
 	}
+	return answers
+}
+
+func remote(d client.Decision, raw client.RawAction) Answer {
+	answer := Answer{Outcome: d.Outcome, Code: d.Code, Reason: d.Reason, Clause: d.Clause, budgeted: len(d.Budgets()) > 0}
+	if d.Code == client.CodeCallFailed || d.Code == client.CodeUnverified {
+		answer.Cause = d.Err()
+	}
+	if d.Code == action.CodeInvalid && strings.Contains(d.Reason, "workspace") && action.Parse(raw).Fault == nil {
+		return failure(errOldServer)
+	}
+	if id := d.ChargeID(); id != "" {
+		answer.charges = []string{id}
+	}
+	return answer
+}
+
+// local decides by the file. A guess spends nothing until it is known to count.
+func (g *Gate) local(raw client.RawAction, spends bool) Answer {
 	v := g.policy.Decide(action.Parse(raw), time.Now())
+	if spends {
+		v = v.Uncharged("a local file has no totals: have a server load the mandate, and give --mandate-id")
+	}
 	a := v.Answer()
 	return Answer{
 		Outcome: client.Outcome(a.Outcome), Code: a.Code, Reason: a.Reason, Clause: a.Clause,

@@ -1,6 +1,9 @@
 package wire
 
 import (
+	"fmt"
+	"time"
+
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/receipt"
@@ -31,6 +34,21 @@ type PlainDecision struct {
 	ClauseNote    string           `json:"clause_note,omitempty"`
 	ActionDigest  string           `json:"action_digest,omitempty"`
 	Receipt       *receipt.Receipt `json:"receipt,omitempty"`
+	ChargeID      string           `json:"charge_id,omitempty"`
+	Budgets       []PlainBudgetUse `json:"budgets,omitempty"`
+}
+
+// PlainBudgetUse is one total of a PlainDecision.
+type PlainBudgetUse struct {
+	Budget   string            `json:"budget"`
+	Per      map[string]string `json:"per,omitempty"`
+	Before   string            `json:"before"`
+	After    string            `json:"after"`
+	Max      string            `json:"max"`
+	Currency string            `json:"currency,omitempty"`
+	Window   string            `json:"window"`
+	Over     bool              `json:"over"`
+	RoomAt   string            `json:"room_at,omitempty"`
 }
 
 // DecisionJSON gives a decision its plain form.
@@ -38,7 +56,17 @@ func DecisionJSON(d *writv1.Decision) PlainDecision {
 	plain := PlainDecision{
 		SchemaVersion: action.SchemaVersion,
 		Outcome:       Word(d.GetOutcome()), Code: d.GetCode(), Reason: d.GetReason(), MandateRef: d.GetMandateRef(),
-		Clause: d.GetClause(), ClauseNote: d.GetClauseNote(), ActionDigest: d.GetActionDigest(),
+		Clause: d.GetClause(), ClauseNote: d.GetClauseNote(), ActionDigest: d.GetActionDigest(), ChargeID: d.GetChargeId(),
+	}
+	for _, u := range d.GetBudgets() {
+		use := PlainBudgetUse{
+			Budget: u.GetBudget(), Per: u.GetPer(), Before: u.GetBefore(), After: u.GetAfter(), Max: u.GetMax(),
+			Currency: u.GetCurrency(), Window: fmt.Sprintf("%ds", u.GetWindow().GetSeconds()), Over: u.GetOver(),
+		}
+		if u.GetRoomAt() != nil {
+			use.RoomAt = u.GetRoomAt().AsTime().Format(time.RFC3339)
+		}
+		plain.Budgets = append(plain.Budgets, use)
 	}
 	if d.GetReceipt() != nil {
 		plain.Receipt = new(Receipt(d.GetReceipt()))

@@ -14,7 +14,7 @@ import (
 )
 
 type arguments struct {
-	mandateID string
+	mandateID, attemptID string
 	// mandate and action are text, whether they came as a string or nested in the arguments.
 	mandate, action string
 	mandateNested   bool
@@ -45,6 +45,8 @@ func readArguments(text []byte, names ...string) (args arguments, err error) {
 			args.action = string(value)
 		case "mandate_id":
 			err = setText(&args.mandateID, name, value)
+		case "attempt_id":
+			err = setText(&args.attemptID, name, value)
 		case "mandate_text":
 			err = setText(&args.mandate, name, value)
 		case "action_json":

@@ -15,12 +15,26 @@ type Call func(ctx context.Context, who *identity.Principal, args []byte) (any, 
 
 // Check is a Call.
 func (api API) Check(ctx context.Context, who *identity.Principal, text []byte) (any, error) {
-	args, err := readArguments(text, "mandate", "mandate_id", "mandate_text", "action", "action_json", "omit_receipt")
+	return api.check(ctx, who, text, "attempt_id")
+}
+
+// CheckForModel is Check without the two ids by which a model could spend past a budget: it would
+// release a charge, or have one attempt stand for many executions.
+func (api API) CheckForModel(ctx context.Context, who *identity.Principal, text []byte) (any, error) {
+	d, err := api.check(ctx, who, text)
+	d.ChargeID = ""
+	return d, err
+}
+
+func (api API) check(ctx context.Context, who *identity.Principal, text []byte, more ...string) (wire.PlainDecision, error) {
+	names := []string{"mandate", "mandate_id", "mandate_text", "action", "action_json", "omit_receipt"}
+	args, err := readArguments(text, append(names, more...)...)
 	if err != nil {
-		return nil, err
+		return wire.PlainDecision{}, err
 	}
 	resp, err := api.Service.Check(ctx, who, &writv1.CheckRequest{
 		MandateId: args.mandateID, MandateText: args.mandate, ActionJson: args.action, OmitReceipt: args.omitReceipt,
+		AttemptId: args.attemptID,
 	})
 	return wire.DecisionJSON(resp.GetDecision()), err
 }

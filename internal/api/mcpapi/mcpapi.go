@@ -1,5 +1,5 @@
 // Package mcpapi serves Validate and Check as MCP tools, and the starter mandates as resources. It keeps
-// no session. No tool approves or changes anything, since it is a model that calls them.
+// no session. No tool approves anything or frees a budget, since it is a model that calls them.
 package mcpapi
 
 import (
@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"sync/atomic"
 
@@ -24,7 +25,7 @@ import (
 	"github.com/writ/writ/internal/service/admit"
 )
 
-const checkDescription = `Ask whether an action is within a mandate, before you take it. This performs nothing.
+const checkDescription = `Ask whether an action is within a mandate, before you take it. This performs nothing, but a permit counts against any budget that it has, so ask once for each action.
 Give the action, and either mandate_id or the mandate itself. Then do as the outcome says:
 - permit: go ahead. It covers this one action, exactly as you described it. Check again for any other.
 - deny: stop, and tell the user the reason. Try no other route to the same result: do not reword or split the action, use another tool, or change the mandate.
@@ -72,13 +73,22 @@ func Register(mux *httpapi.Routes, api httpapi.API) {
 func addTools(server *mcp.Server, api httpapi.API) {
 	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
 	server.AddTool(&mcp.Tool{
-		Name: "check_action", Title: "Check an action", Description: checkDescription, Annotations: readOnly,
-		InputSchema: openapi.Schema("CheckRequest"), OutputSchema: openapi.Schema("Decision"),
-	}, tool(api, api.Check))
+		Name: "check_action", Title: "Check an action", Description: checkDescription,
+		Annotations: &mcp.ToolAnnotations{DestructiveHint: new(false), OpenWorldHint: new(false)}, // A permit may be charged.
+		InputSchema: schemaWithout("CheckRequest", "attempt_id"), OutputSchema: schemaWithout("Decision", "charge_id"),
+	}, tool(api, api.CheckForModel))
 	server.AddTool(&mcp.Tool{
 		Name: "validate_mandate", Title: "Validate a mandate", Description: validateDescription, Annotations: readOnly,
 		InputSchema: openapi.Schema("ValidateRequest"), OutputSchema: openapi.Schema("Validation"),
 	}, tool(api, api.Validate))
+}
+
+func schemaWithout(name, property string) map[string]any {
+	whole := maps.Clone(openapi.Schema(name))
+	properties := maps.Clone(whole["properties"].(map[string]any))
+	delete(properties, property)
+	whole["properties"] = properties
+	return whole
 }
 
 func tool(api httpapi.API, call httpapi.Call) mcp.ToolHandler {

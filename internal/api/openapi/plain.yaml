@@ -90,6 +90,7 @@ components:
         mandate_text: *mandate_text
         action_json: {type: string, description: "The action as JSON text, for a client that would round large integers."}
         omit_receipt: {type: boolean, description: Leave the decision unsigned.}
+        attempt_id: {type: string, description: "A random id for this one execution. For 15 minutes, a retry with it is not charged again."}
     Decision:
       type: object
       required: [schema_version, outcome, code, reason]
@@ -102,6 +103,23 @@ components:
         clause: {type: string, description: "The deciding clause, if there is one."}
         clause_note: {type: string, description: That clause's note.}
         action_digest: &digest {type: string, pattern: "^[0-9a-f]{64}$"}
+        charge_id: {type: string, description: "Set for a permit that was charged to budgets. Release takes it, so keep it from the model."}
+        budgets:
+          type: array
+          description: The totals that the action was charged to, or would be. Numbers are exact decimals.
+          items:
+            type: object
+            required: [budget, before, after, max, window, over]
+            properties:
+              budget: {type: string, description: The budget's id.}
+              per: {type: object, additionalProperties: {type: string}, description: Which of its totals this is.}
+              before: {type: string, description: The total without the action.}
+              after: {type: string, description: "The total with the action, if it is charged."}
+              max: {type: string}
+              currency: {type: string, description: Absent for a budget that counts actions.}
+              window: {type: string, description: "How far back the total reaches, such as 86400s."}
+              over: {type: boolean, description: Whether after is past max.}
+              room_at: {type: string, format: date-time, description: When a refused action will fit.}
         receipt:
           type: object
           description: Absent for an error.

@@ -26,6 +26,7 @@ type event struct {
 	checkout, home folder
 
 	actions, guesses []client.AnyAction
+	alternatives     map[int]bool
 	guessing         bool
 	size             int
 }
@@ -44,7 +45,7 @@ func (h *Host) read(text []byte) (*event, error) {
 	if name, _ := doc.Get("hook_event_name"); name.Text != h.event {
 		return nil, fmt.Errorf("with --agent %s, hook_event_name must be %s", h.Name, h.event)
 	}
-	e := &event{host: h}
+	e := &event{host: h, alternatives: map[int]bool{}}
 	for name, to := range map[string]*string{"tool_name": &e.tool, "cwd": &e.cwd, "permission_mode": &e.mode} {
 		if *to, err = textIn(doc, name); err != nil {
 			return nil, err
@@ -72,7 +73,7 @@ func (e *event) call() (enforce.Call, error) {
 		err = fmt.Errorf("%s names nothing to act on", e.tool)
 	}
 	summary := fmt.Sprintf("Let %s call %.128s", e.host.Name, e.tool)
-	return enforce.Call{Summary: summary, Actions: e.actions, Guesses: e.guesses}, err
+	return enforce.Call{Summary: summary, Actions: e.actions, Alternatives: e.alternatives, Guesses: e.guesses}, err
 }
 
 func (e *event) add(kind, verb, target string, parameters canonjson.Value) error {
@@ -97,6 +98,13 @@ func (e *event) add(kind, verb, target string, parameters canonjson.Value) error
 		return errTooMany
 	}
 	return nil
+}
+
+// oneThing makes the actions from that index on readings of one thing, which a budget counts once.
+func (e *event) oneThing(first int) {
+	for i := first + 1; i < len(e.actions); i++ {
+		e.alternatives[i] = true
+	}
 }
 
 // guess has the actions that find adds count for restrictions only.

@@ -28,6 +28,7 @@ func file(verb string, names ...string) reader {
 }
 
 func (e *event) path(verb, path, dir string, parameters canonjson.Value) error {
+	defer e.oneThing(len(e.actions))
 	// A host may trim a path before it opens it.
 	if strings.TrimFunc(path, blank) != path {
 		return errors.New("a path begins or ends with a space")
@@ -70,6 +71,7 @@ func search(dirNames []string, patternNames ...string) reader {
 			dirs = append(dirs, cmp.Or(e.cwd, "."))
 		}
 		for i := 0; err == nil && i < len(dirs); i++ {
+			first := len(e.actions)
 			if err = e.path("read", dirs[i], e.cwd, e.input); err != nil {
 				break
 			}
@@ -79,6 +81,7 @@ func search(dirNames []string, patternNames ...string) reader {
 				}
 				return e.guess(func() error { return e.patternItems(pattern, dirs[i]) })
 			})
+			e.oneThing(first)
 		}
 		return err
 	}

@@ -152,12 +152,17 @@ func (e *event) command(line, dir string) error {
 			return err
 		}
 	}
+	first := len(e.actions)
 	if err := e.add("process", "execute", line, parameters); err != nil {
 		return err
 	}
 	// The mandate decides each redirection as written, and answers for a line that does not parse.
 	parsed, _ := shell.Parse(line, filepath.ToSlash(dir))
 	for _, f := range parsed.Files {
+		// Of several files, one behind a link could hide within the line's charge for another.
+		if len(parsed.Files) > 1 {
+			first = len(e.actions)
+		}
 		spellings, err := enforce.Spellings(f.Path, dir)
 		if err != nil {
 			return err
@@ -178,6 +183,7 @@ func (e *event) command(line, dir string) error {
 				return err
 			}
 		}
+		e.oneThing(first)
 	}
 	return nil
 }

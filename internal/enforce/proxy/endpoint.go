@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
 
+	"github.com/writ/writ/internal/enforce/proxy/message"
 	"github.com/writ/writ/internal/platform/loopback"
 )
 
@@ -66,6 +68,14 @@ func (e *Endpoint) do(ctx context.Context, method string, header http.Header, bo
 		header.Set("Authorization", "Bearer "+e.token)
 	}
 	return e.transport.RoundTrip(req)
+}
+
+// outcomeOf is for a request that failed. Only one that found no connection is known not to have arrived.
+func outcomeOf(err error) message.Outcome {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return message.Unsent
+	}
+	return message.Unknown
 }
 
 // encodeHeader writes a name as 2026-07-28 has it: in base64, unless it is plain ASCII.

@@ -77,16 +77,16 @@ func (fs *flights) cancel(key string) {
 }
 
 // answer closes the sent request that a reply is for.
-func (fs *flights) answer(reply message.Reply) {
+func (fs *flights) answer(key string, outcome func() message.Outcome) {
 	fs.mu.Lock()
 	var f *flight
-	if list := fs.byKey[reply.Key]; list != nil && list[0].sent {
+	if list := fs.byKey[key]; list != nil && list[0].sent {
 		f = list[0]
 		fs.remove(f)
 	}
 	fs.mu.Unlock()
 	if f != nil {
-		f.outcome <- reply.Outcome()
+		f.outcome <- outcome()
 		f.cancel(nil)
 	}
 }

@@ -133,7 +133,7 @@ func (r *relay) forward(w http.ResponseWriter, req *http.Request, m *message.Mes
 	resp, err := r.upstream.do(req.Context(), req.Method, header, m.Raw)
 	if err != nil {
 		respond(w, http.StatusBadGateway, m.Error(message.CodeInternal, "no answer from the MCP server: "+err.Error()))
-		return message.Unknown
+		return outcomeOf(err)
 	}
 	defer resp.Body.Close()
 	copyHeaders(w.Header(), resp.Header, responseHeaders)

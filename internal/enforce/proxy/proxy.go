@@ -42,7 +42,7 @@ var summaries = map[string]string{
 	message.GetPrompt:    "Get the prompt %.200s from the MCP server %s",
 }
 
-// judge calls forward at most once. It fails if, and only if, the request was not sent.
+// judge calls forward at most once. It fails if, and only if, the request was not forwarded.
 // The user is the one whose token is in ctx, or empty.
 func (p *Proxy) judge(ctx context.Context, m *message.Message, user string, forward forwarder) error {
 	call, steps, err := p.call(m, user)
@@ -66,24 +66,29 @@ func (p *Proxy) judge(ctx context.Context, m *message.Message, user string, forw
 	default:
 		return errors.New("not run, since it could not be decided: " + answer.Reason)
 	}
-	_, err = forward(false)
+	outcome, err := forward(answer.Charged())
+	if err != nil || outcome == message.Unsent {
+		if kept := p.Gate.GiveBack(ctx, answer); kept != nil {
+			p.Logf("%.100q was not sent, and %v", m.Name, kept)
+		}
+	}
 	return err
 }
 
 func (p *Proxy) call(m *message.Message, user string) (enforce.Call, []step, error) {
-	call := enforce.Call{Summary: fmt.Sprintf(summaries[m.Method], m.Name, p.Name)}
+	call := enforce.Call{Summary: fmt.Sprintf(summaries[m.Method], m.Name, p.Name), Alternatives: map[int]bool{}}
 	steps, err := p.Map.steps(p.Name, m)
 	if err != nil {
 		return call, nil, err
 	}
-	for _, s := range steps {
+	for i, s := range steps {
 		a, err := enforce.Build(enforce.Operation{
 			Agent: p.Agent, OnBehalfOf: user, Kind: s.kind, Verb: s.verb, Target: s.target, Parameters: m.Arguments,
 		})
 		if err != nil {
 			return call, nil, err
 		}
-		call.Actions = append(call.Actions, a)
+		call.Actions, call.Alternatives[i] = append(call.Actions, a), s.alternative
 	}
 	return call, steps, nil
 }
@@ -94,11 +99,11 @@ func (p *Proxy) approved(ctx context.Context, m *message.Message, call enforce.C
 	sent := false
 	err := p.Gate.Approved(ctx, call, answer, p.Wait, func(context.Context) error {
 		if now, err := p.Map.steps(p.Name, m); err != nil || !slices.Equal(now, steps) {
-			return errors.New("not run, since its paths changed while it waited for approval")
+			return enforce.NotRunError{Err: errors.New("not run, since its paths changed while it waited for approval")}
 		}
 		outcome, err := forward(true)
 		if err != nil {
-			return err
+			return enforce.NotRunError{Err: err}
 		}
 		sent = true
 		switch outcome {
@@ -106,11 +111,13 @@ func (p *Proxy) approved(ctx context.Context, m *message.Message, call enforce.C
 			return nil
 		case message.Failed:
 			return errors.New("the MCP server answered with an error")
+		case message.Unsent: // The client has been told.
+			return enforce.NotRunError{Err: errors.New("the MCP server could not be reached")}
 		default:
 			return client.ErrOutcomeUnknown
 		}
 	})
-	if errors.Is(err, client.ErrUnreported) {
+	if errors.Is(err, client.ErrUnreported) || errors.Is(err, enforce.ErrKept) {
 		p.Logf("%.100q: %v", m.Name, err)
 	}
 	if sent {

@@ -168,13 +168,14 @@ func (s *session) send(ctx context.Context, f *flight, m *message.Message) error
 }
 
 func (s *session) deliver(line []byte) {
-	s.flights.answer(message.ReadReply(line))
+	reply := message.ReadReply(line)
+	s.flights.answer(reply.Key, reply.Outcome)
 	s.write(line)
 }
 
-// lost answers a request whose reply will not come. Its outcome stays unknown.
+// lost answers a request whose reply will not come.
 func (s *session) lost(m *message.Message, err error) {
-	s.flights.answer(message.Reply{Key: m.Key})
+	s.flights.answer(m.Key, func() message.Outcome { return outcomeOf(err) })
 	s.reply(m.Error(message.CodeInternal, err.Error()))
 }
 

@@ -31,7 +31,11 @@ var (
 )
 
 // step is an action without what all of a call's actions share.
-type step struct{ kind, verb, target string }
+type step struct {
+	kind, verb, target string
+	// alternative is set for another spelling of the step before it.
+	alternative bool
+}
 
 // rules returns the rules for a message, or nil if it is not under the mandate.
 func (m Map) rules(msg *message.Message) []rule {
@@ -64,6 +68,7 @@ func (m Map) steps(server string, msg *message.Message) ([]step, error) {
 		}
 	}
 	var steps []step
+	seen := map[step]bool{}
 	for _, r := range m.rules(msg) {
 		values, err := r.values(server, msg.Name, arguments)
 		if err != nil {
@@ -74,9 +79,14 @@ func (m Map) steps(server string, msg *message.Message) ([]step, error) {
 			if err != nil {
 				return nil, err
 			}
-			for _, target := range targets {
-				if s := (step{r.kind, r.verb, target}); !slices.Contains(steps, s) {
-					steps = append(steps, s)
+			for _, names := range targets {
+				first := len(steps)
+				for _, target := range names {
+					if s := (step{kind: r.kind, verb: r.verb, target: target}); !seen[s] {
+						seen[s] = true
+						s.alternative = len(steps) > first
+						steps = append(steps, s)
+					}
 				}
 			}
 			if len(steps) > maxActions || len(steps) > maxWork/(len(msg.Arguments)+1) {
@@ -110,11 +120,13 @@ func texts(arguments map[string]jsontext.Value, name string, list bool) ([]strin
 	return values, nil
 }
 
-func (r rule) targets(value string, arguments map[string]jsontext.Value) ([]string, error) {
+// targets returns the spellings of each thing that a value names.
+func (r rule) targets(value string, arguments map[string]jsontext.Value) ([][]string, error) {
 	if r.path == "" {
-		return []string{r.prefix + value}, nil
+		return [][]string{{r.prefix + value}}, nil
 	}
-	targets, err := spellings(value)
+	bases, err := spellings(value)
+	targets := [][]string{slices.Clone(bases)}
 	if err != nil || r.tree == "" {
 		return targets, err
 	}
@@ -123,9 +135,13 @@ func (r rule) targets(value string, arguments map[string]jsontext.Value) ([]stri
 		return nil, err
 	}
 	entries, err := beneath(root[0])
-	for _, base := range slices.Clone(targets) {
-		for _, entry := range entries {
-			targets = append(targets, strings.TrimSuffix(base, "/")+"/"+entry)
+	for _, entry := range entries {
+		if entry != "" { // which is the directory itself
+			targets = append(targets, nil)
+		}
+		names := &targets[len(targets)-1]
+		for _, base := range bases {
+			*names = append(*names, strings.TrimSuffix(base, "/")+"/"+entry)
 		}
 	}
 	return targets, err

@@ -57,6 +57,8 @@ const (
 	Unknown Outcome = iota
 	Succeeded
 	Failed
+	// Unsent is for a request that certainly did not reach the server. No reply has it.
+	Unsent
 )
 
 // Outcome says how the request went.
