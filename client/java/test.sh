@@ -5,27 +5,34 @@ writ=$(realpath "$WRIT_BIN")
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 server=
-trap '[ -z "$server" ] || kill "$server" || true; wait; rm -rf "$work"' EXIT
+trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$work"' EXIT
 cd "$work"
 
 cp -R "$here/example/pom.xml" "$here/example/src" .
 mvn -B -q
 
 mkdir mandates
-cp "$here/../../internal/policy/starter/files/support.yaml" mandates
-caller=$("$writ" principal add tool --data data --role caller --mandate support)
+cp "$here/../../internal/policy/starter/files/support.yaml" "$here/../testdata/refunds.yaml" mandates
+caller=$("$writ" principal add tool --data data --role caller --mandate support --mandate refunds)
 approver=$("$writ" principal add on-call --data data --role approver --mandate support)
 auditor=$("$writ" principal add review --data data --role auditor)
-: >server.log
-WRIT_HTTP_ADDR=127.0.0.1:0 "$writ" serve --data data --mandates mandates --grpc-addr 127.0.0.1:0 >/dev/null 2>server.log &
-server=$!
-for _ in $(seq 300); do
-  WRIT_ADDR=$(sed -n '/"msg":"listening"/s/.*"grpc":"\([^"]*\)".*/\1/p' server.log)
-  [ -z "$WRIT_ADDR" ] || break
-  sleep 0.1
-done
-[ -n "$WRIT_ADDR" ] || { echo "The server did not start:"; cat server.log; exit 1; }
-export WRIT_ADDR
+
+# serve LOG starts a server, and sets server and WRIT_ADDR.
+serve() {
+  : >"$1"
+  WRIT_HTTP_ADDR=127.0.0.1:0 "$writ" serve --data data --mandates mandates --grpc-addr 127.0.0.1:0 >/dev/null 2>"$1" &
+  server=$!
+  for _ in $(seq 300); do
+    WRIT_ADDR=$(sed -n '/"msg":"listening"/s/.*"grpc":"\([^"]*\)".*/\1/p' "$1")
+    [ -z "$WRIT_ADDR" ] || break
+    sleep 0.1
+  done
+  [ -n "$WRIT_ADDR" ] || { echo "The server did not start:"; cat "$1"; exit 1; }
+  export WRIT_ADDR
+}
+serve replica.log
+replica=$WRIT_ADDR
+serve server.log
 
 # run KEY USER ANSWER runs the example, answers its request if it makes one, and leaves what it said in out.
 run() {
@@ -45,6 +52,13 @@ expect() {
   echo "ok   $1"
 }
 untouched=("Users left: 2" "exit 1")
+
+refund() { WRIT_KEY=$caller java -cp 'target/classes:target/dependency/*' example.Refund "$@" 2>&1; }
+refund unknown/1 >out
+expect "an unpaid refund is given back" "Not paid"
+{ WRIT_ADDR=$replica refund orders/{1..10} & refund orders/{11..20}; wait $!; } | cat >refunds
+echo "$(grep -c ^Refunded refunds) paid, $(grep -c over_budget refunds) over" | cat - refunds >out
+expect "twenty refunds over two replicas permit four" "4 paid, 16 over" "daily at 200 of 200"
 
 run "$caller" users/42 approve
 expect "an approval deletes" "Found Test Customer" "Deleted users/42, approved by on-call" "Users left: 1" "exit 0"

@@ -1,5 +1,6 @@
 """A real server, and a relay that damages its replies."""
 
+import copy
 import json
 import os
 import shutil
@@ -28,19 +29,29 @@ def action(verb="get_user", target="users/1", **more):
 
 
 class Server:
+    log = "log"
+
     def __init__(self, home, *flags):
         self.home, self.flags, self.binary = home, flags, os.environ["WRIT_BIN"]
         (home / "mandates").mkdir()
         for name in ("support", "sandbox"):
             shutil.copy(ROOT / f"internal/policy/starter/files/{name}.yaml", home / "mandates")
+        shutil.copy(ROOT / "client/testdata/refunds.yaml", home / "mandates")
         self.key, self.approver_key = self.add("tool", "caller"), self.add("person", "approver")
 
     def add(self, name, role, *flags):
         command = [self.binary, "principal", "add", name, "--role", role, "--data", self.home / "data", *flags]
-        return subprocess.check_output([*command, "--mandate", "support", "--mandate", "sandbox"], text=True).strip()
+        mandates = [f"--mandate={name}" for name in ("support", "sandbox", "refunds")]
+        return subprocess.check_output([*command, *mandates], text=True).strip()
+
+    def replica(self):
+        """Returns a second server on the same store."""
+        other = copy.copy(self)
+        other.log = "replica.log"
+        return other
 
     def __enter__(self):
-        log = self.home / "log"
+        log = self.home / self.log
         with log.open("w") as stderr:
             self.process = subprocess.Popen(
                 [

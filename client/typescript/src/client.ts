@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+
 import { type MessageInitShape, toJson } from "@bufbuild/protobuf";
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import { type Client as Stub, createClient, type Transport } from "@connectrpc/connect";
@@ -31,6 +33,14 @@ export interface UserCallOptions extends CallOptions {
   userToken?: string;
 }
 
+export interface CheckOptions extends UserCallOptions {
+  /**
+   * For a caller that retries by itself. For 15 minutes, the same action under the same id is not charged to a
+   * budget again, so an id must stand for one execution. Without it, the client makes one.
+   */
+  attemptId?: string;
+}
+
 /** A connection to a server. It connects on first use, and again whenever the connection breaks or goes silent. */
 export class Client {
   /** Sends the key, for use with the generated stubs. Nothing that comes back through it is verified. */
@@ -53,7 +63,7 @@ export class Client {
    * Decides an action under a mandate that the operator loaded. It never rejects: any failure is the
    * outcome "error". A permit counts only with a live receipt for this action and this mandate.
    */
-  check(mandateId: string, action: AnyAction, options?: UserCallOptions): Promise<Decision> {
+  check(mandateId: string, action: AnyAction, options?: CheckOptions): Promise<Decision> {
     // From JavaScript the id may be undefined, which must not read as "any mandate".
     return this.#check({ mandateId }, { mandateId: mandateId ?? "" }, action, options);
   }
@@ -69,7 +79,7 @@ export class Client {
   }
 
   async #check(
-    source: MessageInitShape<typeof CheckRequestSchema>, trust: Omit<VerifierOptions, "keys">, action: AnyAction, options?: UserCallOptions,
+    source: MessageInitShape<typeof CheckRequestSchema>, trust: Omit<VerifierOptions, "keys">, action: AnyAction, options?: CheckOptions,
   ): Promise<Decision> {
     let sent: ReturnType<typeof readAction>;
     try {
@@ -79,7 +89,8 @@ export class Client {
     }
     try {
       const call = { signal: options?.signal, headers: userHeaders(options?.userToken) };
-      const { decision } = await this.#rpc.check({ ...source, actionJson: sent.text }, call);
+      const attemptId = options?.attemptId || randomUUID();
+      const { decision } = await this.#rpc.check({ ...source, actionJson: sent.text, attemptId }, call);
       const outcome = decision && outcomes[decision.outcome];
       if (!outcome) return undecided(decision);
       if (!decision.receipt) throw new Unverified("the server's answer has no receipt");
@@ -117,6 +128,14 @@ export class Client {
     }, signal).catch(rethrow);
     if (!request) throw new Error("the server's answer has no request");
     return request;
+  }
+
+  /**
+   * Gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees
+   * nothing, and with no id there is nothing to release.
+   */
+  async release(chargeId: string | undefined, { signal }: CallOptions = {}): Promise<void> {
+    if (chargeId) await retry(() => this.#rpc.release({ chargeId }, { signal }), signal).catch(rethrow);
   }
 
   /** Drops the connection. An idle one does not keep the process alive. */

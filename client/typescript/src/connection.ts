@@ -2,7 +2,7 @@ import { BlockList, isIPv6 } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ConnectionOptions } from "node:tls";
 
-import { Code, ConnectError, type Transport } from "@connectrpc/connect";
+import { Code, ConnectError, type Interceptor, type Transport } from "@connectrpc/connect";
 import { createGrpcTransport } from "@connectrpc/connect-node";
 
 import { bearer } from "./credentials.js";
@@ -50,7 +50,7 @@ export function connect({ addr, key, keyFile, tls, insecure, timeoutMs = 10_000,
   }
   const baseUrl = serverUrl({ addr, tls, insecure });
   const sessionManager = new WatchedSessions(baseUrl, timeoutMs, { rejectUnauthorized: true, ...tls });
-  const interceptors = [bearer(key, keyFile), sessionManager.repeat];
+  const interceptors = [bearer(key, keyFile), repeatCheck, sessionManager.repeat];
   const transport = createGrpcTransport({ baseUrl, sessionManager, interceptors, defaultTimeoutMs: timeoutMs, readMaxBytes: 64 << 20 });
   return { transport, timeoutMs, close: () => sessionManager.abort() };
 }
@@ -71,6 +71,23 @@ const retries = 5;
 const firstPauseMs = 100;
 /** Connect reports a broken connection as any of these, according to when it broke. */
 const lost = [Code.Unavailable, Code.DeadlineExceeded, Code.Aborted, Code.Canceled, Code.Internal];
+
+/** They are few, since a tool waits for them before it learns that a server is down. */
+const checkRetries = 3;
+
+/** Repeats a check within its deadline, if it has the attempt id that keeps it from being charged twice. */
+const repeatCheck: Interceptor = (next) => async (request) => {
+  const safe = request.method.name === "Check" && "attemptId" in request.message && request.message.attemptId;
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await next(request);
+    } catch (error) {
+      if (!safe || attempt === checkRetries || !lost.includes(ConnectError.from(error).code)) throw error;
+      await sleep(firstPauseMs << attempt, undefined, { signal: request.signal }).catch(() => undefined);
+      if (request.signal.aborted) throw error;
+    }
+  }
+};
 
 /** Repeats a call whose reply may have been lost. The call must be safe to repeat. */
 export async function retry<T>(call: () => Promise<T>, signal?: AbortSignal): Promise<T> {

@@ -1,3 +1,4 @@
+import { type BudgetUse, budgetUses, withCharge } from "./budget.js";
 import { asError, Refusal } from "./errors.js";
 import { type Decision as Message, Outcome } from "./gen/writ/v1/decision_pb.js";
 import type { Receipt } from "./verify.js";
@@ -9,6 +10,8 @@ interface Grounds {
   reason: string;
   clause?: string;
   clauseNote?: string;
+  /** The totals that the action was charged to, or would be. */
+  budgets?: BudgetUse[];
 }
 
 /** The one answer that lets an action go ahead. Its receipt is verified. */
@@ -16,6 +19,8 @@ export interface Permitted extends Grounds {
   permitted: true;
   outcome: "permit";
   receipt: Receipt;
+  /** For Client.release, if the permit was charged to budgets. Keep it from the model. */
+  readonly chargeId?: string;
 }
 
 export interface NotPermitted extends Grounds {
@@ -36,10 +41,10 @@ export const outcomes: Partial<Record<Outcome, Receipt["outcome"]>> = {
 };
 
 /** Takes the outcome and the clause from the receipt, since only that is signed. */
-export function decided({ code, reason, clauseNote }: Message, receipt: Receipt): Decision {
+export function decided({ code, reason, clauseNote, budgets, chargeId }: Message, receipt: Receipt): Decision {
   const { outcome, clause } = receipt;
-  const grounds = { code, reason, clause, clauseNote: clauseNote || undefined, receipt };
-  if (outcome === "permit") return { permitted: true, outcome, ...grounds };
+  const grounds = { code, reason, clause, clauseNote: clauseNote || undefined, budgets: budgetUses(budgets), receipt };
+  if (outcome === "permit") return withCharge<Permitted>({ permitted: true, outcome, ...grounds }, chargeId);
   return { permitted: false, outcome, ...grounds, error: new Refusal(outcome === "deny" ? "DENIED" : "NEEDS_APPROVAL", reason) };
 }
 

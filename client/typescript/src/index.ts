@@ -12,7 +12,8 @@
  */
 
 export { type Action, type AnyAction, type Effects, type Kind, mandateDigest } from "./action.js";
-export { type CallOptions, Client, type Config, type UserCallOptions } from "./client.js";
+export type { BudgetUse } from "./budget.js";
+export { type CallOptions, type CheckOptions, Client, type Config, type UserCallOptions } from "./client.js";
 export type { Decision, NotPermitted, Permitted } from "./decision.js";
 export { ExecutionFailed, type Reason, Refusal, Unverified } from "./errors.js";
 export { State } from "./gen/writ/v1/request_pb.js";

@@ -4,8 +4,8 @@ import type { ConnectionOptions } from "node:tls";
 import { Code, ConnectError, type Interceptor } from "@connectrpc/connect";
 import { Http2SessionManager } from "@connectrpc/connect-node";
 
-/** The calls that are made again when silence cut them off. The two phases have their own retries. */
-const repeatable = ["Check", "Preview", "GetKeys"];
+/** The calls that are made again when silence cut them off. A check and the two phases have their own retries. */
+const repeatable = ["Preview", "GetKeys"];
 /** A connection that has yet to answer may still be looking up a name or shaking hands. */
 const connectMs = 10_000;
 

@@ -5,6 +5,7 @@ import { durationFromMs, timestampDate } from "@bufbuild/protobuf/wkt";
 import { type Client as Stub, createClient } from "@connectrpc/connect";
 
 import { type AnyAction, type Effects, readAction, readEffects } from "./action.js";
+import { type BudgetUse, budgetUses, withCharge } from "./budget.js";
 import type { CallOptions, Client, UserCallOptions } from "./client.js";
 import { retry } from "./connection.js";
 import { userHeaders } from "./credentials.js";
@@ -30,6 +31,8 @@ export interface Approved extends CallOptions {
   effects: Required<Effects>;
   /** The verified grant, for a back end that checks it again. */
   grant: Grant;
+  /** For Client.release, if the grant was charged to budgets. Keep it from the model. */
+  readonly chargeId?: string;
 }
 
 export interface ToolOptions<Args, Result> {
@@ -55,6 +58,8 @@ export interface Preview {
   approvalUrl?: string;
   /** The verified claims of the user whose token came with the call, as JSON. */
   userJson?: string;
+  /** The totals that a grant would charge. */
+  budgets?: BudgetUse[];
   /** The preview as ApprovalService takes it. */
   message: PreviewMessage;
 }
@@ -143,6 +148,7 @@ export class Tool<Args, Result> {
     return {
       text, token: preview.confirmToken, expiresAt: timestampDate(preview.expiresAt),
       approvalUrl: approvalUrl || undefined, userJson: preview.userJson || undefined, message: preview,
+      budgets: budgetUses(decision.budgets),
     };
   }
 
@@ -161,7 +167,7 @@ export class Tool<Args, Result> {
     const headers = userHeaders(userToken);
     const attemptId = randomUUID();
     const preview = { mandateId, actionJson: action.text, effects, confirmToken: token };
-    const { grant: given } = await retry(() => this.#rpc.confirm({ preview, attemptId }, { signal, headers }), signal).catch(rethrow);
+    const { grant: given, chargeId } = await retry(() => this.#rpc.confirm({ preview, attemptId }, { signal, headers }), signal).catch(rethrow);
     if (!given) throw new Unverified("the server's answer has no grant");
 
     // A report takes no signal: an execution that was cancelled is one that the history most needs.
@@ -180,7 +186,7 @@ export class Tool<Args, Result> {
 
     let result: Result;
     try {
-      result = await execute(args, { effects, grant, signal });
+      result = await execute(args, withCharge({ effects, grant, signal }, chargeId));
     } catch (error) {
       // The message stays out of the history, since it could hold a secret.
       throw new ExecutionFailed(error, await report(false, `the tool threw ${String(asError(error).name).slice(0, 100)}`));

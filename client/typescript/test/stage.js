@@ -41,13 +41,18 @@ export async function serveIn(dir, after, ...flags) {
   const mandates = join(dir, "mandates");
   mkdirSync(mandates);
   for (const name of ["sandbox.yaml", "support.yaml"]) copyFileSync(repo(`internal/policy/starter/files/${name}`), join(mandates, name));
+  copyFileSync(repo("client/testdata/refunds.yaml"), join(mandates, "refunds.yaml"));
   const keys = {};
   for (const role of ["caller", "approver"]) {
-    const { stdout } = await run(bin, ["principal", "add", role, "--role", role, "--mandate", "sandbox", "--mandate", "support", "--data", data]);
+    const { stdout } = await run(bin, ["principal", "add", role, "--role", role, "--mandate", "sandbox", "--mandate", "support", "--mandate", "refunds", "--data", data]);
     keys[role] = stdout.trim();
   }
+  return replica({ dir, keys }, after, ...flags);
+}
 
-  const child = spawn(bin, ["serve", "--data", data, "--mandates", mandates, "--grpc-addr", "127.0.0.1:0", ...flags], {
+/** Starts a server on a folder that is set up, which another may be using. */
+export async function replica({ dir, keys }, after, ...flags) {
+  const child = spawn(bin, ["serve", "--data", join(dir, "data"), "--mandates", join(dir, "mandates"), "--grpc-addr", "127.0.0.1:0", ...flags], {
     env: { ...process.env, WRIT_HTTP_ADDR: "127.0.0.1:0" },
     stdio: ["ignore", "ignore", "pipe"],
   });

@@ -1,5 +1,6 @@
 """Checks, and the keys that vouch for their answers."""
 
+import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,9 +10,9 @@ from writ._canonical import Document, canonical, read
 from writ._decision import Decision, unsigned
 from writ._errors import TooLarge, Unreadable, Unverified
 from writ._keys import Key
-from writ._transport import Transport
+from writ._transport import Transport, retry
 from writ._verify import Verifier, verify
-from writ.v1.decision_service_pb2 import CheckRequest, CheckResponse, GetKeysRequest, GetKeysResponse
+from writ.v1.decision_service_pb2 import CheckRequest, CheckResponse, GetKeysRequest, GetKeysResponse, ReleaseRequest
 
 # How many seconds fetched keys are trusted for, and so how long a revoked one can be.
 KEYS_MAX_AGE = 60
@@ -37,11 +38,21 @@ class Checker:
             self._cache = (keys, now)
         return keys
 
+    async def release(self, charge_id: str) -> None:
+        if charge_id:
+            await retry(self.transport, lambda: self.transport.call("Release", ReleaseRequest(charge_id=charge_id)))
+
     async def check(
-        self, action: AnyAction, user_token: str | None, *, mandate_id: str = "", inline: Document | None = None
+        self,
+        action: AnyAction,
+        user_token: str | None,
+        *,
+        mandate_id: str = "",
+        inline: Document | None = None,
+        attempt_id: str | None = None,
     ) -> Decision:
         try:
-            return await self._check(action, user_token, mandate_id, inline)
+            return await self._check(action, user_token, mandate_id, inline, attempt_id or secrets.token_urlsafe())
         except Unreadable as error:
             return Decision("error", "too_large" if isinstance(error, TooLarge) else "unreadable", str(error))
         except Unverified as error:
@@ -50,9 +61,9 @@ class Checker:
             return Decision("error", "call_failed", str(error))
 
     async def _check(
-        self, action: AnyAction, user_token: str | None, mandate_id: str, inline: Document | None
+        self, action: AnyAction, user_token: str | None, mandate_id: str, inline: Document | None, attempt_id: str
     ) -> Decision:
-        request = CheckRequest(mandate_id=mandate_id, action_json=action_json(action))
+        request = CheckRequest(mandate_id=mandate_id, action_json=action_json(action), attempt_id=attempt_id)
         if inline is None:
             want = Verifier((), mandate_id=mandate_id)
         else:

@@ -61,12 +61,23 @@ class Client(_Base):
 
     _transport_type = BlockingTransport
 
-    def check(self, mandate_id: str, action: AnyAction, *, user_token: str | None = None) -> Decision:
+    def check(
+        self, mandate_id: str, action: AnyAction, *, user_token: str | None = None, attempt_id: str | None = None
+    ) -> Decision:
         """Decides an action under a mandate that the operator loaded. A failure is the outcome "error".
 
         With `user_token`, the call is for that user, and the action's `on_behalf_of` must be their name.
+        A permit has been charged to its budgets, once. If you retry by yourself, give an `attempt_id` that
+        stands for one execution: for 15 minutes, the same action under it is not charged again.
         """
-        return finish(self._checker.check(action, user_token, mandate_id=mandate_id))
+        return finish(self._checker.check(action, user_token, mandate_id=mandate_id, attempt_id=attempt_id))
+
+    def release(self, charge_id: str) -> None:
+        """Gives a charge back to its budgets, for work that certainly did not happen.
+
+        Repeating it frees nothing, and an empty id is nothing to release.
+        """
+        finish(self._checker.release(charge_id))
 
     def check_inline(self, mandate: Document, action: AnyAction, *, user_token: str | None = None) -> Decision:
         """Decides an action under a mandate given as a mapping or as JSON. The receipt has to name its digest."""
@@ -103,10 +114,14 @@ class AsyncClient(_Base):
     _transport: AsyncTransport
 
     def check(
-        self, mandate_id: str, action: AnyAction, *, user_token: str | None = None
+        self, mandate_id: str, action: AnyAction, *, user_token: str | None = None, attempt_id: str | None = None
     ) -> Coroutine[Any, Any, Decision]:
         """See Client.check."""
-        return _Undecided(self._checker.check(action, user_token, mandate_id=mandate_id))
+        return _Undecided(self._checker.check(action, user_token, mandate_id=mandate_id, attempt_id=attempt_id))
+
+    async def release(self, charge_id: str) -> None:
+        """See Client.release."""
+        await self._checker.release(charge_id)
 
     def check_inline(
         self, mandate: Document, action: AnyAction, *, user_token: str | None = None

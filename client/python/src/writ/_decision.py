@@ -5,6 +5,7 @@ from typing import Literal, NoReturn
 
 from writ._errors import NoDecision, Refusal, Unverified, WritError
 from writ.v1 import decision_pb2
+from writ.v1.budget_pb2 import BudgetUse
 from writ.v1.receipt_pb2 import Receipt
 
 _OUTCOMES: dict[int, Literal["permit", "deny", "escalate", "error"]] = {
@@ -28,6 +29,10 @@ class Decision:
     action_digest: str = ""
     receipt: Receipt | None = field(default=None, repr=False)
     """The verified receipt. An error has none, and nor has the decision in a Preview."""
+    charge_id: str = field(default="", repr=False)
+    """For `Client.release`, or empty if nothing was charged. Keep it from the model."""
+    budgets: tuple[BudgetUse, ...] = field(default=(), repr=False)
+    """The totals that the action was charged to, or would be."""
 
     @property
     def permitted(self) -> bool:
@@ -61,4 +66,6 @@ def unsigned(sent: decision_pb2.Decision) -> Decision:
         sent.clause,
         sent.clause_note,
         sent.action_digest,
+        charge_id=sent.charge_id,
+        budgets=tuple(sent.budgets),
     )

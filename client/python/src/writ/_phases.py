@@ -53,6 +53,8 @@ class Approved:
 
     effects: Effects
     grant: Grant
+    charge_id: str = field(default="", repr=False)
+    """For `Client.release`, or empty if the grant was charged to no budget. Keep it from the model."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ class Phases:
         reply: service.ConfirmResponse = await retry(
             self.transport, lambda: self.transport.call("Confirm", request, user_token=user_token)
         )
-        attempt = Attempt(request.attempt_id, Approved(plan.effects, reply.grant))
+        attempt = Attempt(request.attempt_id, Approved(plan.effects, reply.grant, reply.charge_id))
         try:
             keys = await retry(self.transport, lambda: self._checker.keys_for(reply.grant.kid))
             want = Verifier(keys, mandate_id=self._mandate_id, grant_only=True)

@@ -32,7 +32,9 @@ _DEFAULT_ADDR = "127.0.0.1:50051"
 _REFUSING = (grpc.StatusCode.FAILED_PRECONDITION, grpc.StatusCode.PERMISSION_DENIED)
 _UNANSWERED = (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED, grpc.StatusCode.UNAVAILABLE)
 # The calls that are made again when silence cut them off. The two phases have their own retries.
-_REPEATABLE = ("Check", "Preview", "GetKeys")
+_REPEATABLE = ("Preview", "GetKeys")
+# The pauses before a Check is sent again. They are few, since a tool waits for them to learn that a server is down.
+_CHECK_PAUSES = (0.1, 0.2, 0.4)
 # A channel that has yet to answer may still be looking up a name or shaking hands.
 _CONNECT_SECONDS = 10
 
@@ -99,6 +101,13 @@ class Transport(ABC):
             await self.sleep(POLL_SECONDS)
         metadata = self.bearer.metadata + user_metadata(user_token)
         with self._watchdog.call():
+            for pause in _CHECK_PAUSES if method == "Check" else ():  # Its attempt_id has it charged once.
+                try:
+                    return await self._call(method, request, metadata, end)
+                except CallFailed as error:
+                    if error.status != grpc.StatusCode.UNAVAILABLE or time.monotonic() + pause >= end:
+                        raise
+                await self.sleep(pause)
             try:
                 return await self._call(method, request, metadata, end)
             except _SilenceError:

@@ -51,7 +51,7 @@ public final class DeleteUser {
   private static final int WAIT_SECONDS = 300;
   private static final int SLICE_SECONDS = 10;
 
-  /** gRPC repeats the very same message, so a lost Confirm keeps its attempt id and gets its grant. */
+  /** gRPC repeats the very same message, so it keeps its attempt id: a Check is charged once, and a Confirm gets its grant. */
   private static final Map<String, ?> RETRIES = Map.of("methodConfig", List.of(Map.of(
       "name", List.of(Map.of("service", DecisionServiceGrpc.SERVICE_NAME)),
       "retryPolicy", Map.of(
@@ -62,7 +62,7 @@ public final class DeleteUser {
   private record Requester(String name, String token) {}
 
   /** Sends a key, or else whatever a file holds at the time of each call, since a workload's token is renewed. */
-  private static final class Bearer extends CallCredentials {
+  static final class Bearer extends CallCredentials {
     private final String file;
     private volatile String key;
 
@@ -176,7 +176,8 @@ public final class DeleteUser {
 
   private User lookUp(String id, Requester requester) throws Refused, StatusException {
     Decision decision = writ(requester)
-        .check(CheckRequest.newBuilder().setMandateId(MANDATE).setAction(action("get_user", id, requester)).build())
+        .check(CheckRequest.newBuilder().setMandateId(MANDATE).setAction(action("get_user", id, requester))
+            .setAttemptId(UUID.randomUUID().toString()).build())
         .getDecision();
     // Test for the permit: a test for the denial would let escalations and errors through.
     if (decision.getOutcome() != Outcome.OUTCOME_PERMIT) {
@@ -252,8 +253,15 @@ public final class DeleteUser {
     }
   }
 
-  public static void main(String[] args) {
+  static ManagedChannel connect() {
     String addr = System.getenv().getOrDefault("WRIT_ADDR", "127.0.0.1:50051");
+    ChannelCredentials transport = addr.matches("(127\\.0\\.0\\.1|localhost|\\[::1]):\\d+")
+        ? InsecureChannelCredentials.create()
+        : TlsChannelCredentials.create();
+    return Grpc.newChannelBuilder(addr, transport).defaultServiceConfig(RETRIES).build();
+  }
+
+  public static void main(String[] args) {
     String key = System.getenv().getOrDefault("WRIT_KEY", "").strip();
     String keyFile = System.getenv().getOrDefault("WRIT_KEY_FILE", "");
     Requester requester = new Requester(
@@ -263,10 +271,7 @@ public final class DeleteUser {
       System.exit(2);
     }
     String id = args[0];
-    ChannelCredentials transport = addr.matches("(127\\.0\\.0\\.1|localhost|\\[::1]):\\d+")
-        ? InsecureChannelCredentials.create()
-        : TlsChannelCredentials.create();
-    ManagedChannel channel = Grpc.newChannelBuilder(addr, transport).defaultServiceConfig(RETRIES).build();
+    ManagedChannel channel = connect();
     DeleteUser tool = new DeleteUser(channel, new Bearer(key, keyFile));
 
     int status = 1;
