@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -43,7 +44,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "server": startServer, "request": request, "confirm": confirm,
 			"replace": replace, "repeat": repeat, "windows": windows, "private": private,
-			"eventually": eventually, "signs": signs,
+			"eventually": eventually, "signs": signs, "capture": capture,
 		},
 	})
 }
@@ -53,6 +54,15 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if status := run(ts, args[1:]...); status != args[0] {
 		ts.Fatalf("exit status %s, want %s", status, args[0])
 	}
+}
+
+// capture NAME PATTERN sets a variable to the pattern's group in the last standard output.
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	found := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if found == nil {
+		ts.Fatalf("no match for %s", args[1])
+	}
+	ts.Setenv(args[0], found[1])
 }
 
 // eventually STATUS ARG... is exits, for a change that the server has yet to take in.

@@ -39,7 +39,7 @@ func TestOnlyACallThatReachesTheServerStaysCharged(t *testing.T) {
 	}
 	endpoint, arrivals := w.recorder(replying)
 	url := w.listen(endpoint)
-	if got := post(url, text, nil); got != reply {
+	if got := post(url, text, nil); got != "200 "+reply {
 		t.Fatal(got)
 	}
 	if got := post(url, text, nil); !strings.Contains(got, "denied") || strings.Contains(got, "chg_") {
