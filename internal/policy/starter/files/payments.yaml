@@ -8,15 +8,8 @@ default: deny
 # max_amount holds for one payment, and a budget for their sum over a rolling window.
 # These two limit what is paid with nobody asked. For a limit that no approval goes past, see the support starter.
 budgets:
-  - id: supplier
-    max_total: {value: "1000.00", currency: USD}
-    window: 30d
-    per: [counterparty]
-    over: escalate
-  - id: daily
-    max_count: 10
-    window: 24h
-    over: escalate
+  - {id: supplier, max_total: {value: "1000.00", currency: USD}, window: 30d, per: [counterparty], over: escalate}
+  - {id: daily, max_count: 10, window: 24h, over: escalate}
 # Over 5000, in another currency or without an amount, a payment matches no clause and is denied.
 clauses:
   - id: protect-payees
@@ -30,13 +23,13 @@ clauses:
   - id: small-invoice
     effect: permit
     note: A small invoice from a known supplier needs nobody.
-    budgets: [supplier, daily]
     match:
       kind: [transaction]
       verb: [pay]
       counterparty: [supplier-hosting, supplier-stationery]
       target_prefix: [invoices/]
       max_amount: {value: "200.00", currency: USD}
+    budgets: [supplier, daily]
 
   - id: other-invoice
     effect: escalate

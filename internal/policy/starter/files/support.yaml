@@ -7,15 +7,10 @@ not_valid_after: 2040-01-01T00:00:00Z
 default: deny
 # A budget caps a total over a rolling window, across every call and replica.
 budgets:
-  - id: order
-    max_total: {value: "200", currency: USD}
-    window: 30d
-    per: [target]   # one total for each order; use counterparty if your tool names the customer there
-    over: escalate
-  - id: daily
-    max_total: {value: "20000", currency: USD}
-    window: 24h
-    over: deny      # no approval goes past this one
+  # One total for each order. Use counterparty if your tool names the customer there.
+  - {id: order, max_total: {value: "200", currency: USD}, window: 30d, per: [target], over: escalate}
+  # No approval goes past this one.
+  - {id: daily, max_total: {value: "20000", currency: USD}, window: 24h, over: deny}
 clauses:
   - id: protect-staff
     effect: deny
@@ -42,27 +37,27 @@ clauses:
   # max_amount holds for one refund, and the budgets for their sum. Over 5000, or in another currency, it is denied.
   - id: small-refund
     effect: permit
-    budgets: [order, daily]
     match:
       kind: [transaction]
       verb: [refund]
       max_amount: {value: "50", currency: USD}
+    budgets: [order, daily]
 
   - id: large-refund
     effect: escalate
-    budgets: [order, daily]
     match:
       kind: [transaction]
       verb: [refund]
       max_amount: {value: "1000", currency: USD}
+    budgets: [order, daily]
 
   # Put approvers in the group with: writ principal add NAME --role approver --mandate support --group finance
   - id: very-large-refund
     effect: escalate
     note: A refund over 1,000 USD needs two people from finance.
-    budgets: [order, daily]
     match:
       kind: [transaction]
       verb: [refund]
       max_amount: {value: "5000", currency: USD}
+    budgets: [order, daily]
     approval: {quorum: 2, group: finance}
