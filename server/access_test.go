@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"testing"
 
 	"google.golang.org/grpc"
@@ -65,6 +66,7 @@ func everyRPCAgainstEveryRole(t *testing.T, r *rig) {
 		"Export":          {"auditor", &writv1.ExportRequest{}, codes.OK},
 		"GetCheckpoint":   {"auditor", &writv1.GetCheckpointRequest{}, codes.OK},
 		"GetServerStatus": {"auditor", &writv1.GetServerStatusRequest{}, codes.OK},
+		"ListTotals":      {"auditor or approver", &writv1.ListTotalsRequest{}, codes.OK},
 		"GetProof":        {"auditor", &writv1.GetProofRequest{}, codes.OK},
 	}
 	keyed := map[string]context.Context{"caller": r.caller, "approver": r.approver, "auditor": r.auditor}
@@ -84,7 +86,7 @@ func everyRPCAgainstEveryRole(t *testing.T, r *rig) {
 				}
 				for who, ctx := range everyone {
 					want := codes.Unauthenticated
-					if c.role == who || c.role == "anyone" {
+					if strings.Contains(c.role, who) || c.role == "anyone" {
 						want = c.code
 					} else if keyed[who] != nil {
 						want = codes.PermissionDenied

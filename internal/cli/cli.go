@@ -41,11 +41,12 @@ type commands struct {
 	Pending   pendingCmd   `cmd:"" help:"List the requests that wait for your answer."`
 	Approve   approveCmd   `cmd:"" help:"Show a request, then approve it."`
 	Reject    rejectCmd    `cmd:"" help:"Show a request, then reject it."`
+	Budgets   budgetsCmd   `cmd:"" help:"List the budgets' totals that are nearest their caps."`
 	Verify    verifyCmd    `cmd:"" help:"Verify a receipt or a grant offline. Exits 0 only for a live, matching permit or grant."`
 	Keys      keysCmd      `cmd:"" help:"Make, rotate, revoke and export the server's keys."`
 	Freeze    freezeCmd    `cmd:"" help:"Deny everything under a mandate or from a caller, or shut an approver out, within five seconds."`
 	Unfreeze  unfreezeCmd  `cmd:"" help:"Lift a freeze."`
-	Erase     eraseCmd     `cmd:"" help:"Erase previews, comments and reports for good. Every proof still holds."`
+	Erase     eraseCmd     `cmd:"" help:"Erase the text of requests and charges for good. Every proof still holds."`
 	Audit     auditCmd     `cmd:"" help:"Export and verify the audit log."`
 	Backup    backupCmd    `cmd:"" help:"Copy the SQLite store while it runs."`
 	Version   versionCmd   `cmd:"" help:"Print the version."`

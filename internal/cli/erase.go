@@ -11,7 +11,7 @@ import (
 )
 
 type eraseCmd struct {
-	IDs    []string `arg:"" optional:"" name:"request-id" help:"The requests to erase."`
+	IDs    []string `arg:"" optional:"" name:"id" help:"The requests and charges to erase."`
 	Before string   `env:"-" placeholder:"TIME" help:"Erase all text older than this: 2026-01-31T09:00:00Z, or a date for its start in UTC."`
 	reasonFlag
 	storeFlags
@@ -19,7 +19,7 @@ type eraseCmd struct {
 
 func (c *eraseCmd) Run(ctx context.Context, t *terminal) error {
 	if (len(c.IDs) == 0) == (c.Before == "") {
-		return errors.New("give either requests' ids or --before")
+		return errors.New("give either the ids of requests and charges, or --before")
 	}
 	by, err := c.operator()
 	if err != nil {
@@ -42,7 +42,7 @@ func (c *eraseCmd) Run(ctx context.Context, t *terminal) error {
 func (c *eraseCmd) erase(ctx context.Context, db *store.Store, by store.Operator) (what string, err error) {
 	if c.Before == "" {
 		ids := slices.Compact(slices.Sorted(slices.Values(c.IDs)))
-		return count(len(ids), "request", "requests"), db.EraseRequests(ctx, ids, by)
+		return requestsAndCharges(ids), db.Erase(ctx, ids, by)
 	}
 	cutoff, err := time.Parse(time.RFC3339, c.Before)
 	if err != nil {
@@ -56,4 +56,16 @@ func (c *eraseCmd) erase(ctx context.Context, db *store.Store, by store.Operator
 	}
 	erased, err := db.EraseBefore(ctx, cutoff, by)
 	return count(erased, "entry", "entries"), err
+}
+
+func requestsAndCharges(ids []string) string {
+	n := len(slices.DeleteFunc(slices.Clone(ids), store.IsChargeID))
+	requests, charges := count(n, "request", "requests"), count(len(ids)-n, "charge", "charges")
+	switch n {
+	case len(ids):
+		return requests
+	case 0:
+		return charges
+	}
+	return requests + " and " + charges
 }

@@ -212,6 +212,9 @@ func (s *Service) decision(
 		d.ChargeId = c.charge.ID
 	}
 	s.monitor.Decided(who, inline, p, d)
+	if c.verdict.Code == decide.CodeOverBudget && !req.GetShadow() {
+		s.monitor.Refused(id, budget.Refusal(c.uses, false))
+	}
 	if d.GetOutcome() == writv1.Outcome_OUTCOME_ERROR || req.GetOmitReceipt() || req.GetShadow() {
 		return d, nil
 	}

@@ -50,6 +50,9 @@ func (s *Service) Confirm(
 	if err == nil {
 		r, err = s.grant(ctx, who, m, attempt)
 	}
+	if over, ok := errors.AsType[*approval.OverBudgetError](err); ok {
+		s.monitor.Refused(over.MandateID, &over.Use)
+	}
 	if err != nil {
 		s.auditRefusal(ctx, who.Name, preview.GetMandateId(), m, err)
 		return nil, err

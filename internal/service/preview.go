@@ -94,7 +94,7 @@ func (s *Service) Preview(
 	needs := records.Needs(decided.Needs())
 	return &writv1.PreviewResponse{
 		Decision: d, Preview: preview, ApprovalUrl: s.approvalURL(preview), Needs: needs,
-		Text: describe.Preview(preview, a, d.GetClause(), d.GetClauseNote(), needs),
+		Text: describe.Preview(preview, a, d, needs),
 	}, nil
 }
 

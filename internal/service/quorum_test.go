@@ -168,7 +168,7 @@ func TestQuorumIsNotMetByErasure(t *testing.T) {
 	w.setMandate(mandateWith("quorum: 2, exclude_requester: true"))
 	p := w.previewOf(onBehalfOf("Private.Person"))
 	id := must(w.approve(p)).GetId()
-	must(0, w.cfg.Store.EraseRequests(t.Context(), []string{id}, w.operator()))
+	must(0, w.cfg.Store.Erase(t.Context(), []string{id}, w.operator()))
 	w.wantState(id, pending)
 	must(w.approveAs(w.member("bo"), p))
 	w.wantState(id, approved)

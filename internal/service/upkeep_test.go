@@ -57,7 +57,7 @@ func TestAnErasedRequestCanBeRejectedButNotApproved(t *testing.T) {
 	p, done := w.preview("1"), w.approved("2")
 	id, g := must(w.request(p)).GetId(), must(w.confirm(done, "a"))
 	must(0, w.report(g, "a", true))
-	must(0, w.cfg.Store.EraseRequests(t.Context(), []string{id, g.GetRequestId()}, w.operator()))
+	must(0, w.cfg.Store.Erase(t.Context(), []string{id, g.GetRequestId()}, w.operator()))
 	w.want(w.rowsOf(withText), 0)
 
 	w.refused(errOf(w.Approve(t.Context(), w.approver, &writv1.ApproveRequest{RequestId: id})), "erased")

@@ -102,7 +102,7 @@ func TestErasingARequestErasesItsClaims(t *testing.T) {
 	w := newWorld(t)
 	p := w.previewAs(w.withUser("bo", "1", "acme"))
 	id := must(w.approve(p)).GetId()
-	must(0, w.cfg.Store.EraseRequests(t.Context(), []string{id}, store.Operator{Name: "o", At: w.cfg.Now()}))
+	must(0, w.cfg.Store.Erase(t.Context(), []string{id}, store.Operator{Name: "o", At: w.cfg.Now()}))
 	w.want(outcome(w.confirm(unclaimed(p), "a")), "TOKEN_EXPIRED")
 	must(0, w.Export(t.Context(), w.auditor, &writv1.ExportRequest{}, func(page *writv1.ExportResponse) error {
 		w.want(strings.Contains(page.String(), "acme"), false)

@@ -20,27 +20,41 @@ const (
 	blankMargin = 2500
 )
 
-// EraseRequests erases the text of those requests, each with an audit entry. If one is unknown, it
-// erases none. Scrub must follow.
-func (s *Store) EraseRequests(ctx context.Context, ids []string, by Operator) error {
+// Erase erases the text of those requests and charges, each with an audit entry. A grant's charge stands for its
+// request, which has the same values. If one is unknown, it erases none. Scrub must follow.
+func (s *Store) Erase(ctx context.Context, ids []string, by Operator) error {
+	charges, err := s.View(ctx).loggedCharges(ids)
+	if err != nil {
+		return err
+	}
 	for _, id := range ids {
+		if _, found := charges[id]; found {
+			continue
+		}
 		if r, err := s.View(ctx).Request(id); err != nil {
 			return err
 		} else if r == nil {
-			return fmt.Errorf("there is no request %q, so nothing was erased", id)
+			return fmt.Errorf("there is no request or charge %q, so nothing was erased", id)
 		}
 	}
 	for batch := range slices.Chunk(ids, eraseBatch) {
 		if err := s.Update(ctx, func(tx *Tx) error {
 			for _, id := range batch {
-				r, err := tx.Request(id)
-				if err != nil {
-					return err
+				c, found := charges[id]
+				if !found {
+					c.RequestID = id
 				}
-				e := by.event(audit.Erased)
-				e.RequestID, e.Subject = r.ID, r.Subject
+				e, entries := by.event(audit.Erased), []int64{c.Index}
+				e.ChargeID, e.Caller, e.MandateID, e.ActionDigest = c.ID, c.Caller, c.MandateID, c.ActionDigest
+				if c.RequestID != "" {
+					r, err := tx.Request(c.RequestID)
+					if err != nil || r == nil {
+						return cmp.Or(err, fmt.Errorf("the request %s is missing from the store", c.RequestID))
+					}
+					e.RequestID, e.Subject, entries = r.ID, r.Subject, r.Entries()
+				}
 				tx.Log(e)
-				tx.erase(r.Entries())
+				tx.erase(entries)
 			}
 			return nil
 		}); err != nil {

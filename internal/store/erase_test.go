@@ -54,7 +54,7 @@ func TestErasedTextLeavesSQLitesFiles(t *testing.T) {
 		for _, i := range batch {
 			ids = append(ids, fmt.Sprint(i))
 		}
-		succeed(t, command.EraseRequests(t.Context(), ids, store.Operator{}))
+		succeed(t, command.Erase(t.Context(), ids, store.Operator{}))
 		succeed(t, command.Scrub(t.Context()))
 		found := map[string]bool{}
 		for _, name := range []string{"writ.db", "writ.db-wal"} {

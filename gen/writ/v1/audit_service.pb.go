@@ -379,11 +379,121 @@ func (x *GetProofResponse) GetCheckpoint() string {
 	return ""
 }
 
+// ListTotalsRequest selects budgets' totals.
+type ListTotalsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only this mandate's. If absent, those of every mandate that the principal may see.
+	MandateId string `protobuf:"bytes,1,opt,name=mandate_id,proto3" json:"mandate_id,omitempty"`
+	// The most to return: 20 if absent, and at most 200.
+	Limit         int32 `protobuf:"varint,2,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTotalsRequest) Reset() {
+	*x = ListTotalsRequest{}
+	mi := &file_writ_v1_audit_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTotalsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTotalsRequest) ProtoMessage() {}
+
+func (x *ListTotalsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_audit_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTotalsRequest.ProtoReflect.Descriptor instead.
+func (*ListTotalsRequest) Descriptor() ([]byte, []int) {
+	return file_writ_v1_audit_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ListTotalsRequest) GetMandateId() string {
+	if x != nil {
+		return x.MandateId
+	}
+	return ""
+}
+
+func (x *ListTotalsRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+// ListTotalsResponse holds the totals nearest their caps.
+type ListTotalsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The totals, by the share of its cap that each has used, the largest first. None is zero.
+	Totals []*BudgetTotal `protobuf:"bytes,1,rep,name=totals,proto3" json:"totals,omitempty"`
+	// Why the list may lack a total that belongs in it, in words for a person. Most often there is no reason.
+	Gaps          []string `protobuf:"bytes,2,rep,name=gaps,proto3" json:"gaps,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTotalsResponse) Reset() {
+	*x = ListTotalsResponse{}
+	mi := &file_writ_v1_audit_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTotalsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTotalsResponse) ProtoMessage() {}
+
+func (x *ListTotalsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_audit_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTotalsResponse.ProtoReflect.Descriptor instead.
+func (*ListTotalsResponse) Descriptor() ([]byte, []int) {
+	return file_writ_v1_audit_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ListTotalsResponse) GetTotals() []*BudgetTotal {
+	if x != nil {
+		return x.Totals
+	}
+	return nil
+}
+
+func (x *ListTotalsResponse) GetGaps() []string {
+	if x != nil {
+		return x.Gaps
+	}
+	return nil
+}
+
 var File_writ_v1_audit_service_proto protoreflect.FileDescriptor
 
 const file_writ_v1_audit_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bwrit/v1/audit_service.proto\x12\awrit.v1\x1a\x1bwrit/v1/server_status.proto\"K\n" +
+	"\x1bwrit/v1/audit_service.proto\x12\awrit.v1\x1a\x14writ/v1/budget.proto\x1a\x1bwrit/v1/server_status.proto\"K\n" +
 	"\x05Entry\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x03R\x05index\x12\x12\n" +
 	"\x04leaf\x18\x02 \x01(\tR\x04leaf\x12\x18\n" +
@@ -407,12 +517,22 @@ const file_writ_v1_audit_service_proto_rawDesc = "" +
 	"\x06hashes\x18\x02 \x03(\fR\x06hashes\x12\x1e\n" +
 	"\n" +
 	"checkpoint\x18\x03 \x01(\tR\n" +
-	"checkpoint2\xb2\x02\n" +
+	"checkpoint\"I\n" +
+	"\x11ListTotalsRequest\x12\x1e\n" +
+	"\n" +
+	"mandate_id\x18\x01 \x01(\tR\n" +
+	"mandate_id\x12\x14\n" +
+	"\x05limit\x18\x02 \x01(\x05R\x05limit\"V\n" +
+	"\x12ListTotalsResponse\x12,\n" +
+	"\x06totals\x18\x01 \x03(\v2\x14.writ.v1.BudgetTotalR\x06totals\x12\x12\n" +
+	"\x04gaps\x18\x02 \x03(\tR\x04gaps2\xf9\x02\n" +
 	"\fAuditService\x12;\n" +
 	"\x06Export\x12\x16.writ.v1.ExportRequest\x1a\x17.writ.v1.ExportResponse0\x01\x12N\n" +
 	"\rGetCheckpoint\x12\x1d.writ.v1.GetCheckpointRequest\x1a\x1e.writ.v1.GetCheckpointResponse\x12?\n" +
 	"\bGetProof\x12\x18.writ.v1.GetProofRequest\x1a\x19.writ.v1.GetProofResponse\x12T\n" +
-	"\x0fGetServerStatus\x12\x1f.writ.v1.GetServerStatusRequest\x1a .writ.v1.GetServerStatusResponseBA\n" +
+	"\x0fGetServerStatus\x12\x1f.writ.v1.GetServerStatusRequest\x1a .writ.v1.GetServerStatusResponse\x12E\n" +
+	"\n" +
+	"ListTotals\x12\x1a.writ.v1.ListTotalsRequest\x1a\x1b.writ.v1.ListTotalsResponseBA\n" +
 	"\vdev.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3"
 
 var (
@@ -427,7 +547,7 @@ func file_writ_v1_audit_service_proto_rawDescGZIP() []byte {
 	return file_writ_v1_audit_service_proto_rawDescData
 }
 
-var file_writ_v1_audit_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_writ_v1_audit_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_writ_v1_audit_service_proto_goTypes = []any{
 	(*Entry)(nil),                   // 0: writ.v1.Entry
 	(*ExportRequest)(nil),           // 1: writ.v1.ExportRequest
@@ -436,25 +556,31 @@ var file_writ_v1_audit_service_proto_goTypes = []any{
 	(*GetCheckpointResponse)(nil),   // 4: writ.v1.GetCheckpointResponse
 	(*GetProofRequest)(nil),         // 5: writ.v1.GetProofRequest
 	(*GetProofResponse)(nil),        // 6: writ.v1.GetProofResponse
-	(*GetServerStatusRequest)(nil),  // 7: writ.v1.GetServerStatusRequest
-	(*GetServerStatusResponse)(nil), // 8: writ.v1.GetServerStatusResponse
+	(*ListTotalsRequest)(nil),       // 7: writ.v1.ListTotalsRequest
+	(*ListTotalsResponse)(nil),      // 8: writ.v1.ListTotalsResponse
+	(*BudgetTotal)(nil),             // 9: writ.v1.BudgetTotal
+	(*GetServerStatusRequest)(nil),  // 10: writ.v1.GetServerStatusRequest
+	(*GetServerStatusResponse)(nil), // 11: writ.v1.GetServerStatusResponse
 }
 var file_writ_v1_audit_service_proto_depIdxs = []int32{
-	0, // 0: writ.v1.ExportResponse.entries:type_name -> writ.v1.Entry
-	0, // 1: writ.v1.GetProofResponse.entry:type_name -> writ.v1.Entry
-	1, // 2: writ.v1.AuditService.Export:input_type -> writ.v1.ExportRequest
-	3, // 3: writ.v1.AuditService.GetCheckpoint:input_type -> writ.v1.GetCheckpointRequest
-	5, // 4: writ.v1.AuditService.GetProof:input_type -> writ.v1.GetProofRequest
-	7, // 5: writ.v1.AuditService.GetServerStatus:input_type -> writ.v1.GetServerStatusRequest
-	2, // 6: writ.v1.AuditService.Export:output_type -> writ.v1.ExportResponse
-	4, // 7: writ.v1.AuditService.GetCheckpoint:output_type -> writ.v1.GetCheckpointResponse
-	6, // 8: writ.v1.AuditService.GetProof:output_type -> writ.v1.GetProofResponse
-	8, // 9: writ.v1.AuditService.GetServerStatus:output_type -> writ.v1.GetServerStatusResponse
-	6, // [6:10] is the sub-list for method output_type
-	2, // [2:6] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	0,  // 0: writ.v1.ExportResponse.entries:type_name -> writ.v1.Entry
+	0,  // 1: writ.v1.GetProofResponse.entry:type_name -> writ.v1.Entry
+	9,  // 2: writ.v1.ListTotalsResponse.totals:type_name -> writ.v1.BudgetTotal
+	1,  // 3: writ.v1.AuditService.Export:input_type -> writ.v1.ExportRequest
+	3,  // 4: writ.v1.AuditService.GetCheckpoint:input_type -> writ.v1.GetCheckpointRequest
+	5,  // 5: writ.v1.AuditService.GetProof:input_type -> writ.v1.GetProofRequest
+	10, // 6: writ.v1.AuditService.GetServerStatus:input_type -> writ.v1.GetServerStatusRequest
+	7,  // 7: writ.v1.AuditService.ListTotals:input_type -> writ.v1.ListTotalsRequest
+	2,  // 8: writ.v1.AuditService.Export:output_type -> writ.v1.ExportResponse
+	4,  // 9: writ.v1.AuditService.GetCheckpoint:output_type -> writ.v1.GetCheckpointResponse
+	6,  // 10: writ.v1.AuditService.GetProof:output_type -> writ.v1.GetProofResponse
+	11, // 11: writ.v1.AuditService.GetServerStatus:output_type -> writ.v1.GetServerStatusResponse
+	8,  // 12: writ.v1.AuditService.ListTotals:output_type -> writ.v1.ListTotalsResponse
+	8,  // [8:13] is the sub-list for method output_type
+	3,  // [3:8] is the sub-list for method input_type
+	3,  // [3:3] is the sub-list for extension type_name
+	3,  // [3:3] is the sub-list for extension extendee
+	0,  // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_writ_v1_audit_service_proto_init() }
@@ -462,6 +588,7 @@ func file_writ_v1_audit_service_proto_init() {
 	if File_writ_v1_audit_service_proto != nil {
 		return
 	}
+	file_writ_v1_budget_proto_init()
 	file_writ_v1_server_status_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -469,7 +596,7 @@ func file_writ_v1_audit_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_writ_v1_audit_service_proto_rawDesc), len(file_writ_v1_audit_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const (
 	AuditService_GetCheckpoint_FullMethodName   = "/writ.v1.AuditService/GetCheckpoint"
 	AuditService_GetProof_FullMethodName        = "/writ.v1.AuditService/GetProof"
 	AuditService_GetServerStatus_FullMethodName = "/writ.v1.AuditService/GetServerStatus"
+	AuditService_ListTotals_FullMethodName      = "/writ.v1.AuditService/ListTotals"
 )
 
 // AuditServiceClient is the client API for AuditService service.
@@ -41,6 +42,9 @@ type AuditServiceClient interface {
 	// GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
 	// even while the store is down.
 	GetServerStatus(ctx context.Context, in *GetServerStatusRequest, opts ...grpc.CallOption) (*GetServerStatusResponse, error)
+	// ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
+	// and sees those of their own mandates.
+	ListTotals(ctx context.Context, in *ListTotalsRequest, opts ...grpc.CallOption) (*ListTotalsResponse, error)
 }
 
 type auditServiceClient struct {
@@ -100,6 +104,16 @@ func (c *auditServiceClient) GetServerStatus(ctx context.Context, in *GetServerS
 	return out, nil
 }
 
+func (c *auditServiceClient) ListTotals(ctx context.Context, in *ListTotalsRequest, opts ...grpc.CallOption) (*ListTotalsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListTotalsResponse)
+	err := c.cc.Invoke(ctx, AuditService_ListTotals_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AuditServiceServer is the server API for AuditService service.
 // All implementations must embed UnimplementedAuditServiceServer
 // for forward compatibility.
@@ -116,6 +130,9 @@ type AuditServiceServer interface {
 	// GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
 	// even while the store is down.
 	GetServerStatus(context.Context, *GetServerStatusRequest) (*GetServerStatusResponse, error)
+	// ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
+	// and sees those of their own mandates.
+	ListTotals(context.Context, *ListTotalsRequest) (*ListTotalsResponse, error)
 	mustEmbedUnimplementedAuditServiceServer()
 }
 
@@ -137,6 +154,9 @@ func (UnimplementedAuditServiceServer) GetProof(context.Context, *GetProofReques
 }
 func (UnimplementedAuditServiceServer) GetServerStatus(context.Context, *GetServerStatusRequest) (*GetServerStatusResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetServerStatus not implemented")
+}
+func (UnimplementedAuditServiceServer) ListTotals(context.Context, *ListTotalsRequest) (*ListTotalsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListTotals not implemented")
 }
 func (UnimplementedAuditServiceServer) mustEmbedUnimplementedAuditServiceServer() {}
 func (UnimplementedAuditServiceServer) testEmbeddedByValue()                      {}
@@ -224,6 +244,24 @@ func _AuditService_GetServerStatus_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AuditService_ListTotals_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListTotalsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AuditServiceServer).ListTotals(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AuditService_ListTotals_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AuditServiceServer).ListTotals(ctx, req.(*ListTotalsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AuditService_ServiceDesc is the grpc.ServiceDesc for AuditService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -242,6 +280,10 @@ var AuditService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetServerStatus",
 			Handler:    _AuditService_GetServerStatus_Handler,
+		},
+		{
+			MethodName: "ListTotals",
+			Handler:    _AuditService_ListTotals_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -141,6 +141,115 @@ func (x *BudgetUse) GetRoomAt() *timestamppb.Timestamp {
 	return nil
 }
 
+// BudgetTotal is one total of a budget as it stands. Numbers are exact decimals.
+type BudgetTotal struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The mandate's id.
+	MandateId string `protobuf:"bytes,1,opt,name=mandate_id,proto3" json:"mandate_id,omitempty"`
+	// The budget's id.
+	Budget string `protobuf:"bytes,2,opt,name=budget,proto3" json:"budget,omitempty"`
+	// Which of its totals this is: each name in the budget's per, with its folded value.
+	Per map[string]string `protobuf:"bytes,3,rep,name=per,proto3" json:"per,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Whether per is absent because the text of the total's latest charge was erased.
+	Erased bool `protobuf:"varint,4,opt,name=erased,proto3" json:"erased,omitempty"`
+	// The total within the window.
+	Used string `protobuf:"bytes,5,opt,name=used,proto3" json:"used,omitempty"`
+	// The cap.
+	Max string `protobuf:"bytes,6,opt,name=max,proto3" json:"max,omitempty"`
+	// The currency. Absent for a budget that counts actions.
+	Currency string `protobuf:"bytes,7,opt,name=currency,proto3" json:"currency,omitempty"`
+	// How far back the total reaches.
+	Window        *durationpb.Duration `protobuf:"bytes,8,opt,name=window,proto3" json:"window,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BudgetTotal) Reset() {
+	*x = BudgetTotal{}
+	mi := &file_writ_v1_budget_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BudgetTotal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BudgetTotal) ProtoMessage() {}
+
+func (x *BudgetTotal) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_budget_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BudgetTotal.ProtoReflect.Descriptor instead.
+func (*BudgetTotal) Descriptor() ([]byte, []int) {
+	return file_writ_v1_budget_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *BudgetTotal) GetMandateId() string {
+	if x != nil {
+		return x.MandateId
+	}
+	return ""
+}
+
+func (x *BudgetTotal) GetBudget() string {
+	if x != nil {
+		return x.Budget
+	}
+	return ""
+}
+
+func (x *BudgetTotal) GetPer() map[string]string {
+	if x != nil {
+		return x.Per
+	}
+	return nil
+}
+
+func (x *BudgetTotal) GetErased() bool {
+	if x != nil {
+		return x.Erased
+	}
+	return false
+}
+
+func (x *BudgetTotal) GetUsed() string {
+	if x != nil {
+		return x.Used
+	}
+	return ""
+}
+
+func (x *BudgetTotal) GetMax() string {
+	if x != nil {
+		return x.Max
+	}
+	return ""
+}
+
+func (x *BudgetTotal) GetCurrency() string {
+	if x != nil {
+		return x.Currency
+	}
+	return ""
+}
+
+func (x *BudgetTotal) GetWindow() *durationpb.Duration {
+	if x != nil {
+		return x.Window
+	}
+	return nil
+}
+
 var File_writ_v1_budget_proto protoreflect.FileDescriptor
 
 const file_writ_v1_budget_proto_rawDesc = "" +
@@ -158,6 +267,20 @@ const file_writ_v1_budget_proto_rawDesc = "" +
 	"\aroom_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\aroom_at\x1a6\n" +
 	"\bPerEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xbb\x02\n" +
+	"\vBudgetTotal\x12\x1e\n" +
+	"\n" +
+	"mandate_id\x18\x01 \x01(\tR\n" +
+	"mandate_id\x12\x16\n" +
+	"\x06budget\x18\x02 \x01(\tR\x06budget\x12/\n" +
+	"\x03per\x18\x03 \x03(\v2\x1d.writ.v1.BudgetTotal.PerEntryR\x03per\x12\x16\n" +
+	"\x06erased\x18\x04 \x01(\bR\x06erased\x12\x12\n" +
+	"\x04used\x18\x05 \x01(\tR\x04used\x12\x10\n" +
+	"\x03max\x18\x06 \x01(\tR\x03max\x12\x1a\n" +
+	"\bcurrency\x18\a \x01(\tR\bcurrency\x121\n" +
+	"\x06window\x18\b \x01(\v2\x19.google.protobuf.DurationR\x06window\x1a6\n" +
+	"\bPerEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01BA\n" +
 	"\vdev.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3"
 
@@ -173,22 +296,26 @@ func file_writ_v1_budget_proto_rawDescGZIP() []byte {
 	return file_writ_v1_budget_proto_rawDescData
 }
 
-var file_writ_v1_budget_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_writ_v1_budget_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_writ_v1_budget_proto_goTypes = []any{
 	(*BudgetUse)(nil),             // 0: writ.v1.BudgetUse
-	nil,                           // 1: writ.v1.BudgetUse.PerEntry
-	(*durationpb.Duration)(nil),   // 2: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 3: google.protobuf.Timestamp
+	(*BudgetTotal)(nil),           // 1: writ.v1.BudgetTotal
+	nil,                           // 2: writ.v1.BudgetUse.PerEntry
+	nil,                           // 3: writ.v1.BudgetTotal.PerEntry
+	(*durationpb.Duration)(nil),   // 4: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
 }
 var file_writ_v1_budget_proto_depIdxs = []int32{
-	1, // 0: writ.v1.BudgetUse.per:type_name -> writ.v1.BudgetUse.PerEntry
-	2, // 1: writ.v1.BudgetUse.window:type_name -> google.protobuf.Duration
-	3, // 2: writ.v1.BudgetUse.room_at:type_name -> google.protobuf.Timestamp
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	2, // 0: writ.v1.BudgetUse.per:type_name -> writ.v1.BudgetUse.PerEntry
+	4, // 1: writ.v1.BudgetUse.window:type_name -> google.protobuf.Duration
+	5, // 2: writ.v1.BudgetUse.room_at:type_name -> google.protobuf.Timestamp
+	3, // 3: writ.v1.BudgetTotal.per:type_name -> writ.v1.BudgetTotal.PerEntry
+	4, // 4: writ.v1.BudgetTotal.window:type_name -> google.protobuf.Duration
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_writ_v1_budget_proto_init() }
@@ -202,7 +329,7 @@ func file_writ_v1_budget_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_writ_v1_budget_proto_rawDesc), len(file_writ_v1_budget_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

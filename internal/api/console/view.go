@@ -69,6 +69,8 @@ type detail struct {
 	Verified      []display.Field `json:"verified"`
 	Stated        []display.Field `json:"stated,omitempty"`
 	Rule          []display.Field `json:"rule"`
+	Budgets       []display.Field `json:"budgets,omitempty"`
+	Released      bool            `json:"released,omitempty"`
 	Justification string          `json:"justification"`
 	Answers       []answer        `json:"answers,omitempty"`
 	Report        string          `json:"report"`
@@ -91,6 +93,7 @@ func detailOf(who approval.Approver, r *writv1.Request, state *records.LogState)
 		Justification: display.Prose(a.Justification), Report: display.Prose(r.GetReportDetail()), Log: logOf(state),
 	}
 	d.Verified, d.Stated = display.Asker(a, p.GetCaller())
+	d.Budgets, d.Released = describe.Budgets(r.GetBudgets()), r.GetReleased()
 	d.Summary = display.Prose(p.GetEffects().GetSummary())
 	if !d.Erased {
 		d.Fields, d.Parameters = display.Operation(a), display.Parameters(a)

@@ -107,6 +107,8 @@ var methods = map[string]method{
 	// A monitor or a deploy job polls this one.
 	"writ.v1.AuditService/GetServerStatus": {role: auditor, holds: aCall, traced: true, counted: true},
 	"writ.v1.AuditService/Export":          recorded(auditor, aStream),
+	// This one is for two roles, so the service looks at the role.
+	"writ.v1.AuditService/ListTotals": recorded("", aCall),
 
 	"grpc.health.v1.Health/Check":                                   openCall,
 	"grpc.health.v1.Health/List":                                    openCall,

@@ -44,6 +44,7 @@ type Monitor struct {
 	cfg Config
 	// mandatesChanged belongs to MandatesReloaded.
 	mandatesChanged bool
+	refusals        refusals
 }
 
 // New returns a Monitor, and adds its series to cfg.Metrics.
@@ -77,14 +78,15 @@ func (m *Monitor) Decided(who *identity.Principal, inline bool, p *policy.Policy
 	m.cfg.Decisions.Add(line)
 }
 
-// MandatesReloaded follows each reload, and drops the series of the mandates and clauses that have
-// gone. Only one may run at a time.
+// MandatesReloaded follows each reload, and drops the series of the mandates, clauses and budgets that
+// have gone. Only one may run at a time.
 func (m *Monitor) MandatesReloaded(changed bool) {
 	// A Check under the old version may count after the change, so the round after it forgets too.
 	changedBefore := m.mandatesChanged
 	if m.mandatesChanged = changed; !changed && !changedBefore {
 		return
 	}
+	m.forgetBudgets()
 	loaded := map[[2]string]bool{{}: true}
 	for id, p := range m.cfg.Mandates.All() {
 		loaded[[2]string{id}] = true
@@ -117,6 +119,8 @@ func (m *Monitor) addMetrics() {
 				}
 			}
 		})
+	series.Counter("writ_budget_refusals_total", "Checks and Confirms that a budget denied or escalated.",
+		[]string{"mandate", "budget"}, m.countRefusals)
 	if log := m.cfg.Decisions; log != nil {
 		series.Counter("writ_decision_log_dropped_total", "Decisions that the log dropped.", nil, func(emit telemetry.Emit) {
 			emit(float64(log.Dropped()))

@@ -47,7 +47,7 @@ func TestErasure(t *testing.T) {
 	left := func() int { return len(must(r.view.Contents([]int64{0, 1, 2}))) }
 	r.open("a", "tool", "m")
 	r.open("b", "tool", "m")
-	want(t, r.EraseRequests(ctx, []string{"a"}, operator), nil)
+	want(t, r.Erase(ctx, []string{"a"}, operator), nil)
 	want(t, []any{must(r.Sweep(ctx, now)), left()}, "[0 1]")
 	want(t, []any{must(r.Sweep(ctx, now.Add(time.Second))), left()}, "[1 0]")
 	r.open("c", "tool", "m")

@@ -20,7 +20,7 @@ import (
 func Request(r *writv1.Request) string {
 	preview := r.GetPreview()
 	a := wire.Asked(preview.GetCaller(), preview.GetActionJson(), preview.GetUserJson())
-	text := sheet(preview, a, r.GetClause(), r.GetClauseNote(), r.GetNeeds(), display.Indented)
+	text := sheet(preview, a, r, r.GetNeeds(), display.Indented)
 	if state := r.GetState(); state == writv1.State_STATE_PENDING || state == writv1.State_STATE_APPROVED {
 		text += fmt.Sprintf("Time left: %s\n", max(time.Until(preview.GetExpiresAt().AsTime()), 0).Round(time.Second))
 	}
@@ -34,18 +34,28 @@ func Request(r *writv1.Request) string {
 			text += "  " + display.Indented(answer.GetComment()) + "\n"
 		}
 	}
+	if r.GetReleased() {
+		text += "The caller released this grant's charge, saying that the work did not happen.\n"
+	}
 	return text
 }
 
 // Preview says what an approver is asked. It spells out line breaks even in prose, because a caller shows
 // this text, and may do so where indentation is lost.
-func Preview(preview *writv1.Preview, a *action.Action, clause, note string, needs []*writv1.Need) string {
-	return sheet(preview, a, clause, note, needs, display.Text)
+func Preview(preview *writv1.Preview, a *action.Action, d *writv1.Decision, needs []*writv1.Need) string {
+	return sheet(preview, a, d, needs, display.Text)
+}
+
+// ruling is a decision or a request.
+type ruling interface {
+	GetClause() string
+	GetClauseNote() string
+	GetBudgets() []*writv1.BudgetUse
 }
 
 // sheet indents every line that holds a user's text, so that none can pose as a heading.
 func sheet(
-	preview *writv1.Preview, a *action.Action, clause, note string, needs []*writv1.Need, prose func(string) string,
+	preview *writv1.Preview, a *action.Action, by ruling, needs []*writv1.Need, prose func(string) string,
 ) string {
 	var b strings.Builder
 	section := func(heading string, fields []display.Field) {
@@ -56,7 +66,7 @@ func sheet(
 			fmt.Fprintf(&b, "  %s: %s\n", f.Label, f.Value)
 		}
 	}
-	rule := display.Rule(preview.GetMandateId(), clause, note, prose)
+	rule := display.Rule(preview.GetMandateId(), by.GetClause(), by.GetClauseNote(), prose)
 	for _, line := range Progress(needs) {
 		rule = append(rule, display.Field{Label: "Approvals", Value: line})
 	}
@@ -80,6 +90,7 @@ func sheet(
 	section("Who asks, verified", verified)
 	section("Who asks, as the caller states", stated)
 	section("Rule", rule)
+	section("Budgets", Budgets(by.GetBudgets()))
 	fmt.Fprintf(&b, "The agent's own claim, which nobody has checked\n  %s\n", prose(a.Justification))
 	fmt.Fprintf(&b, "Expires at %s\n", preview.GetExpiresAt().AsTime().Format(time.RFC3339))
 	return b.String()

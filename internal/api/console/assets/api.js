@@ -13,7 +13,7 @@
 /**
  * @typedef {Row & {
  *   items?: string[], effects_state: string, fields?: Field[], parameters?: Field[], verified: Field[], stated?: Field[], rule: Field[],
- *   justification: string, answers?: Answer[], report: string, log?: Log
+ *   justification: string, answers?: Answer[], report: string, budgets?: Field[], released?: boolean, log?: Log
  * }} Detail
  */
 /** @typedef {{request_id: string} | {fragment: string}} Question */

@@ -6,12 +6,14 @@ import { noPasskeys } from "./entry.js";
 import { follow, warn } from "./live.js";
 import { alertBox, countdown, link, pathOf, show, showPanel } from "./parts.js";
 import { ceremony, supported } from "./passkey.js";
-import { asked, outcome, trail } from "./sheet.js";
+import { asked, budgets, outcome, trail } from "./sheet.js";
 import { keptComment, signOn } from "./trip.js";
 
 /** @import { Detail, Question } from "./api.js" */
 
 const maxCommentBytes = 4096;
+// No event says that a total has moved.
+const totalsEveryMS = 15_000;
 
 /** @type {Record<string, string>} */
 const refusals = {
@@ -41,6 +43,7 @@ function showRefusal(failure, question) {
  */
 export async function showRequest(question, issuer) {
   const [sheet, clock, log, problem] = [el("div", "stack"), el("span", ""), el("section", "stack tight"), alertBox()];
+  const totals = el("div", "card");
   const result = Object.assign(el("div", "result"), { role: "status", tabIndex: -1 });
   const comment = Object.assign(el("textarea", "field"), { id: "comment", rows: 2 });
   const reject = button("button reject bad", "Reject", () => answer((body) => call("reject", body)));
@@ -50,7 +53,7 @@ export async function showRequest(question, issuer) {
     comment, !supported && noPasskeys(), problem, el("div", "answers", reject, approve)), { ariaLabel: "Your answer" });
   const kept = keptComment();
   comment.value = kept ?? "";
-  let [reads, drawn, told] = [0, "", ""];
+  let [reads, drawn, told, counted] = [0, "", "", ""];
   let tick = /** @type {(() => boolean) | null} */ (null);
 
   /** @param {Detail} d */
@@ -65,7 +68,9 @@ export async function showRequest(question, issuer) {
     fill(clock, left?.element);
     // Redrawing what has not changed would lose a reader's selection, and be read out again.
     if (drawn !== (drawn = `${open} ${d.erased}`)) fill(sheet, ...asked(d, clock));
-    if (told !== (told = JSON.stringify([d.state, d.answers, d.report, d.progress, d.waits]))) fill(result, outcome(d));
+    if (told !== (told = JSON.stringify([d.state, d.answers, d.report, d.progress, d.waits, d.released]))) fill(result, outcome(d));
+    if (counted !== (counted = JSON.stringify(d.budgets ?? []))) fill(totals, budgets(d));
+    totals.hidden = !d.budgets;
     fill(log, ...trail(d));
     form.hidden = !open;
     approve.hidden = !supported || d.erased || d.state !== "pending" || Boolean(d.waits);
@@ -117,11 +122,12 @@ export async function showRequest(question, issuer) {
   }
 
   if (!(await read())) return;
-  show("Request", result, sheet, form, log);
+  show("Request", result, sheet, totals, form, log);
   if (kept !== undefined) {
     form.prepend(el("p", "notice good", "You are signed in. Your answer has not been given yet."));
     comment.focus();
   }
   follow(refresh, (row) => ("fragment" in question || question.request_id === row.id) && refresh(), { whileHidden: false });
   setInterval(() => tick && !tick() && refresh(), 1000);
+  setInterval(() => tick && !totals.hidden && !document.hidden && refresh(), totalsEveryMS);
 }

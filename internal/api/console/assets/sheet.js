@@ -40,6 +40,15 @@ export function asked(d, clock) {
 }
 
 /**
+ * The totals that a grant would charge, which move while the request waits.
+ * @param {Detail} d
+ * @returns {Child}
+ */
+export function budgets(d) {
+  return d.budgets && section("", "Budgets", facts(d.budgets));
+}
+
+/**
  * What has become of it.
  * @param {Detail} d
  * @returns {Child}
@@ -54,6 +63,7 @@ export function outcome(d) {
     el("div", `verdict ${tone}`, el("div", "", el("h2", "", label), el("p", "", d.waits ? `${d.waits} You can still reject it.` : meaning))),
     d.progress && section("", "Approvals", ...d.progress.map((line) => el("p", "", said(line)))),
     d.answers && section("", "Answers", el("ul", "plain-list stack tight", ...answers)),
+    d.released && section("", "Released", el("p", "", "The caller released this grant’s charge, saying that the work did not happen.")),
     d.report && section("", "The tool’s report", el("p", "", said(d.report))));
 }
 

@@ -57,6 +57,11 @@ class AuditServiceStub(object):
                 request_serializer=writ_dot_v1_dot_server__status__pb2.GetServerStatusRequest.SerializeToString,
                 response_deserializer=writ_dot_v1_dot_server__status__pb2.GetServerStatusResponse.FromString,
                 _registered_method=True)
+        self.ListTotals = channel.unary_unary(
+                '/writ.v1.AuditService/ListTotals',
+                request_serializer=writ_dot_v1_dot_audit__service__pb2.ListTotalsRequest.SerializeToString,
+                response_deserializer=writ_dot_v1_dot_audit__service__pb2.ListTotalsResponse.FromString,
+                _registered_method=True)
 
 
 class AuditServiceServicer(object):
@@ -93,6 +98,14 @@ class AuditServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListTotals(self, request, context):
+        """ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
+        and sees those of their own mandates.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AuditServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -115,6 +128,11 @@ def add_AuditServiceServicer_to_server(servicer, server):
                     servicer.GetServerStatus,
                     request_deserializer=writ_dot_v1_dot_server__status__pb2.GetServerStatusRequest.FromString,
                     response_serializer=writ_dot_v1_dot_server__status__pb2.GetServerStatusResponse.SerializeToString,
+            ),
+            'ListTotals': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTotals,
+                    request_deserializer=writ_dot_v1_dot_audit__service__pb2.ListTotalsRequest.FromString,
+                    response_serializer=writ_dot_v1_dot_audit__service__pb2.ListTotalsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -227,6 +245,33 @@ class AuditService(object):
             '/writ.v1.AuditService/GetServerStatus',
             writ_dot_v1_dot_server__status__pb2.GetServerStatusRequest.SerializeToString,
             writ_dot_v1_dot_server__status__pb2.GetServerStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTotals(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/writ.v1.AuditService/ListTotals',
+            writ_dot_v1_dot_audit__service__pb2.ListTotalsRequest.SerializeToString,
+            writ_dot_v1_dot_audit__service__pb2.ListTotalsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -46,6 +46,10 @@ class AuditServiceStub:
     """GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
     even while the store is down.
     """
+    ListTotals: _grpc.UnaryUnaryMultiCallable[_audit_service_pb2.ListTotalsRequest, _audit_service_pb2.ListTotalsResponse]
+    """ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
+    and sees those of their own mandates.
+    """
 
 @_typing.type_check_only
 class AuditServiceAsyncStub(AuditServiceStub):
@@ -63,6 +67,10 @@ class AuditServiceAsyncStub(AuditServiceStub):
     GetServerStatus: _aio.UnaryUnaryMultiCallable[_server_status_pb2.GetServerStatusRequest, _server_status_pb2.GetServerStatusResponse]  # type: ignore[assignment]
     """GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
     even while the store is down.
+    """
+    ListTotals: _aio.UnaryUnaryMultiCallable[_audit_service_pb2.ListTotalsRequest, _audit_service_pb2.ListTotalsResponse]  # type: ignore[assignment]
+    """ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
+    and sees those of their own mandates.
     """
 
 class AuditServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -102,6 +110,16 @@ class AuditServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_server_status_pb2.GetServerStatusResponse, _abc.Awaitable[_server_status_pb2.GetServerStatusResponse]]:
         """GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
         even while the store is down.
+        """
+
+    @_abc_1.abstractmethod
+    def ListTotals(
+        self,
+        request: _audit_service_pb2.ListTotalsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_audit_service_pb2.ListTotalsResponse, _abc.Awaitable[_audit_service_pb2.ListTotalsResponse]]:
+        """ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
+        and sees those of their own mandates.
         """
 
 def add_AuditServiceServicer_to_server(servicer: AuditServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -99,3 +99,77 @@ class BudgetUse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___BudgetUse: _TypeAlias = BudgetUse  # noqa: Y015
+
+@_typing.final
+class BudgetTotal(_message.Message):
+    """BudgetTotal is one total of a budget as it stands. Numbers are exact decimals."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class PerEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    MANDATE_ID_FIELD_NUMBER: _builtins.int
+    BUDGET_FIELD_NUMBER: _builtins.int
+    PER_FIELD_NUMBER: _builtins.int
+    ERASED_FIELD_NUMBER: _builtins.int
+    USED_FIELD_NUMBER: _builtins.int
+    MAX_FIELD_NUMBER: _builtins.int
+    CURRENCY_FIELD_NUMBER: _builtins.int
+    WINDOW_FIELD_NUMBER: _builtins.int
+    mandate_id: _builtins.str
+    """The mandate's id."""
+    budget: _builtins.str
+    """The budget's id."""
+    erased: _builtins.bool
+    """Whether per is absent because the text of the total's latest charge was erased."""
+    used: _builtins.str
+    """The total within the window."""
+    max: _builtins.str
+    """The cap."""
+    currency: _builtins.str
+    """The currency. Absent for a budget that counts actions."""
+    @_builtins.property
+    def per(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Which of its totals this is: each name in the budget's per, with its folded value."""
+
+    @_builtins.property
+    def window(self) -> _duration_pb2.Duration:
+        """How far back the total reaches."""
+
+    def __init__(
+        self,
+        *,
+        mandate_id: _builtins.str = ...,
+        budget: _builtins.str = ...,
+        per: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        erased: _builtins.bool = ...,
+        used: _builtins.str = ...,
+        max: _builtins.str = ...,
+        currency: _builtins.str = ...,
+        window: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["window", b"window"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "currency", b"currency", "erased", b"erased", "mandate_id", b"mandate_id", "max", b"max", "per", b"per", "used", b"used", "window", b"window"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BudgetTotal: _TypeAlias = BudgetTotal  # noqa: Y015

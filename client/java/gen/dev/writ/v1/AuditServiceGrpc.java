@@ -140,6 +140,37 @@ public final class AuditServiceGrpc {
     return getGetServerStatusMethod;
   }
 
+  private static volatile io.grpc.MethodDescriptor<dev.writ.v1.ListTotalsRequest,
+      dev.writ.v1.ListTotalsResponse> getListTotalsMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "ListTotals",
+      requestType = dev.writ.v1.ListTotalsRequest.class,
+      responseType = dev.writ.v1.ListTotalsResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<dev.writ.v1.ListTotalsRequest,
+      dev.writ.v1.ListTotalsResponse> getListTotalsMethod() {
+    io.grpc.MethodDescriptor<dev.writ.v1.ListTotalsRequest, dev.writ.v1.ListTotalsResponse> getListTotalsMethod;
+    if ((getListTotalsMethod = AuditServiceGrpc.getListTotalsMethod) == null) {
+      synchronized (AuditServiceGrpc.class) {
+        if ((getListTotalsMethod = AuditServiceGrpc.getListTotalsMethod) == null) {
+          AuditServiceGrpc.getListTotalsMethod = getListTotalsMethod =
+              io.grpc.MethodDescriptor.<dev.writ.v1.ListTotalsRequest, dev.writ.v1.ListTotalsResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "ListTotals"))
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.ListTotalsRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.ListTotalsResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AuditServiceMethodDescriptorSupplier("ListTotals"))
+              .build();
+        }
+      }
+    }
+    return getListTotalsMethod;
+  }
+
   /**
    * Creates a new async stub that supports all call types for the service
    */
@@ -247,6 +278,17 @@ public final class AuditServiceGrpc {
         io.grpc.stub.StreamObserver<dev.writ.v1.GetServerStatusResponse> responseObserver) {
       io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getGetServerStatusMethod(), responseObserver);
     }
+
+    /**
+     * <pre>
+     * ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
+     * and sees those of their own mandates.
+     * </pre>
+     */
+    default void listTotals(dev.writ.v1.ListTotalsRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.ListTotalsResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getListTotalsMethod(), responseObserver);
+    }
   }
 
   /**
@@ -328,6 +370,18 @@ public final class AuditServiceGrpc {
       io.grpc.stub.ClientCalls.asyncUnaryCall(
           getChannel().newCall(getGetServerStatusMethod(), getCallOptions()), request, responseObserver);
     }
+
+    /**
+     * <pre>
+     * ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
+     * and sees those of their own mandates.
+     * </pre>
+     */
+    public void listTotals(dev.writ.v1.ListTotalsRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.ListTotalsResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getListTotalsMethod(), getCallOptions()), request, responseObserver);
+    }
   }
 
   /**
@@ -392,6 +446,17 @@ public final class AuditServiceGrpc {
       return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
           getChannel(), getGetServerStatusMethod(), getCallOptions(), request);
     }
+
+    /**
+     * <pre>
+     * ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
+     * and sees those of their own mandates.
+     * </pre>
+     */
+    public dev.writ.v1.ListTotalsResponse listTotals(dev.writ.v1.ListTotalsRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getListTotalsMethod(), getCallOptions(), request);
+    }
   }
 
   /**
@@ -455,6 +520,17 @@ public final class AuditServiceGrpc {
       return io.grpc.stub.ClientCalls.blockingUnaryCall(
           getChannel(), getGetServerStatusMethod(), getCallOptions(), request);
     }
+
+    /**
+     * <pre>
+     * ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
+     * and sees those of their own mandates.
+     * </pre>
+     */
+    public dev.writ.v1.ListTotalsResponse listTotals(dev.writ.v1.ListTotalsRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getListTotalsMethod(), getCallOptions(), request);
+    }
   }
 
   /**
@@ -510,12 +586,25 @@ public final class AuditServiceGrpc {
       return io.grpc.stub.ClientCalls.futureUnaryCall(
           getChannel().newCall(getGetServerStatusMethod(), getCallOptions()), request);
     }
+
+    /**
+     * <pre>
+     * ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
+     * and sees those of their own mandates.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<dev.writ.v1.ListTotalsResponse> listTotals(
+        dev.writ.v1.ListTotalsRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getListTotalsMethod(), getCallOptions()), request);
+    }
   }
 
   private static final int METHODID_EXPORT = 0;
   private static final int METHODID_GET_CHECKPOINT = 1;
   private static final int METHODID_GET_PROOF = 2;
   private static final int METHODID_GET_SERVER_STATUS = 3;
+  private static final int METHODID_LIST_TOTALS = 4;
 
   private static final class MethodHandlers<Req, Resp> implements
       io.grpc.stub.ServerCalls.UnaryMethod<Req, Resp>,
@@ -549,6 +638,10 @@ public final class AuditServiceGrpc {
         case METHODID_GET_SERVER_STATUS:
           serviceImpl.getServerStatus((dev.writ.v1.GetServerStatusRequest) request,
               (io.grpc.stub.StreamObserver<dev.writ.v1.GetServerStatusResponse>) responseObserver);
+          break;
+        case METHODID_LIST_TOTALS:
+          serviceImpl.listTotals((dev.writ.v1.ListTotalsRequest) request,
+              (io.grpc.stub.StreamObserver<dev.writ.v1.ListTotalsResponse>) responseObserver);
           break;
         default:
           throw new AssertionError();
@@ -596,6 +689,13 @@ public final class AuditServiceGrpc {
               dev.writ.v1.GetServerStatusRequest,
               dev.writ.v1.GetServerStatusResponse>(
                 service, METHODID_GET_SERVER_STATUS)))
+        .addMethod(
+          getListTotalsMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              dev.writ.v1.ListTotalsRequest,
+              dev.writ.v1.ListTotalsResponse>(
+                service, METHODID_LIST_TOTALS)))
         .build();
   }
 
@@ -648,6 +748,7 @@ public final class AuditServiceGrpc {
               .addMethod(getGetCheckpointMethod())
               .addMethod(getGetProofMethod())
               .addMethod(getGetServerStatusMethod())
+              .addMethod(getListTotalsMethod())
               .build();
         }
       }

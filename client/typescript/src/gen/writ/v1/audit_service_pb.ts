@@ -4,6 +4,8 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { BudgetTotal } from "./budget_pb.js";
+import { file_writ_v1_budget } from "./budget_pb.js";
 import type { GetServerStatusRequestSchema, GetServerStatusResponseSchema } from "./server_status_pb.js";
 import { file_writ_v1_server_status } from "./server_status_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -12,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/audit_service.proto.
  */
 export const file_writ_v1_audit_service: GenFile = /*@__PURE__*/
-  fileDesc("Cht3cml0L3YxL2F1ZGl0X3NlcnZpY2UucHJvdG8SB3dyaXQudjEiNQoFRW50cnkSDQoFaW5kZXgYASABKAMSDAoEbGVhZhgCIAEoCRIPCgdjb250ZW50GAMgASgJIjMKDUV4cG9ydFJlcXVlc3QSIgoMb21pdF9jb250ZW50GAEgASgIUgxvbWl0X2NvbnRlbnQiRQoORXhwb3J0UmVzcG9uc2USHwoHZW50cmllcxgBIAMoCzIOLndyaXQudjEuRW50cnkSEgoKY2hlY2twb2ludBgCIAEoCSIWChRHZXRDaGVja3BvaW50UmVxdWVzdCIrChVHZXRDaGVja3BvaW50UmVzcG9uc2USEgoKY2hlY2twb2ludBgBIAEoCSIgCg9HZXRQcm9vZlJlcXVlc3QSDQoFaW5kZXgYASABKAMiVQoQR2V0UHJvb2ZSZXNwb25zZRIdCgVlbnRyeRgBIAEoCzIOLndyaXQudjEuRW50cnkSDgoGaGFzaGVzGAIgAygMEhIKCmNoZWNrcG9pbnQYAyABKAkysgIKDEF1ZGl0U2VydmljZRI7CgZFeHBvcnQSFi53cml0LnYxLkV4cG9ydFJlcXVlc3QaFy53cml0LnYxLkV4cG9ydFJlc3BvbnNlMAESTgoNR2V0Q2hlY2twb2ludBIdLndyaXQudjEuR2V0Q2hlY2twb2ludFJlcXVlc3QaHi53cml0LnYxLkdldENoZWNrcG9pbnRSZXNwb25zZRI/CghHZXRQcm9vZhIYLndyaXQudjEuR2V0UHJvb2ZSZXF1ZXN0Ghkud3JpdC52MS5HZXRQcm9vZlJlc3BvbnNlElQKD0dldFNlcnZlclN0YXR1cxIfLndyaXQudjEuR2V0U2VydmVyU3RhdHVzUmVxdWVzdBogLndyaXQudjEuR2V0U2VydmVyU3RhdHVzUmVzcG9uc2VCQQoLZGV2LndyaXQudjFQAVowZ2l0aHViLmNvbS9zZWVkLWY2ZDgzNjkzL3dyaXQvZ2VuL3dyaXQvdjE7d3JpdHYxYgZwcm90bzM", [file_writ_v1_server_status]);
+  fileDesc("Cht3cml0L3YxL2F1ZGl0X3NlcnZpY2UucHJvdG8SB3dyaXQudjEiNQoFRW50cnkSDQoFaW5kZXgYASABKAMSDAoEbGVhZhgCIAEoCRIPCgdjb250ZW50GAMgASgJIjMKDUV4cG9ydFJlcXVlc3QSIgoMb21pdF9jb250ZW50GAEgASgIUgxvbWl0X2NvbnRlbnQiRQoORXhwb3J0UmVzcG9uc2USHwoHZW50cmllcxgBIAMoCzIOLndyaXQudjEuRW50cnkSEgoKY2hlY2twb2ludBgCIAEoCSIWChRHZXRDaGVja3BvaW50UmVxdWVzdCIrChVHZXRDaGVja3BvaW50UmVzcG9uc2USEgoKY2hlY2twb2ludBgBIAEoCSIgCg9HZXRQcm9vZlJlcXVlc3QSDQoFaW5kZXgYASABKAMiVQoQR2V0UHJvb2ZSZXNwb25zZRIdCgVlbnRyeRgBIAEoCzIOLndyaXQudjEuRW50cnkSDgoGaGFzaGVzGAIgAygMEhIKCmNoZWNrcG9pbnQYAyABKAkiQgoRTGlzdFRvdGFsc1JlcXVlc3QSHgoKbWFuZGF0ZV9pZBgBIAEoCVIKbWFuZGF0ZV9pZBINCgVsaW1pdBgCIAEoBSJIChJMaXN0VG90YWxzUmVzcG9uc2USJAoGdG90YWxzGAEgAygLMhQud3JpdC52MS5CdWRnZXRUb3RhbBIMCgRnYXBzGAIgAygJMvkCCgxBdWRpdFNlcnZpY2USOwoGRXhwb3J0EhYud3JpdC52MS5FeHBvcnRSZXF1ZXN0Ghcud3JpdC52MS5FeHBvcnRSZXNwb25zZTABEk4KDUdldENoZWNrcG9pbnQSHS53cml0LnYxLkdldENoZWNrcG9pbnRSZXF1ZXN0Gh4ud3JpdC52MS5HZXRDaGVja3BvaW50UmVzcG9uc2USPwoIR2V0UHJvb2YSGC53cml0LnYxLkdldFByb29mUmVxdWVzdBoZLndyaXQudjEuR2V0UHJvb2ZSZXNwb25zZRJUCg9HZXRTZXJ2ZXJTdGF0dXMSHy53cml0LnYxLkdldFNlcnZlclN0YXR1c1JlcXVlc3QaIC53cml0LnYxLkdldFNlcnZlclN0YXR1c1Jlc3BvbnNlEkUKCkxpc3RUb3RhbHMSGi53cml0LnYxLkxpc3RUb3RhbHNSZXF1ZXN0Ghsud3JpdC52MS5MaXN0VG90YWxzUmVzcG9uc2VCQQoLZGV2LndyaXQudjFQAVowZ2l0aHViLmNvbS9zZWVkLWY2ZDgzNjkzL3dyaXQvZ2VuL3dyaXQvdjE7d3JpdHYxYgZwcm90bzM", [file_writ_v1_budget, file_writ_v1_server_status]);
 
 /**
  * Entry is one event in the log.
@@ -191,6 +193,62 @@ export const GetProofResponseSchema: GenMessage<GetProofResponse> = /*@__PURE__*
   messageDesc(file_writ_v1_audit_service, 6);
 
 /**
+ * ListTotalsRequest selects budgets' totals.
+ *
+ * @generated from message writ.v1.ListTotalsRequest
+ */
+export type ListTotalsRequest = Message<"writ.v1.ListTotalsRequest"> & {
+  /**
+   * Only this mandate's. If absent, those of every mandate that the principal may see.
+   *
+   * @generated from field: string mandate_id = 1 [json_name = "mandate_id"];
+   */
+  mandateId: string;
+
+  /**
+   * The most to return: 20 if absent, and at most 200.
+   *
+   * @generated from field: int32 limit = 2;
+   */
+  limit: number;
+};
+
+/**
+ * Describes the message writ.v1.ListTotalsRequest.
+ * Use `create(ListTotalsRequestSchema)` to create a new message.
+ */
+export const ListTotalsRequestSchema: GenMessage<ListTotalsRequest> = /*@__PURE__*/
+  messageDesc(file_writ_v1_audit_service, 7);
+
+/**
+ * ListTotalsResponse holds the totals nearest their caps.
+ *
+ * @generated from message writ.v1.ListTotalsResponse
+ */
+export type ListTotalsResponse = Message<"writ.v1.ListTotalsResponse"> & {
+  /**
+   * The totals, by the share of its cap that each has used, the largest first. None is zero.
+   *
+   * @generated from field: repeated writ.v1.BudgetTotal totals = 1;
+   */
+  totals: BudgetTotal[];
+
+  /**
+   * Why the list may lack a total that belongs in it, in words for a person. Most often there is no reason.
+   *
+   * @generated from field: repeated string gaps = 2;
+   */
+  gaps: string[];
+};
+
+/**
+ * Describes the message writ.v1.ListTotalsResponse.
+ * Use `create(ListTotalsResponseSchema)` to create a new message.
+ */
+export const ListTotalsResponseSchema: GenMessage<ListTotalsResponse> = /*@__PURE__*/
+  messageDesc(file_writ_v1_audit_service, 8);
+
+/**
  * AuditService is for auditors. The log is a Merkle tree (RFC 6962) with signed checkpoints. Keep a
  * checkpoint somewhere else: only against one can you show that nothing was removed or rewritten.
  *
@@ -237,6 +295,17 @@ export const AuditService: GenService<{
     methodKind: "unary";
     input: typeof GetServerStatusRequestSchema;
     output: typeof GetServerStatusResponseSchema;
+  },
+  /**
+   * ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
+   * and sees those of their own mandates.
+   *
+   * @generated from rpc writ.v1.AuditService.ListTotals
+   */
+  listTotals: {
+    methodKind: "unary";
+    input: typeof ListTotalsRequestSchema;
+    output: typeof ListTotalsResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_writ_v1_audit_service, 0);

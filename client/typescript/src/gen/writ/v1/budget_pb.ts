@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/budget.proto.
  */
 export const file_writ_v1_budget: GenFile = /*@__PURE__*/
-  fileDesc("ChR3cml0L3YxL2J1ZGdldC5wcm90bxIHd3JpdC52MSKeAgoJQnVkZ2V0VXNlEg4KBmJ1ZGdldBgBIAEoCRIoCgNwZXIYAiADKAsyGy53cml0LnYxLkJ1ZGdldFVzZS5QZXJFbnRyeRIOCgZiZWZvcmUYAyABKAkSDQoFYWZ0ZXIYBCABKAkSCwoDbWF4GAUgASgJEhAKCGN1cnJlbmN5GAYgASgJEikKBndpbmRvdxgHIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIMCgRvdmVyGAggASgIEjQKB3Jvb21fYXQYCSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wUgdyb29tX2F0GioKCFBlckVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCQQoLZGV2LndyaXQudjFQAVowZ2l0aHViLmNvbS9zZWVkLWY2ZDgzNjkzL3dyaXQvZ2VuL3dyaXQvdjE7d3JpdHYxYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp]);
+  fileDesc("ChR3cml0L3YxL2J1ZGdldC5wcm90bxIHd3JpdC52MSKeAgoJQnVkZ2V0VXNlEg4KBmJ1ZGdldBgBIAEoCRIoCgNwZXIYAiADKAsyGy53cml0LnYxLkJ1ZGdldFVzZS5QZXJFbnRyeRIOCgZiZWZvcmUYAyABKAkSDQoFYWZ0ZXIYBCABKAkSCwoDbWF4GAUgASgJEhAKCGN1cnJlbmN5GAYgASgJEikKBndpbmRvdxgHIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIMCgRvdmVyGAggASgIEjQKB3Jvb21fYXQYCSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wUgdyb29tX2F0GioKCFBlckVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEi/QEKC0J1ZGdldFRvdGFsEh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSDgoGYnVkZ2V0GAIgASgJEioKA3BlchgDIAMoCzIdLndyaXQudjEuQnVkZ2V0VG90YWwuUGVyRW50cnkSDgoGZXJhc2VkGAQgASgIEgwKBHVzZWQYBSABKAkSCwoDbWF4GAYgASgJEhAKCGN1cnJlbmN5GAcgASgJEikKBndpbmRvdxgIIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhoqCghQZXJFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_timestamp]);
 
 /**
  * BudgetUse is one total of a budget, and what an action adds to it. Numbers are exact decimals.
@@ -90,4 +90,74 @@ export type BudgetUse = Message<"writ.v1.BudgetUse"> & {
  */
 export const BudgetUseSchema: GenMessage<BudgetUse> = /*@__PURE__*/
   messageDesc(file_writ_v1_budget, 0);
+
+/**
+ * BudgetTotal is one total of a budget as it stands. Numbers are exact decimals.
+ *
+ * @generated from message writ.v1.BudgetTotal
+ */
+export type BudgetTotal = Message<"writ.v1.BudgetTotal"> & {
+  /**
+   * The mandate's id.
+   *
+   * @generated from field: string mandate_id = 1 [json_name = "mandate_id"];
+   */
+  mandateId: string;
+
+  /**
+   * The budget's id.
+   *
+   * @generated from field: string budget = 2;
+   */
+  budget: string;
+
+  /**
+   * Which of its totals this is: each name in the budget's per, with its folded value.
+   *
+   * @generated from field: map<string, string> per = 3;
+   */
+  per: { [key: string]: string };
+
+  /**
+   * Whether per is absent because the text of the total's latest charge was erased.
+   *
+   * @generated from field: bool erased = 4;
+   */
+  erased: boolean;
+
+  /**
+   * The total within the window.
+   *
+   * @generated from field: string used = 5;
+   */
+  used: string;
+
+  /**
+   * The cap.
+   *
+   * @generated from field: string max = 6;
+   */
+  max: string;
+
+  /**
+   * The currency. Absent for a budget that counts actions.
+   *
+   * @generated from field: string currency = 7;
+   */
+  currency: string;
+
+  /**
+   * How far back the total reaches.
+   *
+   * @generated from field: google.protobuf.Duration window = 8;
+   */
+  window?: Duration | undefined;
+};
+
+/**
+ * Describes the message writ.v1.BudgetTotal.
+ * Use `create(BudgetTotalSchema)` to create a new message.
+ */
+export const BudgetTotalSchema: GenMessage<BudgetTotal> = /*@__PURE__*/
+  messageDesc(file_writ_v1_budget, 1);
 
