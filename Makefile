@@ -104,7 +104,7 @@ bench: .bin/ghz .bin/opa .bin/cerbos .bin/writ-a33e23a
 bench-store: .bin/writ-a33e23a
 	@$(MAKE) --silent build
 	@go build -C internal/tools/bench -o $(BIN)/ .
-	@.bin/bench -only distance,listing,waiters $(BENCH)
+	@.bin/bench -only distance,budgets,listing,waiters $(BENCH)
 
 soak:
 	go test -tags postgres -count 1 -timeout 0 -v ./internal/test/faults -flows $(FLOWS) -seed $(SEED)

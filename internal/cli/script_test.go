@@ -44,7 +44,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "server": startServer, "request": request, "confirm": confirm,
 			"replace": replace, "repeat": repeat, "windows": windows, "private": private,
-			"eventually": eventually, "signs": signs, "capture": capture,
+			"eventually": eventually, "signs": signs, "capture": capture, "charge": charge,
 		},
 	})
 }
@@ -137,6 +137,11 @@ func confirm(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	_, err = ts.Stdout().Write(out)
 	ts.Check(err)
+}
+
+// charge EXPORT sets $CHARGE to the id of its first charge.
+func charge(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Setenv("CHARGE", regexp.MustCompile(`chg_\w+`).FindString(ts.ReadFile(args[0])))
 }
 
 // replace FROM TO OLD NEW copies a file with one change.

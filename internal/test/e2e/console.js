@@ -11,7 +11,7 @@ const support = readFileSync(join(import.meta.dirname, "../../policy/starter/fil
 const callerBinary = join(import.meta.dirname, "../../../.bin/e2e-caller");
 
 /** Retries until `attempt` gives something, for as long as a reload of principals may take. */
-async function soon(attempt) {
+export async function soon(attempt) {
   for (const end = Date.now() + 5000; Date.now() < end; await setTimeout(50)) if (await attempt()) return;
   throw new Error(`This never held: ${attempt}`);
 }

@@ -19,20 +19,33 @@ import (
 )
 
 const mandate = `
-schema_version: 0.2-draft
+schema_version: writ-1
 mandate_id: support
-purpose: Delete users, with approval.
+purpose: Delete users with approval, and pay customers within a budget.
 default: deny
+budgets:
+  - {id: customer, max_total: {value: "200", currency: USD}, window: 30d, per: [counterparty]}
+  - {id: everyone, max_count: 1000000000, window: 30d}
 clauses:
+  - id: refund
+    effect: permit
+    budgets: [everyone, customer]
+    match: {kind: [transaction], verb: [refund], max_amount: {value: "70", currency: USD}}
+  - id: credit
+    effect: escalate
+    budgets: [everyone, customer]
+    match: {kind: [transaction], verb: [credit], max_amount: {value: "70", currency: USD}}
   - {id: delete, effect: escalate, match: {kind: [administrative], verb: [delete_user], target_prefix: [users/]}}
 `
+
+const day = 24 * time.Hour
 
 func deletion(target string) string {
 	return fmt.Sprintf(`{"schema_version": "0.1-draft", "requested_by": {"agent": "agent"}, "justification": "Asked.",
 		"operation": {"kind": "administrative", "verb": "delete_user", "target": %q}}`, target)
 }
 
-// flow is the life of one action, from its Check to its Report.
+// flow is the life of one action, from its Check to its Report, and the payments that come before it.
 type flow struct {
 	*trial
 	number int
@@ -46,6 +59,7 @@ type flow struct {
 	requestID string
 	grant     *writv1.Grant
 	holder    string
+	payments  []*payment
 }
 
 func (f *flow) pick(n int) int {
@@ -56,6 +70,9 @@ func (f *flow) pick(n int) int {
 
 func (f *flow) run() {
 	plan := f.pick(10)
+	for n := range paymentsPerFlow {
+		f.pay(n)
+	}
 	if !f.begin() {
 		return
 	}
@@ -108,7 +125,7 @@ func (f *flow) begin() bool {
 	for i := range f.previews {
 		f.persist(func() bool {
 			reply, err := writv1.NewDecisionServiceClient(f.replica().conn).Preview(f.caller, &writv1.PreviewRequest{
-				MandateId: "support", ActionJson: deletion(target), Effects: &writv1.Effects{Summary: "Deletes " + target}, Ttl: durationpb.New(24 * time.Hour),
+				MandateId: "support", ActionJson: deletion(target), Effects: &writv1.Effects{Summary: "Deletes " + target}, Ttl: durationpb.New(day),
 			})
 			f.previews[i], f.digest = reply.GetPreview(), reply.GetDecision().GetActionDigest()
 			return f.decided(reply.GetDecision(), err, writv1.Outcome_OUTCOME_ESCALATE)

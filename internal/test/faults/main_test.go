@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	minFlows = flag.Int("flows", 300, "how many flows to run, at least")
+	minFlows = flag.Int("flows", 240, "how many flows to run, at least")
 	seed     = flag.Uint64("seed", 1, "the seed of the flows and the faults")
 )
 

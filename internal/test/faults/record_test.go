@@ -33,7 +33,7 @@ func (tr *trial) readStore() {
 	}
 }
 
-// readLog exports and verifies the log, and ends each history with its entries.
+// readLog exports and verifies the log, ends each history with its entries, and checks the budgets.
 func (tr *trial) readLog() {
 	t, dir := tr.t, tr.t.TempDir()
 	export, keys, kept := filepath.Join(dir, "audit.jsonl"), filepath.Join(dir, "keys.json"), filepath.Join(dir, "checkpoint")
@@ -48,22 +48,23 @@ func (tr *trial) readLog() {
 	for _, f := range tr.flows {
 		flows[f.digest] = f
 	}
-	text, err := os.ReadFile(export)
+	file, err := os.Open(export)
 	must(t, err)
-	events := map[*flow][]string{}
+	defer file.Close()
+	events, ledger := map[*flow][]string{}, tr.newLedger()
 	var tree tree
-	for line := range strings.Lines(string(text)) {
+	for lines := json.NewDecoder(file); lines.More(); {
 		var entry struct{ Leaf json.RawMessage }
-		if must(t, json.Unmarshal([]byte(line), &entry)); entry.Leaf == nil {
+		if must(t, lines.Decode(&entry)); entry.Leaf == nil {
 			continue
 		}
 		must(t, tree.add(entry.Leaf))
-		var leaf struct {
-			Event        string
-			RequestID    string `json:"request_id"`
-			ActionDigest string `json:"action_digest"`
-		}
+		var leaf leaf
 		must(t, json.Unmarshal(entry.Leaf, &leaf))
+		if p := ledger.payments[leaf.ActionDigest]; p != nil {
+			ledger.enter(p, leaf)
+			continue
+		}
 		f := flows[leaf.ActionDigest]
 		if f == nil {
 			t.Fatalf("no flow made the entry %s", entry.Leaf)
@@ -75,6 +76,7 @@ func (tr *trial) readLog() {
 	for _, f := range tr.flows {
 		f.history.add(step{verb: readLog}, fmt.Sprint(events[f]), tr.clock.Add(1), tr.clock.Add(1))
 	}
+	ledger.close()
 	for _, checkpoint := range tr.checkpoints {
 		must(t, tree.extends(checkpoint))
 	}

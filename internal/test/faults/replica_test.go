@@ -33,6 +33,7 @@ type replica struct {
 
 func newReplica(t *testing.T, replyLost func(), args ...string) *replica {
 	r := &replica{args: args, front: newRelay(t, everyReply), lossy: newRelay(t, untilMessage(replyLost))}
+	r.log.searches = map[string]search{}
 	r.conn, r.lossyConn = dial(t, r.front), dial(t, r.lossy)
 	t.Cleanup(func() {
 		r.kill(t)
@@ -100,6 +101,20 @@ func (r *replica) limitFiles(t *testing.T, size int64) {
 type logBuffer struct {
 	mu   sync.Mutex
 	text bytes.Buffer
+	// searches lets count go on from where it stopped, since a long run's log is large.
+	searches map[string]search
+}
+
+type search struct{ through, found int }
+
+func (l *logBuffer) count(text string) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s := l.searches[text]
+	lines := l.text.Bytes()[s.through:]
+	lines = lines[:bytes.LastIndexByte(lines, '\n')+1]
+	l.searches[text] = search{s.through + len(lines), s.found + bytes.Count(lines, []byte(text))}
+	return l.searches[text].found
 }
 
 func (l *logBuffer) Write(p []byte) (int, error) {

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -67,7 +66,7 @@ func newTrial(t *testing.T, store string) *trial {
 	tr.auditorKey = add("auditor")
 	tr.caller, tr.approver, tr.auditor = with(add("caller", "--mandate", "support")), with(add("approver", "--mandate", "support")), with(tr.auditorKey)
 	for range replicas {
-		tr.replicas = append(tr.replicas, newReplica(t, func() { tr.count("grants whose reply was cut") },
+		tr.replicas = append(tr.replicas, newReplica(t, func() { tr.count("replies cut after a write") },
 			"serve", "--data", tr.data, "--mandates", mandates, "--store="+store, "--grpc-addr", "127.0.0.1:0", "--http-addr="))
 	}
 	return tr
@@ -83,7 +82,8 @@ func (tr *trial) run(faults ...fault) {
 	)
 	tr.underLoad(func() {
 		// Faults are paced by flows, not by time, so the service must recover from each before the next.
-		gap := min(50, max(workers, *minFlows/(2*len(faults))))
+		// A long run has at most about 400.
+		gap := max(workers, min(50, *minFlows/(2*len(faults))), *minFlows/400)
 		for tr.counted("flows") < *minFlows {
 			for _, i := range tr.random.Perm(len(faults)) {
 				tr.awaitMore("flows", gap)
@@ -154,8 +154,9 @@ func (tr *trial) judge() {
 		}
 	}
 	for _, name := range []string{
-		"grants whose reply was cut", "calls with an unknown outcome",
+		"replies cut after a write", "calls with an unknown outcome",
 		"Confirm: " + alreadyUsed, "Confirm: " + rejected, "Confirm: " + pending,
+		"payment by Check: " + ok, "payment by Check: " + overBudget, "payment by grant: " + ok, "releases",
 	} {
 		if tr.counted(name) == 0 {
 			tr.t.Errorf("the run had no %s", name)
@@ -163,6 +164,9 @@ func (tr *trial) judge() {
 	}
 	if grants := tr.counted("grants"); grants < *minFlows/2 {
 		tr.t.Errorf("only %d of %d flows were granted", grants, len(tr.flows))
+	}
+	if charges := tr.counted("charges"); charges < *minFlows {
+		tr.t.Errorf("only %d charges were made in %d flows", charges, len(tr.flows))
 	}
 	// The log's primary key stops the second of two writers that overlap, so no history shows them.
 	if n := tr.logged("constraint"); n > 0 {
@@ -176,7 +180,7 @@ func (tr *trial) judge() {
 // logged counts a text in the replicas' logs.
 func (tr *trial) logged(text string) (n int) {
 	for _, r := range tr.replicas {
-		n += strings.Count(r.log.String(), text)
+		n += r.log.count(text)
 	}
 	return n
 }

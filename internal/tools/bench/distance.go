@@ -61,11 +61,17 @@ func (b *bench) distance(ctx context.Context) error {
 	return nil
 }
 
-// flowsFor starts flows for a time, since a number that suits one store would take minutes on another.
 func (b *bench) flowsFor(ctx context.Context, w *writ, callers int, d time.Duration) (timing, error) {
+	return b.callsFor(ctx, callers, d, w.flow)
+}
+
+// callsFor starts calls for a time, since a number that suits one store would take minutes on another.
+func (b *bench) callsFor(
+	ctx context.Context, callers int, d time.Duration, call func(context.Context, int) error,
+) (timing, error) {
 	first, end := b.asked, time.Now().Add(d)
 	t, err := drive(ctx, callers, func(n int) bool { return n < callers || time.Now().Before(end) },
-		func(ctx context.Context, n int) error { return w.flow(ctx, first+n) })
+		func(ctx context.Context, n int) error { return call(ctx, first+n) })
 	b.fresh(len(t.latencies) + callers)
 	return t, err
 }

@@ -37,6 +37,7 @@ var parts = []struct {
 	{"sqlite", (*bench).sqlite},
 	{"postgres", (*bench).postgres},
 	{"distance", (*bench).distance},
+	{"budgets", (*bench).budgets},
 	{"listing", (*bench).listing},
 	{"waiters", (*bench).waiters},
 }
