@@ -113,7 +113,8 @@ func (w *writ) charged(ctx context.Context, n int) (before string, _ error) {
 	return d.GetBudgets()[0].GetBefore(), nil
 }
 
-// fillTotal makes one charge, and then turns it into the last of a million that came 50 ms apart.
+// fillTotal makes one charge, and then turns it into the last of a million that came 50 ms apart. Their
+// keys are spread as random ones are, but come in order, which is far quicker to index.
 func (b *bench) fillTotal(ctx context.Context, w *writ, url string) error {
 	if err := w.charge(ctx, b.fresh(1)); err != nil {
 		return err
@@ -130,8 +131,8 @@ func (b *bench) fillTotal(ctx context.Context, w *writ, url string) error {
 			SELECT total, latest - (%[1]d - n) * 50000::bigint, series, (n - 1)::text, '1'
 			FROM totals, generate_series(1, %[2]d) n;
 		INSERT INTO charges (id, attempt, at, expires, record)
-			SELECT 'chg_' || upper(md5(n::text)), md5(n::text), at - n * 50000::bigint, expires - n * 50000::bigint, '{}'
-			FROM charges, generate_series(1, %[2]d) n`, manyCharges, manyCharges-1)); err != nil {
+			SELECT 'chg_' || upper(key), key, at - (%[1]d - n) * 50000::bigint, expires - (%[1]d - n) * 50000::bigint, '{}'
+			FROM charges, generate_series(1, %[2]d) n, rpad(lpad(to_hex(n * 4294::bigint), 8, '0'), 32, '0') key`, manyCharges, manyCharges-1)); err != nil {
 		return err
 	}
 	// Otherwise PostgreSQL would do this by itself, in somebody's round.
