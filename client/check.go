@@ -79,7 +79,8 @@ func (c *Client) Check(ctx context.Context, mandateID string, a AnyAction) Decis
 // CheckAttempt is Check for a caller that retries by itself. For 15 minutes, the same action under the same
 // attemptID is not charged again, so an id must stand for one execution. If it is empty, the client makes one.
 func (c *Client) CheckAttempt(ctx context.Context, mandateID, attemptID string, a AnyAction) Decision {
-	return c.check(ctx, &writv1.CheckRequest{MandateId: mandateID, AttemptId: attemptID}, a, Verifier{MandateID: mandateID})
+	req := &writv1.CheckRequest{MandateId: mandateID, AttemptId: attemptID}
+	return c.check(ctx, req, a, Verifier{MandateID: mandateID})
 }
 
 // CheckInline is Check under a mandate given as JSON or YAML. The receipt has to name its digest.

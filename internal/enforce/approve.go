@@ -151,7 +151,7 @@ func (g *Gate) decideAgain(ctx context.Context, call Call, asked Answer) error {
 	case expired && !asked.mixed: // Confirm decides every action, and needs no user's token.
 		return nil
 	case now.Outcome == client.Permit:
-		return &client.Refusal{Reason: client.NowDenied, Message: "the mandate's budgets changed during the wait: send the call again"}
+		return &client.Refusal{Reason: client.NowDenied, Message: "its budgets changed during the wait: send it again"}
 	case expired:
 		return fmt.Errorf("the call is approved, and goes through once if it is sent again with a good token: %w", now.Cause)
 	}
@@ -208,7 +208,9 @@ func rejection(r *writv1.Request) error {
 }
 
 // confirm nests the steps, so that each grant gets the report of the one execution.
-func (g *Gate) confirm(ctx context.Context, steps []step, do func(context.Context) error) (charges []string, err error) {
+func (g *Gate) confirm(
+	ctx context.Context, steps []step, do func(context.Context) error,
+) (charges []string, err error) {
 	if len(steps) == 0 {
 		return nil, do(ctx)
 	}

@@ -61,7 +61,8 @@ func (c Call) parts() (actions, guesses []part, _ error) {
 // batch returns as many of the first parts as one call takes.
 func batch(parts []part) (items []client.BatchItem) {
 	for i, size := 0, 0; i < min(len(parts), maxBatchItems) && size < maxBatchBytes; i++ {
-		items = append(items, client.BatchItem{Action: parts[i].raw, Alternative: i > 0 && parts[i].thing == parts[i-1].thing})
+		alternative := i > 0 && parts[i].thing == parts[i-1].thing
+		items = append(items, client.BatchItem{Action: parts[i].raw, Alternative: alternative})
 		size += len(parts[i].raw)
 	}
 	return items
