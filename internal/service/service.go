@@ -1,10 +1,11 @@
 // Package service is Writ's behaviour, below every transport, and the one place that authorises.
-// It keeps four promises:
+// It keeps five promises:
 //
 //  1. No sequence of calls with callers' keys alone ends in a grant.
 //  2. One approval gives at most one grant, for exactly the action and effects that the approver saw.
 //  3. Preview changes nothing.
 //  4. No approval or grant is acknowledged before it and its audit entry are durable together.
+//  5. No permit or grant under a budget is given before its charge is durable.
 //
 // Validate, Check and Preview touch the store only for budgets. The rules of the two phases are in package
 // approval: a method here authorises, reads, calls a rule, and writes what the rule gives.
