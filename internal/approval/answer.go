@@ -26,9 +26,11 @@ func (s Snapshot) Answerable(in Reply, now time.Time) error {
 			return err
 		}
 	}
-	live := s.History.Live(s.Preview.Subject, now)
+	live := s.answerable(now)
 	switch {
-	case in.RequestID != "" && s.History.Rejection(now) == nil && (live == nil || live.ID != in.RequestID):
+	case in.Approved && live == nil && s.Withdrawal(now) != nil:
+		return errWithdrawn
+	case in.RequestID != "" && (live == nil || live.ID != in.RequestID):
 		return errTokenExpired
 	case in.Approved && in.By.Login != nil && now.Sub(in.By.Login.At) > FreshFor:
 		return errSignInAgain
@@ -38,21 +40,35 @@ func (s Snapshot) Answerable(in Reply, now time.Time) error {
 	return nil
 }
 
+// answerable returns the preview's own request if that is live, or rejected for now, and otherwise nil.
+func (s Snapshot) answerable(now time.Time) *Request {
+	if r := s.History.Rejection(s.Preview.Subject, now); r != nil && r.Subject == s.Preview.Subject {
+		return r
+	}
+	return s.History.Live(s.Preview.Subject, now)
+}
+
+// Withdrawal returns the request for this preview that its caller has withdrawn, or nil.
+func (s Snapshot) Withdrawal(now time.Time) *Request {
+	if r := s.History.Ended(s.Preview, now); r != nil && r.Stage == Withdrawn {
+		return r
+	}
+	return nil
+}
+
 // Answer answers the preview's live request, and opens one with newID if there is none. A rejection
-// also ends every other live request for the operation. Repeating an answer changes nothing.
+// also ends every other live request for the operation, and lasts at least as long as the preview
+// that was rejected. Repeating an answer changes nothing.
 func (s Snapshot) Answer(in Reply, newID string, now time.Time) (Result, error) {
 	if err := s.Answerable(in, now); err != nil {
 		return Result{}, err
 	}
-	if r := s.History.Rejection(now); r != nil {
-		return Result{Request: r}, nil
-	}
 	var change Change
-	live := s.History.Live(s.Preview.Subject, now)
+	live, until := s.answerable(now), s.Preview.Token.Expires()
 	switch {
 	case live == nil:
 		change = s.open(newID, in.By.Name, now)
-	case in.Approved && slices.ContainsFunc(live.Answers, func(a Answer) bool { return a.ApproverID == in.By.ID }):
+	case live.answered(in) && (in.Approved || !until.After(live.Expires)):
 		return Result{Request: live}, nil
 	default:
 		change = Change{Request: live.Clone()}
@@ -60,6 +76,7 @@ func (s Snapshot) Answer(in Reply, newID string, now time.Time) (Result, error) 
 	change.add(in, s.Decision, now)
 	r := change.Request
 	if !in.Approved {
+		r.Expires = slices.MaxFunc([]time.Time{r.Expires, until}, time.Time.Compare)
 		others := slices.DeleteFunc(slices.Clone(s.History), func(other *Request) bool { return other == live })
 		return Result{r, append([]Change{change}, others.rejectLive(in, s.Decision, now)...)}, nil
 	}
@@ -74,15 +91,27 @@ func RejectStored(r *Request, h History, by Approver, comment string, now time.T
 	switch {
 	case r.Grant != nil:
 		return Result{}, errAlreadyUsed
+	case r.Stage == Withdrawn:
+		return Result{}, errWithdrawn
 	case !now.Before(r.Expires):
 		return Result{}, errTokenExpired
 	}
-	h = slices.DeleteFunc(slices.Clone(h), func(other *Request) bool { return other.apart(r.Requester, r.Terms.Private()) })
-	result := Result{r, h.rejectLive(Reply{By: by, Comment: comment}, Decision{}, now)}
-	if i := slices.IndexFunc(result.Changes, func(c Change) bool { return c.Request.Subject == r.Subject }); i >= 0 {
-		result.Request = result.Changes[i].Request
+	in, result := Reply{By: by, Comment: comment}, Result{Request: r}
+	if !r.answered(in) {
+		change := Change{Request: r.Clone()}
+		change.add(in, Decision{}, now)
+		result = resultOf(change)
 	}
+	others := slices.DeleteFunc(slices.Clone(h), func(other *Request) bool {
+		return other.ID == r.ID || other.apart(r.Requester, r.Terms.Private())
+	})
+	result.Changes = append(result.Changes, others.rejectLive(in, Decision{}, now)...)
 	return result, nil
+}
+
+// answered reports whether that approver has given that answer before.
+func (r *Request) answered(in Reply) bool {
+	return slices.ContainsFunc(r.Answers, func(a Answer) bool { return a.ApproverID == in.By.ID && a.Approved == in.Approved })
 }
 
 // rejectLive keeps an approval of the same operation, asked in other words, from outlasting a rejection.
@@ -108,5 +137,6 @@ func (c *Change) add(in Reply, d Decision, now time.Time) {
 	c.Events = append(c.Events, e)
 	r.Answers = append(r.Answers, Answer{
 		Approver: in.By.Name, ApproverID: in.By.ID, Approved: in.Approved, At: now, Login: in.By.Login,
+		Silent: in.Comment == "",
 	})
 }

@@ -6,10 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"google.golang.org/grpc/codes"
-
 	"github.com/writ/writ/internal/budget"
-	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/receipt"
 )
 
@@ -28,6 +25,9 @@ func (s Snapshot) Confirm(attempt string, published func(kid string) bool, now t
 	}
 	live := s.History.Live(p.Subject, now)
 	if live == nil {
+		if s.History.Ended(p, now) != nil { // it is in no inbox, so waiting would be for nothing
+			return Result{}, errEnded
+		}
 		return Result{}, d.Needs().pending()
 	}
 	tally := d.Terms().Applied(p.Action, live.Answers, s.Roster).Tally(live.Answers, s.Roster)
@@ -52,45 +52,12 @@ func (s Snapshot) Confirm(attempt string, published func(kid string) bool, now t
 	r.Grant.IssuedAt, r.Grant.NotAfter = receipt.Window(now, receipt.GrantLife, d.Policy.Mandate().NotValidAfter)
 	e := newEvent(StepGrant, r.Caller, r, d, now)
 	e.Approvers = tally.Counted
-	return resultOf(Change{Request: r, Events: []Event{e}, Uses: s.Uses}), nil
-}
-
-// Release returns a granted request as it is once its charge has been given back. The grant is then spent.
-func Release(r *Request) (*Request, error) {
-	if r.Stage == Succeeded {
-		return nil, refuse(ReasonAlreadyUsed, "this was reported as a success, so its charge stands")
+	result := resultOf(Change{Request: r, Events: []Event{e}, Uses: s.Uses})
+	for _, other := range s.History { // the same operation, asked in other words, has become a repeat
+		if other != live && other.Live(now) {
+			other = other.Clone()
+			other.Repeats, result.Changes = r.ID, append(result.Changes, Change{Request: other})
+		}
 	}
-	r = r.Clone()
-	r.Released = true
-	return r, nil
-}
-
-// Execution is a tool's account of what it did with a grant.
-type Execution struct {
-	Caller, Attempt string
-	Succeeded       bool
-	Detail          string
-}
-
-// Report records how a granted execution went, however late it comes. Repeating it changes nothing.
-func Report(r *Request, in Execution, now time.Time) (Result, error) {
-	stage, step := Failed, StepFail
-	if in.Succeeded {
-		stage, step = Succeeded, StepSucceed
-	}
-	switch {
-	case r.Caller != in.Caller:
-		return Result{}, ErrNoRequest
-	case r.Grant == nil || r.Attempt != in.Attempt:
-		return Result{}, failure.New(codes.FailedPrecondition, "that attempt holds no grant for this request")
-	case r.Stage == stage:
-		return Result{Request: r}, nil
-	case r.Reported():
-		return Result{}, failure.New(codes.FailedPrecondition, "the execution was already reported as %s", r.Stage)
-	}
-	r = r.Clone()
-	r.Stage = stage
-	e := newEvent(step, in.Caller, r, Decision{}, now)
-	e.MandateDigest, e.Text = r.Grant.MandateDigest, in.Detail
-	return resultOf(Change{Request: r, Events: []Event{e}}), nil
+	return result, nil
 }

@@ -43,14 +43,26 @@ func (h History) Live(s Subject, now time.Time) *Request {
 	return nil
 }
 
-// Rejection returns the rejected request that covers the operation now, or nil.
-func (h History) Rejection(now time.Time) *Request {
+// Rejection returns a rejected request that covers the subject's operation now, or nil. It prefers one for
+// that very subject.
+func (h History) Rejection(s Subject, now time.Time) (found *Request) {
 	for _, r := range h {
-		if r.Stage == Rejected && now.Before(r.Expires) {
-			return r
+		if r.Stage == Rejected && now.Before(r.Expires) && (found == nil || found.Subject != s) {
+			found = r
 		}
 	}
-	return nil
+	return found
+}
+
+// Ended returns the latest request for the preview that ended with no grant after its token was issued, or nil.
+func (h History) Ended(p *Preview, now time.Time) (latest *Request) {
+	for _, r := range h {
+		over := r.Stage == Withdrawn || r.Grant == nil && !now.Before(r.Expires)
+		if r.Subject == p.Subject && over && !p.Token.Issued().After(r.Expires) && (latest == nil || r.Entry > latest.Entry) {
+			latest = r
+		}
+	}
+	return latest
 }
 
 // Spenders returns the requests whose grants spent t. It goes by the effects that t was issued for,

@@ -70,7 +70,7 @@ func TestEveryGrantHasItsOwnApprovals(t *testing.T) {
 					}
 				}
 				barred := w.frozen != "" || !w.now.Before(p.Token.Expires()) || spent[p] ||
-					w.history.Rejection(w.now) != nil
+					w.history.Rejection(p.Subject, w.now) != nil
 				result, err := w.confirm(p, rapid.SampledFrom([]string{"a", "b"}).Draw(t, "attempt"))
 				if made := len(result.Changes) > 0; made != (enough && !barred) || made && granted[live.ID] {
 					t.Fatalf("granted: %v, with %d approvals, barred: %v, error: %v", made, count, barred, err)
@@ -91,7 +91,7 @@ func TestEveryGrantHasItsOwnApprovals(t *testing.T) {
 			},
 			"": func(t *rapid.T) {
 				for _, r := range w.history {
-					if r.Live(w.now) && (w.history.Live(r.Subject, w.now) != r || w.history.Rejection(w.now) != nil) {
+					if r.Live(w.now) && (w.history.Live(r.Subject, w.now) != r || w.history.Rejection(r.Subject, w.now) != nil) {
 						t.Fatalf("%s is live beside another for its subject, or beside a rejection", r.ID)
 					}
 				}

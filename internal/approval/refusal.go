@@ -1,6 +1,9 @@
 package approval
 
 import (
+	"slices"
+	"strings"
+
 	"google.golang.org/grpc/codes"
 
 	"github.com/writ/writ/internal/budget"
@@ -23,26 +26,39 @@ const (
 // ReasonSignInAgain refuses an approver whose sign-in at their issuer is too old.
 const ReasonSignInAgain = "SIGN_IN_AGAIN"
 
+const maxRefusalBytes = 4500
+
 func refuse(reason, message string) *failure.Error {
 	return &failure.Error{Code: codes.FailedPrecondition, Reason: reason, Message: message}
 }
 
-// RejectionError is the refusal of what an approver has rejected. Their comment stands beside the
-// answer's entry, and can be read and added once the write is over.
-type RejectionError struct{ Answer Answer }
+// RejectionError is the refusal of what approvers have rejected. Their comments stand beside the
+// answers' entries, and can be read and added once the write is over.
+type RejectionError struct{ Answers []Answer }
 
-// With returns the refusal with the approver's comment, which may be empty.
-func (e *RejectionError) With(comment string) error {
-	message := e.Answer.Approver + " said no"
-	if comment != "" {
-		message += ": " + comment
+// With returns the refusal with the comment, which may be empty, at each answer's entry.
+func (e *RejectionError) With(comment func(entry int64) string) error {
+	var said []string
+	for _, a := range e.Answers {
+		text := a.Approver + " said no"
+		if comment := comment(a.Entry); comment != "" {
+			text += ": " + comment
+		}
+		if !slices.Contains(said, text) {
+			said = append(said, text)
+		}
+	}
+	// A status travels in a header, which has room for about one comment of the longest.
+	message := strings.Join(said, "; ")
+	if len(message) > maxRefusalBytes {
+		message = strings.ToValidUTF8(message[:maxRefusalBytes], "") + "…"
 	}
 	return refuse(ReasonRejected, message)
 }
 
 func (e *RejectionError) Error() string { return e.Unwrap().Error() }
 
-func (e *RejectionError) Unwrap() error { return e.With("") }
+func (e *RejectionError) Unwrap() error { return e.With(func(int64) string { return "" }) }
 
 // OverBudgetError is the refusal of a grant that would pass a budget which denies. When there will be
 // room can be worked out and added once the write is over.
@@ -77,5 +93,7 @@ var (
 	errActionChanged = refuse(ReasonActionChanged, "the action differs from the one that was previewed")
 	errAlreadyUsed   = refuse(ReasonAlreadyUsed, "this was granted once already, and the token is spent")
 	errTokenExpired  = refuse(ReasonTokenExpired, "the preview has expired: preview again")
+	errEnded         = refuse(ReasonTokenExpired, "the request for this has ended with no grant: preview again")
+	errWithdrawn     = refuse(ReasonTokenExpired, "the caller has withdrawn this request")
 	errPending       = refuse(ReasonApprovalPending, "this has not been approved yet")
 )

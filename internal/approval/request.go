@@ -1,7 +1,7 @@
 // Package approval holds the rules of the two phases. They read no store, clock or random source.
 //
-// [Snapshot.Ask], [Snapshot.Answer], [Snapshot.Confirm], [RejectStored] and [Report] each take what
-// was read, an input and the time. Each gives a refusal, or a [Result] that lists what must be
+// [Snapshot.Ask], [Snapshot.Answer], [Snapshot.Confirm], [RejectStored], [Withdraw], [Report] and [Settle]
+// each take what was read, an input and the time. Each gives a refusal, or a [Result] that lists what must be
 // written, and none changes what it was given. They guarantee that only Confirm makes a grant, only
 // with enough approvals, and at most one for a request. Who may call them is the service's concern.
 package approval
@@ -22,6 +22,7 @@ type Stage string
 const (
 	Open      Stage = "open"
 	Rejected  Stage = "rejected"
+	Withdrawn Stage = "withdrawn"
 	Granted   Stage = "granted"
 	Succeeded Stage = "succeeded"
 	Failed    Stage = "failed"
@@ -51,6 +52,7 @@ type Request struct {
 
 	Stage   Stage     `json:"stage"`
 	Created time.Time `json:"created"`
+	// Expires is that of the token that opened it. A rejection can put it off, and a withdrawal brings it forward.
 	Expires time.Time `json:"expires"`
 	// Entry is the index of the audit entry that opened the request.
 	Entry int64  `json:"entry"`
@@ -60,6 +62,9 @@ type Request struct {
 	ClauseNote string `json:"clause_note,omitempty"`
 	Kind       string `json:"kind"`
 	Verb       string `json:"verb"`
+
+	// Repeats is the id of a request for the same operation that was granted within RepeatWithin before.
+	Repeats string `json:"repeats,omitempty"`
 
 	Answers []Answer `json:"answers,omitempty"`
 	// Terms are those of the mandate at the opening or the latest approval. Confirm never relies on them.
@@ -72,11 +77,25 @@ type Request struct {
 	SpentThrough time.Time `json:"spent_through,omitzero"`
 	GrantEntry   int64     `json:"grant_entry,omitempty"`
 	ReportEntry  int64     `json:"report_entry,omitempty"`
+	// SettledBy names the approver who gave the outcome in the tool's place.
+	SettledBy string `json:"settled_by,omitempty"`
+	// WithdrawalEntry is set once the caller has withdrawn it.
+	WithdrawalEntry int64 `json:"withdrawal_entry,omitempty"`
 
 	// ChargeID and ChargeEntry are set if the grant was charged to budgets.
 	ChargeID    string `json:"charge_id,omitempty"`
 	ChargeEntry int64  `json:"charge_entry,omitempty"`
 	Released    bool   `json:"released,omitempty"`
+}
+
+// Commented lists the entries of those of the answers that came with a comment, or may have.
+func Commented(answers []Answer) (entries []int64) {
+	for _, a := range answers {
+		if !a.Silent {
+			entries = append(entries, a.Entry)
+		}
+	}
+	return entries
 }
 
 // Answer is one approver's yes or no.
@@ -87,6 +106,8 @@ type Answer struct {
 	Approved   bool      `json:"approved"`
 	At         time.Time `json:"at"`
 	Entry      int64     `json:"entry"`
+	// Silent is set if it came with no comment, which saves looking for one.
+	Silent bool `json:"silent,omitempty"`
 	// Login is set for an approver who came by single sign-on.
 	Login *Login `json:"login,omitempty"`
 }

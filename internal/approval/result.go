@@ -38,6 +38,7 @@ const (
 	StepGrant
 	StepSucceed
 	StepFail
+	StepWithdraw
 )
 
 // Event is what the audit log must say of a step, beyond what its request holds.
@@ -80,5 +81,7 @@ func (c Change) NoteEntry(e Event, index int64) {
 		r.GrantEntry = index
 	case StepSucceed, StepFail:
 		r.ReportEntry = index
+	case StepWithdraw:
+		r.WithdrawalEntry = index
 	}
 }

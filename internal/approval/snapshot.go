@@ -2,6 +2,7 @@ package approval
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -12,6 +13,9 @@ import (
 
 // MaxLiveRequests is how many requests a caller may have open.
 const MaxLiveRequests = 1000
+
+// RepeatWithin is for how long a grant makes another request for its operation a repeat.
+const RepeatWithin = 24 * time.Hour
 
 // Snapshot is all that the rules know about one preview.
 type Snapshot struct {
@@ -27,6 +31,8 @@ type Snapshot struct {
 	Frozen string
 	// Uses has the total of each of the decision's charges. Only Confirm reads it, and only to grant.
 	Uses []budget.Use
+	// Earlier is the operation's latest granted request from within RepeatWithin, or nil. It is for opening a request.
+	Earlier *Request
 	// LiveRequests counts the caller's. Only Ask reads it, and only to open a request.
 	LiveRequests int
 }
@@ -58,17 +64,17 @@ func (s Snapshot) denial() error {
 
 // rejection refuses an operation that an approver has rejected.
 func (s Snapshot) rejection(now time.Time) error {
-	r := s.History.Rejection(now)
+	r := s.History.Rejection(s.Preview.Subject, now)
 	if r == nil {
 		return nil
 	}
-	return &RejectionError{r.Answers[len(r.Answers)-1]}
+	return &RejectionError{slices.DeleteFunc(slices.Clone(r.Answers), func(a Answer) bool { return a.Approved })}
 }
 
 // Current returns the request that stands for the preview: a rejection of its operation, or else its
 // live request, or else nil.
 func (s Snapshot) Current(now time.Time) *Request {
-	return cmp.Or(s.History.Rejection(now), s.History.Live(s.Preview.Subject, now))
+	return cmp.Or(s.History.Rejection(s.Preview.Subject, now), s.History.Live(s.Preview.Subject, now))
 }
 
 // Ask puts the preview before approvers, unless a request stands for it already. newID is for the
@@ -95,6 +101,9 @@ func (s Snapshot) open(id, actor string, now time.Time) Change {
 		ID: id, Subject: p.Subject, Stage: Open, Created: now, Expires: p.Token.Expires(), Token: p.TokenText,
 		Kind: p.Action.Kind.String(), Verb: p.Verb, Terms: s.Decision.Terms(),
 		CallerID: p.CallerID, Requester: RequesterOf(p.Action),
+	}
+	if s.Earlier != nil {
+		r.Repeats = s.Earlier.ID
 	}
 	if clause := s.Decision.Clause; clause != nil {
 		r.Clause, r.ClauseNote = clause.ID, clause.Note

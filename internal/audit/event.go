@@ -29,6 +29,7 @@ const (
 	Requested = "requested"
 	Approved  = "approved"
 	Rejected  = "rejected"
+	Withdrawn = "withdrawn"
 	Granted   = "granted"
 	Succeeded = "succeeded"
 	Failed    = "failed"

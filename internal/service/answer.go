@@ -95,7 +95,8 @@ func (s *Service) answer(
 		}
 		return snap.Answer(in, records.NewID(), now)
 	}
-	r, err := s.settle(ctx, write{by: who, proof: proof, bytes: m.bytes, known: known}, m, allowed, answer)
+	w := write{by: who, proof: proof, bytes: m.bytes, opens: in.RequestID == "", known: known}
+	r, err := s.ruleOn(ctx, w, m, allowed, answer)
 	if err != nil {
 		return nil, err
 	}

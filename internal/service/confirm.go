@@ -18,6 +18,7 @@ import (
 	"github.com/writ/writ/internal/audit"
 	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/wire"
 )
@@ -57,7 +58,11 @@ func (s *Service) Confirm(
 		s.auditRefusal(ctx, who.Name, preview.GetMandateId(), m, err)
 		return nil, err
 	}
-	return &writv1.ConfirmResponse{Grant: wire.GrantProto(*r.Grant), ChargeId: r.ChargeID}, nil
+	// The grant is spent, so it must be sent even if the comments cannot be read.
+	comments, _ := s.cfg.Store.View(ctx).Contents(approval.Commented(r.Answers))
+	return &writv1.ConfirmResponse{
+		Grant: wire.GrantProto(*r.Grant), ChargeId: r.ChargeID, Answers: records.Answers(r.Answers, comments),
+	}, nil
 }
 
 func (s *Service) grant(
@@ -88,7 +93,7 @@ func (s *Service) grant(
 		result.Request.Grant.Sign(keys.Operator)
 		return result, nil
 	}
-	return s.settle(ctx, write{by: who, keys: store.TotalKeys(m.MandateID, m.decision.Charges, now)}, m, allowed, confirm)
+	return s.ruleOn(ctx, write{by: who, keys: store.TotalKeys(m.MandateID, m.decision.Charges, now)}, m, allowed, confirm)
 }
 
 // refusedFor returns the reason of a two-phase refusal, and is empty for any other error.

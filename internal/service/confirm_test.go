@@ -209,7 +209,7 @@ func TestAnApprovalExpiresWithTheTokenThatOpenedIt(t *testing.T) {
 	w.pass(10 * time.Minute)
 	later := w.preview("42")
 	w.pass(5 * time.Minute)
-	w.want(outcome(w.confirm(later, "a")), approval.ReasonApprovalPending)
+	w.want(outcome(w.confirm(later, "a")), approval.ReasonTokenExpired)
 	w.want(must(w.request(later)).GetId() == id, false)
 	w.want(outcome(w.Approve(t.Context(), w.approver, &writv1.ApproveRequest{RequestId: id})), approval.ReasonTokenExpired)
 }

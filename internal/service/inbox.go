@@ -115,6 +115,9 @@ func (s *Service) Trail(
 	if r.GrantEntry != 0 {
 		indexes = append(indexes, r.GrantEntry)
 	}
+	if r.WithdrawalEntry != 0 {
+		indexes = append(indexes, r.WithdrawalEntry)
+	}
 	slices.Sort(indexes)
 	state, err := records.Log(view, indexes)
 	if err != nil {

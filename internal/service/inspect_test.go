@@ -59,8 +59,8 @@ func TestInspectFollowsARequest(t *testing.T) {
 	shows(p, id, writv1.State_STATE_GRANTED)
 	shows(w.preview("1"), "", writv1.State_STATE_PENDING)
 
-	id = must(w.reject(w.preview("2"))).GetId()
-	shows(w.previewOf(previewRequest("2", "Reworded.")), id, writv1.State_STATE_REJECTED)
+	must(w.reject(w.preview("2"))).GetId()
+	shows(w.previewOf(previewRequest("2", "Reworded.")), "", writv1.State_STATE_REJECTED)
 	w.pass(time.Hour)
 	shows(unanswered, "", writv1.State_STATE_EXPIRED)
 }

@@ -36,6 +36,9 @@ func (m *matter) keys() []store.Key {
 	}
 }
 
+// repeatsSince is from when a grant makes the matter a repeat.
+func (m *matter) repeatsSince() time.Time { return m.decided.Add(-approval.RepeatWithin) }
+
 // snapshot reads what the store holds that bears on a matter. It fails with errOutdated unless the decision stands.
 func (s *Service) snapshot(v store.View, m *matter, now time.Time) (snap approval.Snapshot, err error) {
 	if !m.decision.Stands(s.cfg.Mandates.Get(m.MandateID), now) {
@@ -94,7 +97,6 @@ func (s *Service) explained(ctx context.Context, err error) error {
 	if !ok {
 		return err
 	}
-	entry := rejection.Answer.Entry
-	contents, _ := s.cfg.Store.View(ctx).Contents([]int64{entry}) // the refusal stands without it
-	return rejection.With(contents[entry].Text)
+	contents, _ := s.cfg.Store.View(ctx).Contents(approval.Commented(rejection.Answers)) // it stands without them
+	return rejection.With(func(entry int64) string { return contents[entry].Text })
 }

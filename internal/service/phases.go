@@ -20,6 +20,8 @@ type write struct {
 	proof *signin.Proof
 	keys  []store.Key
 	bytes int
+	// opens is set if the write may open a request.
+	opens bool
 	// known, if not nil, gains the text that was written.
 	known store.Known
 }
@@ -75,20 +77,26 @@ func (s *Service) commit(ctx context.Context, w write, apply rule) (*approval.Re
 	return result.Request, nil
 }
 
-// settle commits a rule about a preview. Under the lock it sees again that the sender is allowed, and
+// ruleOn commits a rule about a preview. Under the lock it sees again that the sender is allowed, and
 // that the decision stands.
-func (s *Service) settle(
+func (s *Service) ruleOn(
 	ctx context.Context, w write, m *matter, allowed func() error,
 	apply func(store.View, approval.Snapshot, time.Time) (approval.Result, error),
 ) (*approval.Request, error) {
 	return afresh(ctx, s, m, func(m *matter) (*approval.Request, error) {
 		w := w
 		w.keys = append(m.keys(), w.keys...)
+		if w.opens {
+			w.keys = append(w.keys, store.GrantedKey(m.Subject, m.repeatsSince()))
+		}
 		return s.commit(ctx, w, func(v store.View, now time.Time) (approval.Result, error) {
 			if err := allowed(); err != nil {
 				return approval.Result{}, err
 			}
 			snap, err := s.snapshot(v, m, now)
+			if err == nil && w.opens {
+				snap.Earlier, err = v.Granted(m.Subject, m.repeatsSince())
+			}
 			if err != nil {
 				return approval.Result{}, err
 			}
@@ -117,6 +125,7 @@ func chargeGrant(tx *store.Tx, change approval.Change, now time.Time) error {
 var eventNames = [...]string{
 	approval.StepOpen: audit.Requested, approval.StepApprove: audit.Approved, approval.StepReject: audit.Rejected,
 	approval.StepGrant: audit.Granted, approval.StepSucceed: audit.Succeeded, approval.StepFail: audit.Failed,
+	approval.StepWithdraw: audit.Withdrawn,
 }
 
 func auditEvent(r *approval.Request, e approval.Event, proof *signin.Proof) audit.Event {

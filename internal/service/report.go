@@ -1,7 +1,9 @@
 package service
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -43,4 +45,29 @@ func (s *Service) Report(
 		return approval.Report(r, in, now)
 	})
 	return &writv1.ReportResponse{}, err
+}
+
+// Settle records what an approver has found out about a grant that was never reported.
+func (s *Service) Settle(
+	ctx context.Context, who *identity.Principal, req *writv1.SettleRequest,
+) (*writv1.SettleResponse, error) {
+	if _, err := s.current(who, identity.Approver); err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(req.GetNote()) == "" || len(req.GetNote()) > maxTextBytes {
+		return nil, fail(codes.InvalidArgument, "a note is required: how you know the outcome, in at most 4 KiB")
+	}
+	w := write{by: who, keys: []store.Key{store.RequestKey(req.GetRequestId())}}
+	r, err := s.commit(ctx, w, func(v store.View, now time.Time) (approval.Result, error) {
+		r, err := s.held(v, who, req.GetRequestId())
+		if err := cmp.Or(err, s.signIn.NotFrozen(v, who)); err != nil {
+			return approval.Result{}, err
+		}
+		return approval.Settle(r, s.records.Person(who), req.GetSucceeded(), req.GetNote(), now)
+	})
+	if err != nil {
+		return nil, err
+	}
+	request, err := s.records.Present(s.cfg.Store.View(ctx), r)
+	return &writv1.SettleResponse{Request: request}, err
 }

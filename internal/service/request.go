@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -39,21 +40,21 @@ func (s *Service) RequestApproval(
 	}
 	allowed := func() error { return s.stillMayUse(who, m.Preview) }
 	live := store.LiveKey(m.Caller, m.CallerID, m.decided)
-	w := write{by: who, keys: []store.Key{live}, bytes: m.bytes, known: store.Known{}}
+	w := write{by: who, keys: []store.Key{live}, bytes: m.bytes, opens: true, known: store.Known{}}
 	var r *approval.Request
 	if err := account.While(admit.Writes, func() (err error) {
-		r, err = s.settle(ctx, w, m, allowed, ask)
+		r, err = s.ruleOn(ctx, w, m, allowed, ask)
 		return err
 	}); err != nil {
 		return nil, err
 	}
 	if wait > 0 {
 		clear(w.known) // it may be erased meanwhile
-		if r, err = s.await(ctx, r.ID, wait, allowed); err != nil {
+		if r, err = s.await(ctx, r.ID, wait, math.MaxInt, allowed); err != nil {
 			return nil, err
 		}
 	}
-	request, err := s.records.Present(s.cfg.Store.View(ctx).Remembering(w.known), r)
+	request, err := s.present(ctx, s.cfg.Store.View(ctx).Remembering(w.known), r)
 	return &writv1.RequestApprovalResponse{Request: request}, err
 }
 

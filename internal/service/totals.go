@@ -7,6 +7,7 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/budget"
+	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/store"
 	"github.com/writ/writ/internal/wire"
 	"github.com/writ/writ/internal/wire/reply"
@@ -51,5 +52,17 @@ func (s *Service) present(ctx context.Context, v store.View, r *approval.Request
 	if err != nil {
 		return nil, err
 	}
-	return s.withTotals(ctx, request)
+	return s.withContext(ctx, request)
+}
+
+// withContext adds what other records say of a request: the outcome of what it repeats, and its totals.
+func (s *Service) withContext(ctx context.Context, r *writv1.Request) (*writv1.Request, error) {
+	if r.GetRepeats() != "" {
+		earlier, err := records.Find(s.cfg.Store.View(ctx), r.GetRepeats())
+		if err != nil {
+			return nil, err
+		}
+		r.RepeatsState = records.StateOf(earlier.Stage)
+	}
+	return s.withTotals(ctx, r)
 }

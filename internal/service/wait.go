@@ -10,10 +10,11 @@ import (
 	"github.com/writ/writ/internal/service/records"
 )
 
-// await returns the request once it is no longer pending, the time is up or the server stops. It
-// fails as soon as allowed does. It reads the request only at its start, after a write, and at its end.
+// await returns the request once it is no longer pending, it has more answers than those, the time is up
+// or the server stops. It fails as soon as allowed does.
+// It reads the request only at its start, after a write, and at its end.
 func (s *Service) await(
-	ctx context.Context, id string, wait time.Duration, allowed func() error,
+	ctx context.Context, id string, wait time.Duration, answers int, allowed func() error,
 ) (r *approval.Request, err error) {
 	sleeper, leave := s.lookout.join(id)
 	defer leave()
@@ -29,7 +30,7 @@ func (s *Service) await(
 		if err := cmp.Or(allowed(), err); err != nil {
 			return nil, err
 		}
-		if !pending || time.Until(end) <= 0 {
+		if !pending || len(r.Answers) > answers || time.Until(end) <= 0 {
 			if read {
 				return r, nil
 			}

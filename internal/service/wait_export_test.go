@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/writ/writ/internal/approval"
@@ -9,7 +10,7 @@ import (
 
 // Await is the wait of RequestApproval, without the write before it.
 func (s *Service) Await(ctx context.Context, id string, wait time.Duration) (*approval.Request, error) {
-	return s.await(ctx, id, wait, func() error { return nil })
+	return s.await(ctx, id, wait, math.MaxInt, func() error { return nil })
 }
 
 // LookEvery must come before the first waiter or watch.

@@ -139,6 +139,29 @@ func (v View) History(s approval.Subject, since time.Time) (approval.History, er
 	return found, err
 }
 
+// GrantedKey declares a call of View.Granted.
+func GrantedKey(s approval.Subject, since time.Time) Key { return grantedKey(s, since.UnixMicro()) }
+
+func grantedKey(s approval.Subject, since int64) lookup[storedRequest] {
+	type name [3]string
+	selects := func(r *approval.Request) bool {
+		return r.OperationDigest == s.OperationDigest && r.Caller == s.Caller && r.MandateID == s.MandateID && r.Grant != nil
+	}
+	return requestsKey(name{s.OperationDigest, s.Caller, s.MandateID}, selects,
+		`operation_digest = $1 AND caller = $2 AND mandate_id = $3 AND until >= $4
+			AND stage || '' IN ('granted', 'succeeded', 'failed') ORDER BY until DESC LIMIT 1`,
+		s.OperationDigest, s.Caller, s.MandateID, since)
+}
+
+// Granted returns the request for the subject's operation that was granted last since that time, or nil.
+func (v View) Granted(s approval.Subject, since time.Time) (*approval.Request, error) {
+	found, err := v.copies(grantedKey(s, since.UnixMicro()))
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return slices.MaxFunc(found, func(a, b *approval.Request) int { return a.Until().Compare(b.Until()) }), nil
+}
+
 // LiveKey declares a call of View.CountLive.
 func LiveKey(caller, callerID string, now time.Time) Key {
 	return liveKey(caller, callerID, now.UnixMicro())

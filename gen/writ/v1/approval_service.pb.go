@@ -241,6 +241,116 @@ func (x *RejectResponse) GetRequest() *Request {
 	return nil
 }
 
+// SettleRequest says how a granted execution went.
+type SettleRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The request's id.
+	RequestId string `protobuf:"bytes,1,opt,name=request_id,proto3" json:"request_id,omitempty"`
+	// Whether the action took effect.
+	Succeeded bool `protobuf:"varint,2,opt,name=succeeded,proto3" json:"succeeded,omitempty"`
+	// How the approver knows. It is required, and may have 4 KiB.
+	Note          string `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SettleRequest) Reset() {
+	*x = SettleRequest{}
+	mi := &file_writ_v1_approval_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SettleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SettleRequest) ProtoMessage() {}
+
+func (x *SettleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_approval_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SettleRequest.ProtoReflect.Descriptor instead.
+func (*SettleRequest) Descriptor() ([]byte, []int) {
+	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *SettleRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *SettleRequest) GetSucceeded() bool {
+	if x != nil {
+		return x.Succeeded
+	}
+	return false
+}
+
+func (x *SettleRequest) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
+// SettleResponse holds the request.
+type SettleResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The request as it stands.
+	Request       *Request `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SettleResponse) Reset() {
+	*x = SettleResponse{}
+	mi := &file_writ_v1_approval_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SettleResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SettleResponse) ProtoMessage() {}
+
+func (x *SettleResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_approval_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SettleResponse.ProtoReflect.Descriptor instead.
+func (*SettleResponse) Descriptor() ([]byte, []int) {
+	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *SettleResponse) GetRequest() *Request {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
 // GetRequestRequest names a request.
 type GetRequestRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -252,7 +362,7 @@ type GetRequestRequest struct {
 
 func (x *GetRequestRequest) Reset() {
 	*x = GetRequestRequest{}
-	mi := &file_writ_v1_approval_service_proto_msgTypes[4]
+	mi := &file_writ_v1_approval_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -264,7 +374,7 @@ func (x *GetRequestRequest) String() string {
 func (*GetRequestRequest) ProtoMessage() {}
 
 func (x *GetRequestRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_approval_service_proto_msgTypes[4]
+	mi := &file_writ_v1_approval_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -277,7 +387,7 @@ func (x *GetRequestRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRequestRequest.ProtoReflect.Descriptor instead.
 func (*GetRequestRequest) Descriptor() ([]byte, []int) {
-	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{4}
+	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *GetRequestRequest) GetRequestId() string {
@@ -298,7 +408,7 @@ type GetRequestResponse struct {
 
 func (x *GetRequestResponse) Reset() {
 	*x = GetRequestResponse{}
-	mi := &file_writ_v1_approval_service_proto_msgTypes[5]
+	mi := &file_writ_v1_approval_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -310,7 +420,7 @@ func (x *GetRequestResponse) String() string {
 func (*GetRequestResponse) ProtoMessage() {}
 
 func (x *GetRequestResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_approval_service_proto_msgTypes[5]
+	mi := &file_writ_v1_approval_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -323,7 +433,7 @@ func (x *GetRequestResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRequestResponse.ProtoReflect.Descriptor instead.
 func (*GetRequestResponse) Descriptor() ([]byte, []int) {
-	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{5}
+	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GetRequestResponse) GetRequest() *Request {
@@ -348,7 +458,7 @@ type ListRequestsRequest struct {
 
 func (x *ListRequestsRequest) Reset() {
 	*x = ListRequestsRequest{}
-	mi := &file_writ_v1_approval_service_proto_msgTypes[6]
+	mi := &file_writ_v1_approval_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -360,7 +470,7 @@ func (x *ListRequestsRequest) String() string {
 func (*ListRequestsRequest) ProtoMessage() {}
 
 func (x *ListRequestsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_approval_service_proto_msgTypes[6]
+	mi := &file_writ_v1_approval_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -373,7 +483,7 @@ func (x *ListRequestsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRequestsRequest.ProtoReflect.Descriptor instead.
 func (*ListRequestsRequest) Descriptor() ([]byte, []int) {
-	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{6}
+	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListRequestsRequest) GetState() State {
@@ -410,7 +520,7 @@ type ListRequestsResponse struct {
 
 func (x *ListRequestsResponse) Reset() {
 	*x = ListRequestsResponse{}
-	mi := &file_writ_v1_approval_service_proto_msgTypes[7]
+	mi := &file_writ_v1_approval_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -422,7 +532,7 @@ func (x *ListRequestsResponse) String() string {
 func (*ListRequestsResponse) ProtoMessage() {}
 
 func (x *ListRequestsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_approval_service_proto_msgTypes[7]
+	mi := &file_writ_v1_approval_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -435,7 +545,7 @@ func (x *ListRequestsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRequestsResponse.ProtoReflect.Descriptor instead.
 func (*ListRequestsResponse) Descriptor() ([]byte, []int) {
-	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{7}
+	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListRequestsResponse) GetRequests() []*Request {
@@ -461,7 +571,7 @@ type WatchRequestsRequest struct {
 
 func (x *WatchRequestsRequest) Reset() {
 	*x = WatchRequestsRequest{}
-	mi := &file_writ_v1_approval_service_proto_msgTypes[8]
+	mi := &file_writ_v1_approval_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -473,7 +583,7 @@ func (x *WatchRequestsRequest) String() string {
 func (*WatchRequestsRequest) ProtoMessage() {}
 
 func (x *WatchRequestsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_approval_service_proto_msgTypes[8]
+	mi := &file_writ_v1_approval_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -486,7 +596,7 @@ func (x *WatchRequestsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequestsRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequestsRequest) Descriptor() ([]byte, []int) {
-	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{8}
+	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{10}
 }
 
 // WatchRequestsResponse holds one request as it now stands.
@@ -500,7 +610,7 @@ type WatchRequestsResponse struct {
 
 func (x *WatchRequestsResponse) Reset() {
 	*x = WatchRequestsResponse{}
-	mi := &file_writ_v1_approval_service_proto_msgTypes[9]
+	mi := &file_writ_v1_approval_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -512,7 +622,7 @@ func (x *WatchRequestsResponse) String() string {
 func (*WatchRequestsResponse) ProtoMessage() {}
 
 func (x *WatchRequestsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_approval_service_proto_msgTypes[9]
+	mi := &file_writ_v1_approval_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -525,7 +635,7 @@ func (x *WatchRequestsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequestsResponse.ProtoReflect.Descriptor instead.
 func (*WatchRequestsResponse) Descriptor() ([]byte, []int) {
-	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{9}
+	return file_writ_v1_approval_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *WatchRequestsResponse) GetRequest() *Request {
@@ -555,6 +665,14 @@ const file_writ_v1_approval_service_proto_rawDesc = "" +
 	"\apreview\x18\x02 \x01(\v2\x10.writ.v1.PreviewR\apreview\x12\x18\n" +
 	"\acomment\x18\x03 \x01(\tR\acomment\"<\n" +
 	"\x0eRejectResponse\x12*\n" +
+	"\arequest\x18\x01 \x01(\v2\x10.writ.v1.RequestR\arequest\"a\n" +
+	"\rSettleRequest\x12\x1e\n" +
+	"\n" +
+	"request_id\x18\x01 \x01(\tR\n" +
+	"request_id\x12\x1c\n" +
+	"\tsucceeded\x18\x02 \x01(\bR\tsucceeded\x12\x12\n" +
+	"\x04note\x18\x03 \x01(\tR\x04note\"<\n" +
+	"\x0eSettleResponse\x12*\n" +
 	"\arequest\x18\x01 \x01(\v2\x10.writ.v1.RequestR\arequest\"3\n" +
 	"\x11GetRequestRequest\x12\x1e\n" +
 	"\n" +
@@ -573,10 +691,11 @@ const file_writ_v1_approval_service_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\x0fnext_page_token\"\x16\n" +
 	"\x14WatchRequestsRequest\"C\n" +
 	"\x15WatchRequestsResponse\x12*\n" +
-	"\arequest\x18\x01 \x01(\v2\x10.writ.v1.RequestR\arequest2\xf0\x02\n" +
+	"\arequest\x18\x01 \x01(\v2\x10.writ.v1.RequestR\arequest2\xab\x03\n" +
 	"\x0fApprovalService\x12<\n" +
 	"\aApprove\x12\x17.writ.v1.ApproveRequest\x1a\x18.writ.v1.ApproveResponse\x129\n" +
-	"\x06Reject\x12\x16.writ.v1.RejectRequest\x1a\x17.writ.v1.RejectResponse\x12E\n" +
+	"\x06Reject\x12\x16.writ.v1.RejectRequest\x1a\x17.writ.v1.RejectResponse\x129\n" +
+	"\x06Settle\x12\x16.writ.v1.SettleRequest\x1a\x17.writ.v1.SettleResponse\x12E\n" +
 	"\n" +
 	"GetRequest\x12\x1a.writ.v1.GetRequestRequest\x1a\x1b.writ.v1.GetRequestResponse\x12K\n" +
 	"\fListRequests\x12\x1c.writ.v1.ListRequestsRequest\x1a\x1d.writ.v1.ListRequestsResponse\x12P\n" +
@@ -595,46 +714,51 @@ func file_writ_v1_approval_service_proto_rawDescGZIP() []byte {
 	return file_writ_v1_approval_service_proto_rawDescData
 }
 
-var file_writ_v1_approval_service_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_writ_v1_approval_service_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_writ_v1_approval_service_proto_goTypes = []any{
 	(*ApproveRequest)(nil),        // 0: writ.v1.ApproveRequest
 	(*ApproveResponse)(nil),       // 1: writ.v1.ApproveResponse
 	(*RejectRequest)(nil),         // 2: writ.v1.RejectRequest
 	(*RejectResponse)(nil),        // 3: writ.v1.RejectResponse
-	(*GetRequestRequest)(nil),     // 4: writ.v1.GetRequestRequest
-	(*GetRequestResponse)(nil),    // 5: writ.v1.GetRequestResponse
-	(*ListRequestsRequest)(nil),   // 6: writ.v1.ListRequestsRequest
-	(*ListRequestsResponse)(nil),  // 7: writ.v1.ListRequestsResponse
-	(*WatchRequestsRequest)(nil),  // 8: writ.v1.WatchRequestsRequest
-	(*WatchRequestsResponse)(nil), // 9: writ.v1.WatchRequestsResponse
-	(*Preview)(nil),               // 10: writ.v1.Preview
-	(*Request)(nil),               // 11: writ.v1.Request
-	(State)(0),                    // 12: writ.v1.State
+	(*SettleRequest)(nil),         // 4: writ.v1.SettleRequest
+	(*SettleResponse)(nil),        // 5: writ.v1.SettleResponse
+	(*GetRequestRequest)(nil),     // 6: writ.v1.GetRequestRequest
+	(*GetRequestResponse)(nil),    // 7: writ.v1.GetRequestResponse
+	(*ListRequestsRequest)(nil),   // 8: writ.v1.ListRequestsRequest
+	(*ListRequestsResponse)(nil),  // 9: writ.v1.ListRequestsResponse
+	(*WatchRequestsRequest)(nil),  // 10: writ.v1.WatchRequestsRequest
+	(*WatchRequestsResponse)(nil), // 11: writ.v1.WatchRequestsResponse
+	(*Preview)(nil),               // 12: writ.v1.Preview
+	(*Request)(nil),               // 13: writ.v1.Request
+	(State)(0),                    // 14: writ.v1.State
 }
 var file_writ_v1_approval_service_proto_depIdxs = []int32{
-	10, // 0: writ.v1.ApproveRequest.preview:type_name -> writ.v1.Preview
-	11, // 1: writ.v1.ApproveResponse.request:type_name -> writ.v1.Request
-	10, // 2: writ.v1.RejectRequest.preview:type_name -> writ.v1.Preview
-	11, // 3: writ.v1.RejectResponse.request:type_name -> writ.v1.Request
-	11, // 4: writ.v1.GetRequestResponse.request:type_name -> writ.v1.Request
-	12, // 5: writ.v1.ListRequestsRequest.state:type_name -> writ.v1.State
-	11, // 6: writ.v1.ListRequestsResponse.requests:type_name -> writ.v1.Request
-	11, // 7: writ.v1.WatchRequestsResponse.request:type_name -> writ.v1.Request
-	0,  // 8: writ.v1.ApprovalService.Approve:input_type -> writ.v1.ApproveRequest
-	2,  // 9: writ.v1.ApprovalService.Reject:input_type -> writ.v1.RejectRequest
-	4,  // 10: writ.v1.ApprovalService.GetRequest:input_type -> writ.v1.GetRequestRequest
-	6,  // 11: writ.v1.ApprovalService.ListRequests:input_type -> writ.v1.ListRequestsRequest
-	8,  // 12: writ.v1.ApprovalService.WatchRequests:input_type -> writ.v1.WatchRequestsRequest
-	1,  // 13: writ.v1.ApprovalService.Approve:output_type -> writ.v1.ApproveResponse
-	3,  // 14: writ.v1.ApprovalService.Reject:output_type -> writ.v1.RejectResponse
-	5,  // 15: writ.v1.ApprovalService.GetRequest:output_type -> writ.v1.GetRequestResponse
-	7,  // 16: writ.v1.ApprovalService.ListRequests:output_type -> writ.v1.ListRequestsResponse
-	9,  // 17: writ.v1.ApprovalService.WatchRequests:output_type -> writ.v1.WatchRequestsResponse
-	13, // [13:18] is the sub-list for method output_type
-	8,  // [8:13] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	12, // 0: writ.v1.ApproveRequest.preview:type_name -> writ.v1.Preview
+	13, // 1: writ.v1.ApproveResponse.request:type_name -> writ.v1.Request
+	12, // 2: writ.v1.RejectRequest.preview:type_name -> writ.v1.Preview
+	13, // 3: writ.v1.RejectResponse.request:type_name -> writ.v1.Request
+	13, // 4: writ.v1.SettleResponse.request:type_name -> writ.v1.Request
+	13, // 5: writ.v1.GetRequestResponse.request:type_name -> writ.v1.Request
+	14, // 6: writ.v1.ListRequestsRequest.state:type_name -> writ.v1.State
+	13, // 7: writ.v1.ListRequestsResponse.requests:type_name -> writ.v1.Request
+	13, // 8: writ.v1.WatchRequestsResponse.request:type_name -> writ.v1.Request
+	0,  // 9: writ.v1.ApprovalService.Approve:input_type -> writ.v1.ApproveRequest
+	2,  // 10: writ.v1.ApprovalService.Reject:input_type -> writ.v1.RejectRequest
+	4,  // 11: writ.v1.ApprovalService.Settle:input_type -> writ.v1.SettleRequest
+	6,  // 12: writ.v1.ApprovalService.GetRequest:input_type -> writ.v1.GetRequestRequest
+	8,  // 13: writ.v1.ApprovalService.ListRequests:input_type -> writ.v1.ListRequestsRequest
+	10, // 14: writ.v1.ApprovalService.WatchRequests:input_type -> writ.v1.WatchRequestsRequest
+	1,  // 15: writ.v1.ApprovalService.Approve:output_type -> writ.v1.ApproveResponse
+	3,  // 16: writ.v1.ApprovalService.Reject:output_type -> writ.v1.RejectResponse
+	5,  // 17: writ.v1.ApprovalService.Settle:output_type -> writ.v1.SettleResponse
+	7,  // 18: writ.v1.ApprovalService.GetRequest:output_type -> writ.v1.GetRequestResponse
+	9,  // 19: writ.v1.ApprovalService.ListRequests:output_type -> writ.v1.ListRequestsResponse
+	11, // 20: writ.v1.ApprovalService.WatchRequests:output_type -> writ.v1.WatchRequestsResponse
+	15, // [15:21] is the sub-list for method output_type
+	9,  // [9:15] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_writ_v1_approval_service_proto_init() }
@@ -649,7 +773,7 @@ func file_writ_v1_approval_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_writ_v1_approval_service_proto_rawDesc), len(file_writ_v1_approval_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	ApprovalService_Approve_FullMethodName       = "/writ.v1.ApprovalService/Approve"
 	ApprovalService_Reject_FullMethodName        = "/writ.v1.ApprovalService/Reject"
+	ApprovalService_Settle_FullMethodName        = "/writ.v1.ApprovalService/Settle"
 	ApprovalService_GetRequest_FullMethodName    = "/writ.v1.ApprovalService/GetRequest"
 	ApprovalService_ListRequests_FullMethodName  = "/writ.v1.ApprovalService/ListRequests"
 	ApprovalService_WatchRequests_FullMethodName = "/writ.v1.ApprovalService/WatchRequests"
@@ -39,6 +40,8 @@ type ApprovalServiceClient interface {
 	// Reject says no, or withdraws an approval that is not yet used. A rejection is final, and covers
 	// the same operation from the same caller until the request would have expired.
 	Reject(ctx context.Context, in *RejectRequest, opts ...grpc.CallOption) (*RejectResponse, error)
+	// Settle records the outcome of a grant that its tool never reported.
+	Settle(ctx context.Context, in *SettleRequest, opts ...grpc.CallOption) (*SettleResponse, error)
 	// GetRequest returns one request.
 	GetRequest(ctx context.Context, in *GetRequestRequest, opts ...grpc.CallOption) (*GetRequestResponse, error)
 	// ListRequests returns requests a page at a time, newest first.
@@ -71,6 +74,16 @@ func (c *approvalServiceClient) Reject(ctx context.Context, in *RejectRequest, o
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(RejectResponse)
 	err := c.cc.Invoke(ctx, ApprovalService_Reject_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *approvalServiceClient) Settle(ctx context.Context, in *SettleRequest, opts ...grpc.CallOption) (*SettleResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SettleResponse)
+	err := c.cc.Invoke(ctx, ApprovalService_Settle_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -129,6 +142,8 @@ type ApprovalServiceServer interface {
 	// Reject says no, or withdraws an approval that is not yet used. A rejection is final, and covers
 	// the same operation from the same caller until the request would have expired.
 	Reject(context.Context, *RejectRequest) (*RejectResponse, error)
+	// Settle records the outcome of a grant that its tool never reported.
+	Settle(context.Context, *SettleRequest) (*SettleResponse, error)
 	// GetRequest returns one request.
 	GetRequest(context.Context, *GetRequestRequest) (*GetRequestResponse, error)
 	// ListRequests returns requests a page at a time, newest first.
@@ -152,6 +167,9 @@ func (UnimplementedApprovalServiceServer) Approve(context.Context, *ApproveReque
 }
 func (UnimplementedApprovalServiceServer) Reject(context.Context, *RejectRequest) (*RejectResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Reject not implemented")
+}
+func (UnimplementedApprovalServiceServer) Settle(context.Context, *SettleRequest) (*SettleResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Settle not implemented")
 }
 func (UnimplementedApprovalServiceServer) GetRequest(context.Context, *GetRequestRequest) (*GetRequestResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetRequest not implemented")
@@ -219,6 +237,24 @@ func _ApprovalService_Reject_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ApprovalService_Settle_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SettleRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ApprovalServiceServer).Settle(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ApprovalService_Settle_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ApprovalServiceServer).Settle(ctx, req.(*SettleRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ApprovalService_GetRequest_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetRequestRequest)
 	if err := dec(in); err != nil {
@@ -280,6 +316,10 @@ var ApprovalService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Reject",
 			Handler:    _ApprovalService_Reject_Handler,
+		},
+		{
+			MethodName: "Settle",
+			Handler:    _ApprovalService_Settle_Handler,
 		},
 		{
 			MethodName: "GetRequest",

@@ -892,7 +892,9 @@ type ConfirmResponse struct {
 	// Leave to execute once.
 	Grant *Grant `protobuf:"bytes,1,opt,name=grant,proto3" json:"grant,omitempty"`
 	// Set if the grant was charged to budgets. Release takes it, so keep it from the model.
-	ChargeId      string `protobuf:"bytes,2,opt,name=charge_id,proto3" json:"charge_id,omitempty"`
+	ChargeId string `protobuf:"bytes,2,opt,name=charge_id,proto3" json:"charge_id,omitempty"`
+	// The approvers' answers, with their comments.
+	Answers       []*Answer `protobuf:"bytes,3,rep,name=answers,proto3" json:"answers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -941,6 +943,206 @@ func (x *ConfirmResponse) GetChargeId() string {
 	return ""
 }
 
+func (x *ConfirmResponse) GetAnswers() []*Answer {
+	if x != nil {
+		return x.Answers
+	}
+	return nil
+}
+
+// GetStatusRequest names a request of this caller's.
+type GetStatusRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The request's id.
+	RequestId string `protobuf:"bytes,1,opt,name=request_id,proto3" json:"request_id,omitempty"`
+	// How long to wait for a pending request to gain an answer or to end. One in any other state is returned at once.
+	Wait          *durationpb.Duration `protobuf:"bytes,2,opt,name=wait,proto3" json:"wait,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStatusRequest) Reset() {
+	*x = GetStatusRequest{}
+	mi := &file_writ_v1_decision_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStatusRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStatusRequest) ProtoMessage() {}
+
+func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_decision_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
+func (*GetStatusRequest) Descriptor() ([]byte, []int) {
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *GetStatusRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *GetStatusRequest) GetWait() *durationpb.Duration {
+	if x != nil {
+		return x.Wait
+	}
+	return nil
+}
+
+// GetStatusResponse holds the request.
+type GetStatusResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The request as it stands.
+	Request       *Request `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStatusResponse) Reset() {
+	*x = GetStatusResponse{}
+	mi := &file_writ_v1_decision_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStatusResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStatusResponse) ProtoMessage() {}
+
+func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_decision_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
+func (*GetStatusResponse) Descriptor() ([]byte, []int) {
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *GetStatusResponse) GetRequest() *Request {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
+// WithdrawRequest names a request of this caller's.
+type WithdrawRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The request's id.
+	RequestId     string `protobuf:"bytes,1,opt,name=request_id,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WithdrawRequest) Reset() {
+	*x = WithdrawRequest{}
+	mi := &file_writ_v1_decision_service_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WithdrawRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WithdrawRequest) ProtoMessage() {}
+
+func (x *WithdrawRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_decision_service_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WithdrawRequest.ProtoReflect.Descriptor instead.
+func (*WithdrawRequest) Descriptor() ([]byte, []int) {
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *WithdrawRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+// WithdrawResponse holds the request.
+type WithdrawResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The request as it stands. One that had been rejected or had expired stays so.
+	Request       *Request `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WithdrawResponse) Reset() {
+	*x = WithdrawResponse{}
+	mi := &file_writ_v1_decision_service_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WithdrawResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WithdrawResponse) ProtoMessage() {}
+
+func (x *WithdrawResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_decision_service_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WithdrawResponse.ProtoReflect.Descriptor instead.
+func (*WithdrawResponse) Descriptor() ([]byte, []int) {
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *WithdrawResponse) GetRequest() *Request {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
 // ReleaseRequest names a charge of this caller's.
 type ReleaseRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -952,7 +1154,7 @@ type ReleaseRequest struct {
 
 func (x *ReleaseRequest) Reset() {
 	*x = ReleaseRequest{}
-	mi := &file_writ_v1_decision_service_proto_msgTypes[13]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -964,7 +1166,7 @@ func (x *ReleaseRequest) String() string {
 func (*ReleaseRequest) ProtoMessage() {}
 
 func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_decision_service_proto_msgTypes[13]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -977,7 +1179,7 @@ func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseRequest) Descriptor() ([]byte, []int) {
-	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{13}
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ReleaseRequest) GetChargeId() string {
@@ -996,7 +1198,7 @@ type ReleaseResponse struct {
 
 func (x *ReleaseResponse) Reset() {
 	*x = ReleaseResponse{}
-	mi := &file_writ_v1_decision_service_proto_msgTypes[14]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1008,7 +1210,7 @@ func (x *ReleaseResponse) String() string {
 func (*ReleaseResponse) ProtoMessage() {}
 
 func (x *ReleaseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_decision_service_proto_msgTypes[14]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1021,7 +1223,7 @@ func (x *ReleaseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseResponse.ProtoReflect.Descriptor instead.
 func (*ReleaseResponse) Descriptor() ([]byte, []int) {
-	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{14}
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{18}
 }
 
 // ReportRequest says how an execution went. Repeating the same report is harmless.
@@ -1041,7 +1243,7 @@ type ReportRequest struct {
 
 func (x *ReportRequest) Reset() {
 	*x = ReportRequest{}
-	mi := &file_writ_v1_decision_service_proto_msgTypes[15]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1053,7 +1255,7 @@ func (x *ReportRequest) String() string {
 func (*ReportRequest) ProtoMessage() {}
 
 func (x *ReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_decision_service_proto_msgTypes[15]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1066,7 +1268,7 @@ func (x *ReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportRequest.ProtoReflect.Descriptor instead.
 func (*ReportRequest) Descriptor() ([]byte, []int) {
-	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{15}
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ReportRequest) GetRequestId() string {
@@ -1106,7 +1308,7 @@ type ReportResponse struct {
 
 func (x *ReportResponse) Reset() {
 	*x = ReportResponse{}
-	mi := &file_writ_v1_decision_service_proto_msgTypes[16]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1118,7 +1320,7 @@ func (x *ReportResponse) String() string {
 func (*ReportResponse) ProtoMessage() {}
 
 func (x *ReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_decision_service_proto_msgTypes[16]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1131,7 +1333,7 @@ func (x *ReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportResponse.ProtoReflect.Descriptor instead.
 func (*ReportResponse) Descriptor() ([]byte, []int) {
-	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{16}
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{20}
 }
 
 // GetKeysRequest is empty.
@@ -1143,7 +1345,7 @@ type GetKeysRequest struct {
 
 func (x *GetKeysRequest) Reset() {
 	*x = GetKeysRequest{}
-	mi := &file_writ_v1_decision_service_proto_msgTypes[17]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1155,7 +1357,7 @@ func (x *GetKeysRequest) String() string {
 func (*GetKeysRequest) ProtoMessage() {}
 
 func (x *GetKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_decision_service_proto_msgTypes[17]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1168,7 +1370,7 @@ func (x *GetKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKeysRequest.ProtoReflect.Descriptor instead.
 func (*GetKeysRequest) Descriptor() ([]byte, []int) {
-	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{17}
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{21}
 }
 
 // GetKeysResponse lists the public keys.
@@ -1182,7 +1384,7 @@ type GetKeysResponse struct {
 
 func (x *GetKeysResponse) Reset() {
 	*x = GetKeysResponse{}
-	mi := &file_writ_v1_decision_service_proto_msgTypes[18]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1194,7 +1396,7 @@ func (x *GetKeysResponse) String() string {
 func (*GetKeysResponse) ProtoMessage() {}
 
 func (x *GetKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_decision_service_proto_msgTypes[18]
+	mi := &file_writ_v1_decision_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1207,7 +1409,7 @@ func (x *GetKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKeysResponse.ProtoReflect.Descriptor instead.
 func (*GetKeysResponse) Descriptor() ([]byte, []int) {
-	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{18}
+	return file_writ_v1_decision_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *GetKeysResponse) GetKeys() []*Key {
@@ -1293,10 +1495,24 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\apreview\x18\x01 \x01(\v2\x10.writ.v1.PreviewR\apreview\x12\x1e\n" +
 	"\n" +
 	"attempt_id\x18\x02 \x01(\tR\n" +
-	"attempt_id\"U\n" +
+	"attempt_id\"\x80\x01\n" +
 	"\x0fConfirmResponse\x12$\n" +
 	"\x05grant\x18\x01 \x01(\v2\x0e.writ.v1.GrantR\x05grant\x12\x1c\n" +
-	"\tcharge_id\x18\x02 \x01(\tR\tcharge_id\".\n" +
+	"\tcharge_id\x18\x02 \x01(\tR\tcharge_id\x12)\n" +
+	"\aanswers\x18\x03 \x03(\v2\x0f.writ.v1.AnswerR\aanswers\"a\n" +
+	"\x10GetStatusRequest\x12\x1e\n" +
+	"\n" +
+	"request_id\x18\x01 \x01(\tR\n" +
+	"request_id\x12-\n" +
+	"\x04wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"?\n" +
+	"\x11GetStatusResponse\x12*\n" +
+	"\arequest\x18\x01 \x01(\v2\x10.writ.v1.RequestR\arequest\"1\n" +
+	"\x0fWithdrawRequest\x12\x1e\n" +
+	"\n" +
+	"request_id\x18\x01 \x01(\tR\n" +
+	"request_id\">\n" +
+	"\x10WithdrawResponse\x12*\n" +
+	"\arequest\x18\x01 \x01(\v2\x10.writ.v1.RequestR\arequest\".\n" +
 	"\x0eReleaseRequest\x12\x1c\n" +
 	"\tcharge_id\x18\x01 \x01(\tR\tcharge_id\"\x11\n" +
 	"\x0fReleaseResponse\"\x85\x01\n" +
@@ -1312,7 +1528,7 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\x0eReportResponse\"\x10\n" +
 	"\x0eGetKeysRequest\"3\n" +
 	"\x0fGetKeysResponse\x12 \n" +
-	"\x04keys\x18\x01 \x03(\v2\f.writ.v1.KeyR\x04keys2\xda\x04\n" +
+	"\x04keys\x18\x01 \x03(\v2\f.writ.v1.KeyR\x04keys2\xdf\x05\n" +
 	"\x0fDecisionService\x12?\n" +
 	"\bValidate\x12\x18.writ.v1.ValidateRequest\x1a\x19.writ.v1.ValidateResponse\x126\n" +
 	"\x05Check\x12\x15.writ.v1.CheckRequest\x1a\x16.writ.v1.CheckResponse\x12E\n" +
@@ -1321,7 +1537,9 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\aPreview\x12\x17.writ.v1.PreviewRequest\x1a\x18.writ.v1.PreviewResponse\x12T\n" +
 	"\x0fRequestApproval\x12\x1f.writ.v1.RequestApprovalRequest\x1a .writ.v1.RequestApprovalResponse\x12<\n" +
 	"\aConfirm\x12\x17.writ.v1.ConfirmRequest\x1a\x18.writ.v1.ConfirmResponse\x129\n" +
-	"\x06Report\x12\x16.writ.v1.ReportRequest\x1a\x17.writ.v1.ReportResponse\x12<\n" +
+	"\x06Report\x12\x16.writ.v1.ReportRequest\x1a\x17.writ.v1.ReportResponse\x12B\n" +
+	"\tGetStatus\x12\x19.writ.v1.GetStatusRequest\x1a\x1a.writ.v1.GetStatusResponse\x12?\n" +
+	"\bWithdraw\x12\x18.writ.v1.WithdrawRequest\x1a\x19.writ.v1.WithdrawResponse\x12<\n" +
 	"\aRelease\x12\x17.writ.v1.ReleaseRequest\x1a\x18.writ.v1.ReleaseResponse\x12<\n" +
 	"\aGetKeys\x12\x17.writ.v1.GetKeysRequest\x1a\x18.writ.v1.GetKeysResponseBA\n" +
 	"\vdev.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3"
@@ -1338,7 +1556,7 @@ func file_writ_v1_decision_service_proto_rawDescGZIP() []byte {
 	return file_writ_v1_decision_service_proto_rawDescData
 }
 
-var file_writ_v1_decision_service_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_writ_v1_decision_service_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_writ_v1_decision_service_proto_goTypes = []any{
 	(*ValidateRequest)(nil),         // 0: writ.v1.ValidateRequest
 	(*ValidateResponse)(nil),        // 1: writ.v1.ValidateResponse
@@ -1353,69 +1571,82 @@ var file_writ_v1_decision_service_proto_goTypes = []any{
 	(*RequestApprovalResponse)(nil), // 10: writ.v1.RequestApprovalResponse
 	(*ConfirmRequest)(nil),          // 11: writ.v1.ConfirmRequest
 	(*ConfirmResponse)(nil),         // 12: writ.v1.ConfirmResponse
-	(*ReleaseRequest)(nil),          // 13: writ.v1.ReleaseRequest
-	(*ReleaseResponse)(nil),         // 14: writ.v1.ReleaseResponse
-	(*ReportRequest)(nil),           // 15: writ.v1.ReportRequest
-	(*ReportResponse)(nil),          // 16: writ.v1.ReportResponse
-	(*GetKeysRequest)(nil),          // 17: writ.v1.GetKeysRequest
-	(*GetKeysResponse)(nil),         // 18: writ.v1.GetKeysResponse
-	(*structpb.Struct)(nil),         // 19: google.protobuf.Struct
-	(*Problem)(nil),                 // 20: writ.v1.Problem
-	(*Action)(nil),                  // 21: writ.v1.Action
-	(*Decision)(nil),                // 22: writ.v1.Decision
-	(*Effects)(nil),                 // 23: writ.v1.Effects
-	(*durationpb.Duration)(nil),     // 24: google.protobuf.Duration
-	(*Preview)(nil),                 // 25: writ.v1.Preview
-	(*Need)(nil),                    // 26: writ.v1.Need
-	(*Request)(nil),                 // 27: writ.v1.Request
-	(*Grant)(nil),                   // 28: writ.v1.Grant
-	(*Key)(nil),                     // 29: writ.v1.Key
+	(*GetStatusRequest)(nil),        // 13: writ.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),       // 14: writ.v1.GetStatusResponse
+	(*WithdrawRequest)(nil),         // 15: writ.v1.WithdrawRequest
+	(*WithdrawResponse)(nil),        // 16: writ.v1.WithdrawResponse
+	(*ReleaseRequest)(nil),          // 17: writ.v1.ReleaseRequest
+	(*ReleaseResponse)(nil),         // 18: writ.v1.ReleaseResponse
+	(*ReportRequest)(nil),           // 19: writ.v1.ReportRequest
+	(*ReportResponse)(nil),          // 20: writ.v1.ReportResponse
+	(*GetKeysRequest)(nil),          // 21: writ.v1.GetKeysRequest
+	(*GetKeysResponse)(nil),         // 22: writ.v1.GetKeysResponse
+	(*structpb.Struct)(nil),         // 23: google.protobuf.Struct
+	(*Problem)(nil),                 // 24: writ.v1.Problem
+	(*Action)(nil),                  // 25: writ.v1.Action
+	(*Decision)(nil),                // 26: writ.v1.Decision
+	(*Effects)(nil),                 // 27: writ.v1.Effects
+	(*durationpb.Duration)(nil),     // 28: google.protobuf.Duration
+	(*Preview)(nil),                 // 29: writ.v1.Preview
+	(*Need)(nil),                    // 30: writ.v1.Need
+	(*Request)(nil),                 // 31: writ.v1.Request
+	(*Grant)(nil),                   // 32: writ.v1.Grant
+	(*Answer)(nil),                  // 33: writ.v1.Answer
+	(*Key)(nil),                     // 34: writ.v1.Key
 }
 var file_writ_v1_decision_service_proto_depIdxs = []int32{
-	19, // 0: writ.v1.ValidateRequest.mandate:type_name -> google.protobuf.Struct
-	20, // 1: writ.v1.ValidateResponse.problems:type_name -> writ.v1.Problem
-	19, // 2: writ.v1.CheckRequest.mandate:type_name -> google.protobuf.Struct
-	21, // 3: writ.v1.CheckRequest.action:type_name -> writ.v1.Action
-	22, // 4: writ.v1.CheckResponse.decision:type_name -> writ.v1.Decision
-	19, // 5: writ.v1.CheckBatchRequest.mandate:type_name -> google.protobuf.Struct
+	23, // 0: writ.v1.ValidateRequest.mandate:type_name -> google.protobuf.Struct
+	24, // 1: writ.v1.ValidateResponse.problems:type_name -> writ.v1.Problem
+	23, // 2: writ.v1.CheckRequest.mandate:type_name -> google.protobuf.Struct
+	25, // 3: writ.v1.CheckRequest.action:type_name -> writ.v1.Action
+	26, // 4: writ.v1.CheckResponse.decision:type_name -> writ.v1.Decision
+	23, // 5: writ.v1.CheckBatchRequest.mandate:type_name -> google.protobuf.Struct
 	5,  // 6: writ.v1.CheckBatchRequest.checks:type_name -> writ.v1.CheckItem
-	21, // 7: writ.v1.CheckItem.action:type_name -> writ.v1.Action
-	22, // 8: writ.v1.CheckBatchResponse.decisions:type_name -> writ.v1.Decision
-	21, // 9: writ.v1.PreviewRequest.action:type_name -> writ.v1.Action
-	23, // 10: writ.v1.PreviewRequest.effects:type_name -> writ.v1.Effects
-	24, // 11: writ.v1.PreviewRequest.ttl:type_name -> google.protobuf.Duration
-	22, // 12: writ.v1.PreviewResponse.decision:type_name -> writ.v1.Decision
-	25, // 13: writ.v1.PreviewResponse.preview:type_name -> writ.v1.Preview
-	26, // 14: writ.v1.PreviewResponse.needs:type_name -> writ.v1.Need
-	25, // 15: writ.v1.RequestApprovalRequest.preview:type_name -> writ.v1.Preview
-	24, // 16: writ.v1.RequestApprovalRequest.wait:type_name -> google.protobuf.Duration
-	27, // 17: writ.v1.RequestApprovalResponse.request:type_name -> writ.v1.Request
-	25, // 18: writ.v1.ConfirmRequest.preview:type_name -> writ.v1.Preview
-	28, // 19: writ.v1.ConfirmResponse.grant:type_name -> writ.v1.Grant
-	29, // 20: writ.v1.GetKeysResponse.keys:type_name -> writ.v1.Key
-	0,  // 21: writ.v1.DecisionService.Validate:input_type -> writ.v1.ValidateRequest
-	2,  // 22: writ.v1.DecisionService.Check:input_type -> writ.v1.CheckRequest
-	4,  // 23: writ.v1.DecisionService.CheckBatch:input_type -> writ.v1.CheckBatchRequest
-	7,  // 24: writ.v1.DecisionService.Preview:input_type -> writ.v1.PreviewRequest
-	9,  // 25: writ.v1.DecisionService.RequestApproval:input_type -> writ.v1.RequestApprovalRequest
-	11, // 26: writ.v1.DecisionService.Confirm:input_type -> writ.v1.ConfirmRequest
-	15, // 27: writ.v1.DecisionService.Report:input_type -> writ.v1.ReportRequest
-	13, // 28: writ.v1.DecisionService.Release:input_type -> writ.v1.ReleaseRequest
-	17, // 29: writ.v1.DecisionService.GetKeys:input_type -> writ.v1.GetKeysRequest
-	1,  // 30: writ.v1.DecisionService.Validate:output_type -> writ.v1.ValidateResponse
-	3,  // 31: writ.v1.DecisionService.Check:output_type -> writ.v1.CheckResponse
-	6,  // 32: writ.v1.DecisionService.CheckBatch:output_type -> writ.v1.CheckBatchResponse
-	8,  // 33: writ.v1.DecisionService.Preview:output_type -> writ.v1.PreviewResponse
-	10, // 34: writ.v1.DecisionService.RequestApproval:output_type -> writ.v1.RequestApprovalResponse
-	12, // 35: writ.v1.DecisionService.Confirm:output_type -> writ.v1.ConfirmResponse
-	16, // 36: writ.v1.DecisionService.Report:output_type -> writ.v1.ReportResponse
-	14, // 37: writ.v1.DecisionService.Release:output_type -> writ.v1.ReleaseResponse
-	18, // 38: writ.v1.DecisionService.GetKeys:output_type -> writ.v1.GetKeysResponse
-	30, // [30:39] is the sub-list for method output_type
-	21, // [21:30] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	25, // 7: writ.v1.CheckItem.action:type_name -> writ.v1.Action
+	26, // 8: writ.v1.CheckBatchResponse.decisions:type_name -> writ.v1.Decision
+	25, // 9: writ.v1.PreviewRequest.action:type_name -> writ.v1.Action
+	27, // 10: writ.v1.PreviewRequest.effects:type_name -> writ.v1.Effects
+	28, // 11: writ.v1.PreviewRequest.ttl:type_name -> google.protobuf.Duration
+	26, // 12: writ.v1.PreviewResponse.decision:type_name -> writ.v1.Decision
+	29, // 13: writ.v1.PreviewResponse.preview:type_name -> writ.v1.Preview
+	30, // 14: writ.v1.PreviewResponse.needs:type_name -> writ.v1.Need
+	29, // 15: writ.v1.RequestApprovalRequest.preview:type_name -> writ.v1.Preview
+	28, // 16: writ.v1.RequestApprovalRequest.wait:type_name -> google.protobuf.Duration
+	31, // 17: writ.v1.RequestApprovalResponse.request:type_name -> writ.v1.Request
+	29, // 18: writ.v1.ConfirmRequest.preview:type_name -> writ.v1.Preview
+	32, // 19: writ.v1.ConfirmResponse.grant:type_name -> writ.v1.Grant
+	33, // 20: writ.v1.ConfirmResponse.answers:type_name -> writ.v1.Answer
+	28, // 21: writ.v1.GetStatusRequest.wait:type_name -> google.protobuf.Duration
+	31, // 22: writ.v1.GetStatusResponse.request:type_name -> writ.v1.Request
+	31, // 23: writ.v1.WithdrawResponse.request:type_name -> writ.v1.Request
+	34, // 24: writ.v1.GetKeysResponse.keys:type_name -> writ.v1.Key
+	0,  // 25: writ.v1.DecisionService.Validate:input_type -> writ.v1.ValidateRequest
+	2,  // 26: writ.v1.DecisionService.Check:input_type -> writ.v1.CheckRequest
+	4,  // 27: writ.v1.DecisionService.CheckBatch:input_type -> writ.v1.CheckBatchRequest
+	7,  // 28: writ.v1.DecisionService.Preview:input_type -> writ.v1.PreviewRequest
+	9,  // 29: writ.v1.DecisionService.RequestApproval:input_type -> writ.v1.RequestApprovalRequest
+	11, // 30: writ.v1.DecisionService.Confirm:input_type -> writ.v1.ConfirmRequest
+	19, // 31: writ.v1.DecisionService.Report:input_type -> writ.v1.ReportRequest
+	13, // 32: writ.v1.DecisionService.GetStatus:input_type -> writ.v1.GetStatusRequest
+	15, // 33: writ.v1.DecisionService.Withdraw:input_type -> writ.v1.WithdrawRequest
+	17, // 34: writ.v1.DecisionService.Release:input_type -> writ.v1.ReleaseRequest
+	21, // 35: writ.v1.DecisionService.GetKeys:input_type -> writ.v1.GetKeysRequest
+	1,  // 36: writ.v1.DecisionService.Validate:output_type -> writ.v1.ValidateResponse
+	3,  // 37: writ.v1.DecisionService.Check:output_type -> writ.v1.CheckResponse
+	6,  // 38: writ.v1.DecisionService.CheckBatch:output_type -> writ.v1.CheckBatchResponse
+	8,  // 39: writ.v1.DecisionService.Preview:output_type -> writ.v1.PreviewResponse
+	10, // 40: writ.v1.DecisionService.RequestApproval:output_type -> writ.v1.RequestApprovalResponse
+	12, // 41: writ.v1.DecisionService.Confirm:output_type -> writ.v1.ConfirmResponse
+	20, // 42: writ.v1.DecisionService.Report:output_type -> writ.v1.ReportResponse
+	14, // 43: writ.v1.DecisionService.GetStatus:output_type -> writ.v1.GetStatusResponse
+	16, // 44: writ.v1.DecisionService.Withdraw:output_type -> writ.v1.WithdrawResponse
+	18, // 45: writ.v1.DecisionService.Release:output_type -> writ.v1.ReleaseResponse
+	22, // 46: writ.v1.DecisionService.GetKeys:output_type -> writ.v1.GetKeysResponse
+	36, // [36:47] is the sub-list for method output_type
+	25, // [25:36] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_writ_v1_decision_service_proto_init() }
@@ -1433,7 +1664,7 @@ func file_writ_v1_decision_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_writ_v1_decision_service_proto_rawDesc), len(file_writ_v1_decision_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   19,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -26,6 +26,8 @@ const (
 	DecisionService_RequestApproval_FullMethodName = "/writ.v1.DecisionService/RequestApproval"
 	DecisionService_Confirm_FullMethodName         = "/writ.v1.DecisionService/Confirm"
 	DecisionService_Report_FullMethodName          = "/writ.v1.DecisionService/Report"
+	DecisionService_GetStatus_FullMethodName       = "/writ.v1.DecisionService/GetStatus"
+	DecisionService_Withdraw_FullMethodName        = "/writ.v1.DecisionService/Withdraw"
 	DecisionService_Release_FullMethodName         = "/writ.v1.DecisionService/Release"
 	DecisionService_GetKeys_FullMethodName         = "/writ.v1.DecisionService/GetKeys"
 )
@@ -39,7 +41,7 @@ const (
 type DecisionServiceClient interface {
 	// Validate lists everything that is wrong with a mandate.
 	Validate(ctx context.Context, in *ValidateRequest, opts ...grpc.CallOption) (*ValidateResponse, error)
-	// Check decides one action. It stores nothing.
+	// Check decides one action. It stores nothing, unless it charges a budget.
 	Check(ctx context.Context, in *CheckRequest, opts ...grpc.CallOption) (*CheckResponse, error)
 	// CheckBatch decides up to 1,000 actions under one mandate.
 	CheckBatch(ctx context.Context, in *CheckBatchRequest, opts ...grpc.CallOption) (*CheckBatchResponse, error)
@@ -54,6 +56,10 @@ type DecisionServiceClient interface {
 	Confirm(ctx context.Context, in *ConfirmRequest, opts ...grpc.CallOption) (*ConfirmResponse, error)
 	// Report records how a granted execution went.
 	Report(ctx context.Context, in *ReportRequest, opts ...grpc.CallOption) (*ReportResponse, error)
+	// GetStatus returns one of this caller's own requests, and can wait for it to change.
+	GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error)
+	// Withdraw ends one of this caller's own requests before its grant. Asking again is allowed.
+	Withdraw(ctx context.Context, in *WithdrawRequest, opts ...grpc.CallOption) (*WithdrawResponse, error)
 	// Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
 	Release(ctx context.Context, in *ReleaseRequest, opts ...grpc.CallOption) (*ReleaseResponse, error)
 	// GetKeys returns the keys that verify receipts and grants. It needs no key.
@@ -138,6 +144,26 @@ func (c *decisionServiceClient) Report(ctx context.Context, in *ReportRequest, o
 	return out, nil
 }
 
+func (c *decisionServiceClient) GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetStatusResponse)
+	err := c.cc.Invoke(ctx, DecisionService_GetStatus_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *decisionServiceClient) Withdraw(ctx context.Context, in *WithdrawRequest, opts ...grpc.CallOption) (*WithdrawResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(WithdrawResponse)
+	err := c.cc.Invoke(ctx, DecisionService_Withdraw_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *decisionServiceClient) Release(ctx context.Context, in *ReleaseRequest, opts ...grpc.CallOption) (*ReleaseResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ReleaseResponse)
@@ -167,7 +193,7 @@ func (c *decisionServiceClient) GetKeys(ctx context.Context, in *GetKeysRequest,
 type DecisionServiceServer interface {
 	// Validate lists everything that is wrong with a mandate.
 	Validate(context.Context, *ValidateRequest) (*ValidateResponse, error)
-	// Check decides one action. It stores nothing.
+	// Check decides one action. It stores nothing, unless it charges a budget.
 	Check(context.Context, *CheckRequest) (*CheckResponse, error)
 	// CheckBatch decides up to 1,000 actions under one mandate.
 	CheckBatch(context.Context, *CheckBatchRequest) (*CheckBatchResponse, error)
@@ -182,6 +208,10 @@ type DecisionServiceServer interface {
 	Confirm(context.Context, *ConfirmRequest) (*ConfirmResponse, error)
 	// Report records how a granted execution went.
 	Report(context.Context, *ReportRequest) (*ReportResponse, error)
+	// GetStatus returns one of this caller's own requests, and can wait for it to change.
+	GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error)
+	// Withdraw ends one of this caller's own requests before its grant. Asking again is allowed.
+	Withdraw(context.Context, *WithdrawRequest) (*WithdrawResponse, error)
 	// Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
 	Release(context.Context, *ReleaseRequest) (*ReleaseResponse, error)
 	// GetKeys returns the keys that verify receipts and grants. It needs no key.
@@ -216,6 +246,12 @@ func (UnimplementedDecisionServiceServer) Confirm(context.Context, *ConfirmReque
 }
 func (UnimplementedDecisionServiceServer) Report(context.Context, *ReportRequest) (*ReportResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Report not implemented")
+}
+func (UnimplementedDecisionServiceServer) GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetStatus not implemented")
+}
+func (UnimplementedDecisionServiceServer) Withdraw(context.Context, *WithdrawRequest) (*WithdrawResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Withdraw not implemented")
 }
 func (UnimplementedDecisionServiceServer) Release(context.Context, *ReleaseRequest) (*ReleaseResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Release not implemented")
@@ -370,6 +406,42 @@ func _DecisionService_Report_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _DecisionService_GetStatus_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetStatusRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DecisionServiceServer).GetStatus(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DecisionService_GetStatus_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DecisionServiceServer).GetStatus(ctx, req.(*GetStatusRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _DecisionService_Withdraw_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(WithdrawRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DecisionServiceServer).Withdraw(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DecisionService_Withdraw_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DecisionServiceServer).Withdraw(ctx, req.(*WithdrawRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _DecisionService_Release_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ReleaseRequest)
 	if err := dec(in); err != nil {
@@ -440,6 +512,14 @@ var DecisionService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Report",
 			Handler:    _DecisionService_Report_Handler,
+		},
+		{
+			MethodName: "GetStatus",
+			Handler:    _DecisionService_GetStatus_Handler,
+		},
+		{
+			MethodName: "Withdraw",
+			Handler:    _DecisionService_Withdraw_Handler,
 		},
 		{
 			MethodName: "Release",

@@ -42,6 +42,8 @@ const (
 	State_STATE_REJECTED State = 6
 	// It ran out of time before a grant.
 	State_STATE_EXPIRED State = 7
+	// Its caller ended it before a grant.
+	State_STATE_WITHDRAWN State = 8
 )
 
 // Enum value maps for State.
@@ -55,6 +57,7 @@ var (
 		5: "STATE_FAILED",
 		6: "STATE_REJECTED",
 		7: "STATE_EXPIRED",
+		8: "STATE_WITHDRAWN",
 	}
 	State_value = map[string]int32{
 		"STATE_UNSPECIFIED": 0,
@@ -65,6 +68,7 @@ var (
 		"STATE_FAILED":      5,
 		"STATE_REJECTED":    6,
 		"STATE_EXPIRED":     7,
+		"STATE_WITHDRAWN":   8,
 	}
 )
 
@@ -297,7 +301,13 @@ type Request struct {
 	// The totals that granting a pending or approved request would charge now. Lists and watches leave them out.
 	Budgets []*BudgetUse `protobuf:"bytes,11,rep,name=budgets,proto3" json:"budgets,omitempty"`
 	// Whether the caller gave the grant's charge back, saying that the work did not happen.
-	Released      bool `protobuf:"varint,12,opt,name=released,proto3" json:"released,omitempty"`
+	Released bool `protobuf:"varint,12,opt,name=released,proto3" json:"released,omitempty"`
+	// The id of a request for the same operation, by the same caller, that was granted in the day before.
+	Repeats string `protobuf:"bytes,13,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	// How that request stands: GRANTED if its outcome is unknown, or SUCCEEDED or FAILED. Lists and watches leave it out.
+	RepeatsState State `protobuf:"varint,14,opt,name=repeats_state,proto3,enum=writ.v1.State" json:"repeats_state,omitempty"`
+	// The approver who settled an outcome that the tool never reported. report_detail is then their note.
+	SettledBy     string `protobuf:"bytes,15,opt,name=settled_by,proto3" json:"settled_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -414,6 +424,27 @@ func (x *Request) GetReleased() bool {
 		return x.Released
 	}
 	return false
+}
+
+func (x *Request) GetRepeats() string {
+	if x != nil {
+		return x.Repeats
+	}
+	return ""
+}
+
+func (x *Request) GetRepeatsState() State {
+	if x != nil {
+		return x.RepeatsState
+	}
+	return State_STATE_UNSPECIFIED
+}
+
+func (x *Request) GetSettledBy() string {
+	if x != nil {
+		return x.SettledBy
+	}
+	return ""
 }
 
 // Need is one demand on who approves a request, and how far it is met.
@@ -592,7 +623,7 @@ const file_writ_v1_request_proto_rawDesc = "" +
 	"expires_at\x12\x16\n" +
 	"\x06caller\x18\x06 \x01(\tR\x06caller\x12'\n" +
 	"\x06action\x18\a \x01(\v2\x0f.writ.v1.ActionR\x06action\x12\x1c\n" +
-	"\tuser_json\x18\b \x01(\tR\tuser_json\"\xb3\x03\n" +
+	"\tuser_json\x18\b \x01(\tR\tuser_json\"\xa3\x04\n" +
 	"\aRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12$\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x0e.writ.v1.StateR\x05state\x12*\n" +
@@ -608,7 +639,12 @@ const file_writ_v1_request_proto_rawDesc = "" +
 	"\x05needs\x18\n" +
 	" \x03(\v2\r.writ.v1.NeedR\x05needs\x12,\n" +
 	"\abudgets\x18\v \x03(\v2\x12.writ.v1.BudgetUseR\abudgets\x12\x1a\n" +
-	"\breleased\x18\f \x01(\bR\breleased\"\xa8\x01\n" +
+	"\breleased\x18\f \x01(\bR\breleased\x12\x18\n" +
+	"\arepeats\x18\r \x01(\tR\arepeats\x124\n" +
+	"\rrepeats_state\x18\x0e \x01(\x0e2\x0e.writ.v1.StateR\rrepeats_state\x12\x1e\n" +
+	"\n" +
+	"settled_by\x18\x0f \x01(\tR\n" +
+	"settled_by\"\xa8\x01\n" +
 	"\x04Need\x12\x16\n" +
 	"\x06quorum\x18\x01 \x01(\x05R\x06quorum\x12\x14\n" +
 	"\x05group\x18\x02 \x01(\tR\x05group\x12,\n" +
@@ -619,7 +655,7 @@ const file_writ_v1_request_proto_rawDesc = "" +
 	"\bapprover\x18\x01 \x01(\tR\bapprover\x12\x1a\n" +
 	"\bapproved\x18\x02 \x01(\bR\bapproved\x12\x18\n" +
 	"\acomment\x18\x03 \x01(\tR\acomment\x12<\n" +
-	"\vanswered_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\vanswered_at*\xa6\x01\n" +
+	"\vanswered_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\vanswered_at*\xbb\x01\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rSTATE_PENDING\x10\x01\x12\x12\n" +
@@ -628,7 +664,8 @@ const file_writ_v1_request_proto_rawDesc = "" +
 	"\x0fSTATE_SUCCEEDED\x10\x04\x12\x10\n" +
 	"\fSTATE_FAILED\x10\x05\x12\x12\n" +
 	"\x0eSTATE_REJECTED\x10\x06\x12\x11\n" +
-	"\rSTATE_EXPIRED\x10\aBA\n" +
+	"\rSTATE_EXPIRED\x10\a\x12\x13\n" +
+	"\x0fSTATE_WITHDRAWN\x10\bBA\n" +
 	"\vdev.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3"
 
 var (
@@ -666,12 +703,13 @@ var file_writ_v1_request_proto_depIdxs = []int32{
 	5,  // 6: writ.v1.Request.answers:type_name -> writ.v1.Answer
 	4,  // 7: writ.v1.Request.needs:type_name -> writ.v1.Need
 	8,  // 8: writ.v1.Request.budgets:type_name -> writ.v1.BudgetUse
-	6,  // 9: writ.v1.Answer.answered_at:type_name -> google.protobuf.Timestamp
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	0,  // 9: writ.v1.Request.repeats_state:type_name -> writ.v1.State
+	6,  // 10: writ.v1.Answer.answered_at:type_name -> google.protobuf.Timestamp
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_writ_v1_request_proto_init() }

@@ -92,11 +92,14 @@ var methods = map[string]method{
 	"writ.v1.DecisionService/RequestApproval": recorded(caller, aCall).writing(),
 	"writ.v1.DecisionService/Confirm":         recorded(caller, aWrite).writing(),
 	"writ.v1.DecisionService/Report":          recorded(caller, aWrite).writing(),
+	"writ.v1.DecisionService/GetStatus":       recorded(caller, aCall),
+	"writ.v1.DecisionService/Withdraw":        recorded(caller, aWrite).writing(),
 	"writ.v1.DecisionService/Release":         recorded(caller, aWrite).writing(),
 	"writ.v1.DecisionService/GetKeys":         publicKeys,
 
 	"writ.v1.ApprovalService/Approve":      recorded(approver, aWrite).writing(),
 	"writ.v1.ApprovalService/Reject":       recorded(approver, aWrite).writing(),
+	"writ.v1.ApprovalService/Settle":       recorded(approver, aWrite).writing(),
 	"writ.v1.ApprovalService/GetRequest":   recorded(approver, aCall),
 	"writ.v1.ApprovalService/ListRequests": recorded(approver, aCall),
 	// A watch takes Streams for itself, since the console opens one too.

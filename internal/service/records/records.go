@@ -90,7 +90,7 @@ func (rd *Reader) present(read readContents, r *approval.Request) (*writv1.Reque
 	}
 	out := &writv1.Request{
 		Id: r.ID, State: state, Needs: Needs(needs), CreatedAt: timestamppb.New(r.Created),
-		Clause: r.Clause, ClauseNote: r.ClauseNote, Released: r.Released,
+		Clause: r.Clause, ClauseNote: r.ClauseNote, Released: r.Released, Repeats: r.Repeats, SettledBy: r.SettledBy,
 		Preview: &writv1.Preview{
 			MandateId: r.MandateID, Caller: r.Caller, ConfirmToken: r.Token, ExpiresAt: timestamppb.New(r.Expires),
 			ActionJson: contents[r.Entry].ActionJSON, Effects: wire.EffectsProto(contents[r.Entry].Effects),
@@ -101,13 +101,20 @@ func (rd *Reader) present(read readContents, r *approval.Request) (*writv1.Reque
 		out.ReportDetail = contents[r.ReportEntry].Text
 	}
 	out.Url = rd.URL(r.ID)
-	for _, a := range r.Answers {
-		out.Answers = append(out.Answers, &writv1.Answer{
+	out.Answers = Answers(r.Answers, contents)
+	return out, nil
+}
+
+// Answers joins answers to their comments.
+func Answers(answers []approval.Answer, contents map[int64]audit.Content) []*writv1.Answer {
+	var out []*writv1.Answer
+	for _, a := range answers {
+		out = append(out, &writv1.Answer{
 			Approver: a.Approver, Approved: a.Approved, Comment: contents[a.Entry].Text,
 			AnsweredAt: timestamppb.New(a.At),
 		})
 	}
-	return out, nil
+	return out
 }
 
 // Needs gives needs their form on the wire.

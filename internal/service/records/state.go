@@ -15,10 +15,14 @@ var states = map[approval.State]writv1.State{
 	approval.Approved:                  writv1.State_STATE_APPROVED,
 	approval.Expired:                   writv1.State_STATE_EXPIRED,
 	approval.State(approval.Rejected):  writv1.State_STATE_REJECTED,
+	approval.State(approval.Withdrawn): writv1.State_STATE_WITHDRAWN,
 	approval.State(approval.Granted):   writv1.State_STATE_GRANTED,
 	approval.State(approval.Succeeded): writv1.State_STATE_SUCCEEDED,
 	approval.State(approval.Failed):    writv1.State_STATE_FAILED,
 }
+
+// StateOf gives a stage that is not Open its form on the wire.
+func StateOf(stage approval.Stage) writv1.State { return states[approval.State(stage)] }
 
 func (rd *Reader) state(read readContents, r *approval.Request, now time.Time) (writv1.State, approval.Needs, error) {
 	if r.Stage == approval.Open && !rd.Owned(r) {

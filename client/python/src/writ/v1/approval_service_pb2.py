@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from writ.v1 import request_pb2 as writ_dot_v1_dot_request__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ewrit/v1/approval_service.proto\x12\x07writ.v1\x1a\x15writ/v1/request.proto\"v\n\x0e\x41pproveRequest\x12\x1e\n\nrequest_id\x18\x01 \x01(\tR\nrequest_id\x12*\n\x07preview\x18\x02 \x01(\x0b\x32\x10.writ.v1.PreviewR\x07preview\x12\x18\n\x07\x63omment\x18\x03 \x01(\tR\x07\x63omment\"=\n\x0f\x41pproveResponse\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x10.writ.v1.RequestR\x07request\"u\n\rRejectRequest\x12\x1e\n\nrequest_id\x18\x01 \x01(\tR\nrequest_id\x12*\n\x07preview\x18\x02 \x01(\x0b\x32\x10.writ.v1.PreviewR\x07preview\x12\x18\n\x07\x63omment\x18\x03 \x01(\tR\x07\x63omment\"<\n\x0eRejectResponse\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x10.writ.v1.RequestR\x07request\"3\n\x11GetRequestRequest\x12\x1e\n\nrequest_id\x18\x01 \x01(\tR\nrequest_id\"@\n\x12GetRequestResponse\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x10.writ.v1.RequestR\x07request\"y\n\x13ListRequestsRequest\x12$\n\x05state\x18\x01 \x01(\x0e\x32\x0e.writ.v1.StateR\x05state\x12\x1c\n\tpage_size\x18\x02 \x01(\x05R\tpage_size\x12\x1e\n\npage_token\x18\x03 \x01(\tR\npage_token\"n\n\x14ListRequestsResponse\x12,\n\x08requests\x18\x01 \x03(\x0b\x32\x10.writ.v1.RequestR\x08requests\x12(\n\x0fnext_page_token\x18\x02 \x01(\tR\x0fnext_page_token\"\x16\n\x14WatchRequestsRequest\"C\n\x15WatchRequestsResponse\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x10.writ.v1.RequestR\x07request2\xf0\x02\n\x0f\x41pprovalService\x12<\n\x07\x41pprove\x12\x17.writ.v1.ApproveRequest\x1a\x18.writ.v1.ApproveResponse\x12\x39\n\x06Reject\x12\x16.writ.v1.RejectRequest\x1a\x17.writ.v1.RejectResponse\x12\x45\n\nGetRequest\x12\x1a.writ.v1.GetRequestRequest\x1a\x1b.writ.v1.GetRequestResponse\x12K\n\x0cListRequests\x12\x1c.writ.v1.ListRequestsRequest\x1a\x1d.writ.v1.ListRequestsResponse\x12P\n\rWatchRequests\x12\x1d.writ.v1.WatchRequestsRequest\x1a\x1e.writ.v1.WatchRequestsResponse0\x01\x42\x41\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ewrit/v1/approval_service.proto\x12\x07writ.v1\x1a\x15writ/v1/request.proto\"v\n\x0e\x41pproveRequest\x12\x1e\n\nrequest_id\x18\x01 \x01(\tR\nrequest_id\x12*\n\x07preview\x18\x02 \x01(\x0b\x32\x10.writ.v1.PreviewR\x07preview\x12\x18\n\x07\x63omment\x18\x03 \x01(\tR\x07\x63omment\"=\n\x0f\x41pproveResponse\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x10.writ.v1.RequestR\x07request\"u\n\rRejectRequest\x12\x1e\n\nrequest_id\x18\x01 \x01(\tR\nrequest_id\x12*\n\x07preview\x18\x02 \x01(\x0b\x32\x10.writ.v1.PreviewR\x07preview\x12\x18\n\x07\x63omment\x18\x03 \x01(\tR\x07\x63omment\"<\n\x0eRejectResponse\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x10.writ.v1.RequestR\x07request\"a\n\rSettleRequest\x12\x1e\n\nrequest_id\x18\x01 \x01(\tR\nrequest_id\x12\x1c\n\tsucceeded\x18\x02 \x01(\x08R\tsucceeded\x12\x12\n\x04note\x18\x03 \x01(\tR\x04note\"<\n\x0eSettleResponse\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x10.writ.v1.RequestR\x07request\"3\n\x11GetRequestRequest\x12\x1e\n\nrequest_id\x18\x01 \x01(\tR\nrequest_id\"@\n\x12GetRequestResponse\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x10.writ.v1.RequestR\x07request\"y\n\x13ListRequestsRequest\x12$\n\x05state\x18\x01 \x01(\x0e\x32\x0e.writ.v1.StateR\x05state\x12\x1c\n\tpage_size\x18\x02 \x01(\x05R\tpage_size\x12\x1e\n\npage_token\x18\x03 \x01(\tR\npage_token\"n\n\x14ListRequestsResponse\x12,\n\x08requests\x18\x01 \x03(\x0b\x32\x10.writ.v1.RequestR\x08requests\x12(\n\x0fnext_page_token\x18\x02 \x01(\tR\x0fnext_page_token\"\x16\n\x14WatchRequestsRequest\"C\n\x15WatchRequestsResponse\x12*\n\x07request\x18\x01 \x01(\x0b\x32\x10.writ.v1.RequestR\x07request2\xab\x03\n\x0f\x41pprovalService\x12<\n\x07\x41pprove\x12\x17.writ.v1.ApproveRequest\x1a\x18.writ.v1.ApproveResponse\x12\x39\n\x06Reject\x12\x16.writ.v1.RejectRequest\x1a\x17.writ.v1.RejectResponse\x12\x39\n\x06Settle\x12\x16.writ.v1.SettleRequest\x1a\x17.writ.v1.SettleResponse\x12\x45\n\nGetRequest\x12\x1a.writ.v1.GetRequestRequest\x1a\x1b.writ.v1.GetRequestResponse\x12K\n\x0cListRequests\x12\x1c.writ.v1.ListRequestsRequest\x1a\x1d.writ.v1.ListRequestsResponse\x12P\n\rWatchRequests\x12\x1d.writ.v1.WatchRequestsRequest\x1a\x1e.writ.v1.WatchRequestsResponse0\x01\x42\x41\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,18 +41,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REJECTREQUEST']._serialized_end=366
   _globals['_REJECTRESPONSE']._serialized_start=368
   _globals['_REJECTRESPONSE']._serialized_end=428
-  _globals['_GETREQUESTREQUEST']._serialized_start=430
-  _globals['_GETREQUESTREQUEST']._serialized_end=481
-  _globals['_GETREQUESTRESPONSE']._serialized_start=483
-  _globals['_GETREQUESTRESPONSE']._serialized_end=547
-  _globals['_LISTREQUESTSREQUEST']._serialized_start=549
-  _globals['_LISTREQUESTSREQUEST']._serialized_end=670
-  _globals['_LISTREQUESTSRESPONSE']._serialized_start=672
-  _globals['_LISTREQUESTSRESPONSE']._serialized_end=782
-  _globals['_WATCHREQUESTSREQUEST']._serialized_start=784
-  _globals['_WATCHREQUESTSREQUEST']._serialized_end=806
-  _globals['_WATCHREQUESTSRESPONSE']._serialized_start=808
-  _globals['_WATCHREQUESTSRESPONSE']._serialized_end=875
-  _globals['_APPROVALSERVICE']._serialized_start=878
-  _globals['_APPROVALSERVICE']._serialized_end=1246
+  _globals['_SETTLEREQUEST']._serialized_start=430
+  _globals['_SETTLEREQUEST']._serialized_end=527
+  _globals['_SETTLERESPONSE']._serialized_start=529
+  _globals['_SETTLERESPONSE']._serialized_end=589
+  _globals['_GETREQUESTREQUEST']._serialized_start=591
+  _globals['_GETREQUESTREQUEST']._serialized_end=642
+  _globals['_GETREQUESTRESPONSE']._serialized_start=644
+  _globals['_GETREQUESTRESPONSE']._serialized_end=708
+  _globals['_LISTREQUESTSREQUEST']._serialized_start=710
+  _globals['_LISTREQUESTSREQUEST']._serialized_end=831
+  _globals['_LISTREQUESTSRESPONSE']._serialized_start=833
+  _globals['_LISTREQUESTSRESPONSE']._serialized_end=943
+  _globals['_WATCHREQUESTSREQUEST']._serialized_start=945
+  _globals['_WATCHREQUESTSREQUEST']._serialized_end=967
+  _globals['_WATCHREQUESTSRESPONSE']._serialized_start=969
+  _globals['_WATCHREQUESTSRESPONSE']._serialized_end=1036
+  _globals['_APPROVALSERVICE']._serialized_start=1039
+  _globals['_APPROVALSERVICE']._serialized_end=1466
 # @@protoc_insertion_point(module_scope)

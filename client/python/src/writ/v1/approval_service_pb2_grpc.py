@@ -46,6 +46,11 @@ class ApprovalServiceStub(object):
                 request_serializer=writ_dot_v1_dot_approval__service__pb2.RejectRequest.SerializeToString,
                 response_deserializer=writ_dot_v1_dot_approval__service__pb2.RejectResponse.FromString,
                 _registered_method=True)
+        self.Settle = channel.unary_unary(
+                '/writ.v1.ApprovalService/Settle',
+                request_serializer=writ_dot_v1_dot_approval__service__pb2.SettleRequest.SerializeToString,
+                response_deserializer=writ_dot_v1_dot_approval__service__pb2.SettleResponse.FromString,
+                _registered_method=True)
         self.GetRequest = channel.unary_unary(
                 '/writ.v1.ApprovalService/GetRequest',
                 request_serializer=writ_dot_v1_dot_approval__service__pb2.GetRequestRequest.SerializeToString,
@@ -79,6 +84,13 @@ class ApprovalServiceServicer(object):
     def Reject(self, request, context):
         """Reject says no, or withdraws an approval that is not yet used. A rejection is final, and covers
         the same operation from the same caller until the request would have expired.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Settle(self, request, context):
+        """Settle records the outcome of a grant that its tool never reported.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -119,6 +131,11 @@ def add_ApprovalServiceServicer_to_server(servicer, server):
                     servicer.Reject,
                     request_deserializer=writ_dot_v1_dot_approval__service__pb2.RejectRequest.FromString,
                     response_serializer=writ_dot_v1_dot_approval__service__pb2.RejectResponse.SerializeToString,
+            ),
+            'Settle': grpc.unary_unary_rpc_method_handler(
+                    servicer.Settle,
+                    request_deserializer=writ_dot_v1_dot_approval__service__pb2.SettleRequest.FromString,
+                    response_serializer=writ_dot_v1_dot_approval__service__pb2.SettleResponse.SerializeToString,
             ),
             'GetRequest': grpc.unary_unary_rpc_method_handler(
                     servicer.GetRequest,
@@ -192,6 +209,33 @@ class ApprovalService(object):
             '/writ.v1.ApprovalService/Reject',
             writ_dot_v1_dot_approval__service__pb2.RejectRequest.SerializeToString,
             writ_dot_v1_dot_approval__service__pb2.RejectResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Settle(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/writ.v1.ApprovalService/Settle',
+            writ_dot_v1_dot_approval__service__pb2.SettleRequest.SerializeToString,
+            writ_dot_v1_dot_approval__service__pb2.SettleResponse.FromString,
             options,
             channel_credentials,
             insecure,

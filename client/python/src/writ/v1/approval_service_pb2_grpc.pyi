@@ -43,6 +43,8 @@ class ApprovalServiceStub:
     """Reject says no, or withdraws an approval that is not yet used. A rejection is final, and covers
     the same operation from the same caller until the request would have expired.
     """
+    Settle: _grpc.UnaryUnaryMultiCallable[_approval_service_pb2.SettleRequest, _approval_service_pb2.SettleResponse]
+    """Settle records the outcome of a grant that its tool never reported."""
     GetRequest: _grpc.UnaryUnaryMultiCallable[_approval_service_pb2.GetRequestRequest, _approval_service_pb2.GetRequestResponse]
     """GetRequest returns one request."""
     ListRequests: _grpc.UnaryUnaryMultiCallable[_approval_service_pb2.ListRequestsRequest, _approval_service_pb2.ListRequestsResponse]
@@ -68,6 +70,8 @@ class ApprovalServiceAsyncStub(ApprovalServiceStub):
     """Reject says no, or withdraws an approval that is not yet used. A rejection is final, and covers
     the same operation from the same caller until the request would have expired.
     """
+    Settle: _aio.UnaryUnaryMultiCallable[_approval_service_pb2.SettleRequest, _approval_service_pb2.SettleResponse]  # type: ignore[assignment]
+    """Settle records the outcome of a grant that its tool never reported."""
     GetRequest: _aio.UnaryUnaryMultiCallable[_approval_service_pb2.GetRequestRequest, _approval_service_pb2.GetRequestResponse]  # type: ignore[assignment]
     """GetRequest returns one request."""
     ListRequests: _aio.UnaryUnaryMultiCallable[_approval_service_pb2.ListRequestsRequest, _approval_service_pb2.ListRequestsResponse]  # type: ignore[assignment]
@@ -102,6 +106,14 @@ class ApprovalServiceServicer(metaclass=_abc_1.ABCMeta):
         """Reject says no, or withdraws an approval that is not yet used. A rejection is final, and covers
         the same operation from the same caller until the request would have expired.
         """
+
+    @_abc_1.abstractmethod
+    def Settle(
+        self,
+        request: _approval_service_pb2.SettleRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_approval_service_pb2.SettleResponse, _abc.Awaitable[_approval_service_pb2.SettleResponse]]:
+        """Settle records the outcome of a grant that its tool never reported."""
 
     @_abc_1.abstractmethod
     def GetRequest(

@@ -71,6 +71,16 @@ class DecisionServiceStub(object):
                 request_serializer=writ_dot_v1_dot_decision__service__pb2.ReportRequest.SerializeToString,
                 response_deserializer=writ_dot_v1_dot_decision__service__pb2.ReportResponse.FromString,
                 _registered_method=True)
+        self.GetStatus = channel.unary_unary(
+                '/writ.v1.DecisionService/GetStatus',
+                request_serializer=writ_dot_v1_dot_decision__service__pb2.GetStatusRequest.SerializeToString,
+                response_deserializer=writ_dot_v1_dot_decision__service__pb2.GetStatusResponse.FromString,
+                _registered_method=True)
+        self.Withdraw = channel.unary_unary(
+                '/writ.v1.DecisionService/Withdraw',
+                request_serializer=writ_dot_v1_dot_decision__service__pb2.WithdrawRequest.SerializeToString,
+                response_deserializer=writ_dot_v1_dot_decision__service__pb2.WithdrawResponse.FromString,
+                _registered_method=True)
         self.Release = channel.unary_unary(
                 '/writ.v1.DecisionService/Release',
                 request_serializer=writ_dot_v1_dot_decision__service__pb2.ReleaseRequest.SerializeToString,
@@ -96,7 +106,7 @@ class DecisionServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Check(self, request, context):
-        """Check decides one action. It stores nothing.
+        """Check decides one action. It stores nothing, unless it charges a budget.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -135,6 +145,20 @@ class DecisionServiceServicer(object):
 
     def Report(self, request, context):
         """Report records how a granted execution went.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetStatus(self, request, context):
+        """GetStatus returns one of this caller's own requests, and can wait for it to change.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Withdraw(self, request, context):
+        """Withdraw ends one of this caller's own requests before its grant. Asking again is allowed.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -191,6 +215,16 @@ def add_DecisionServiceServicer_to_server(servicer, server):
                     servicer.Report,
                     request_deserializer=writ_dot_v1_dot_decision__service__pb2.ReportRequest.FromString,
                     response_serializer=writ_dot_v1_dot_decision__service__pb2.ReportResponse.SerializeToString,
+            ),
+            'GetStatus': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetStatus,
+                    request_deserializer=writ_dot_v1_dot_decision__service__pb2.GetStatusRequest.FromString,
+                    response_serializer=writ_dot_v1_dot_decision__service__pb2.GetStatusResponse.SerializeToString,
+            ),
+            'Withdraw': grpc.unary_unary_rpc_method_handler(
+                    servicer.Withdraw,
+                    request_deserializer=writ_dot_v1_dot_decision__service__pb2.WithdrawRequest.FromString,
+                    response_serializer=writ_dot_v1_dot_decision__service__pb2.WithdrawResponse.SerializeToString,
             ),
             'Release': grpc.unary_unary_rpc_method_handler(
                     servicer.Release,
@@ -394,6 +428,60 @@ class DecisionService(object):
             '/writ.v1.DecisionService/Report',
             writ_dot_v1_dot_decision__service__pb2.ReportRequest.SerializeToString,
             writ_dot_v1_dot_decision__service__pb2.ReportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetStatus(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/writ.v1.DecisionService/GetStatus',
+            writ_dot_v1_dot_decision__service__pb2.GetStatusRequest.SerializeToString,
+            writ_dot_v1_dot_decision__service__pb2.GetStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Withdraw(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/writ.v1.DecisionService/Withdraw',
+            writ_dot_v1_dot_decision__service__pb2.WithdrawRequest.SerializeToString,
+            writ_dot_v1_dot_decision__service__pb2.WithdrawResponse.FromString,
             options,
             channel_credentials,
             insecure,

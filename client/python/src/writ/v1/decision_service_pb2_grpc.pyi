@@ -38,7 +38,7 @@ class DecisionServiceStub:
     Validate: _grpc.UnaryUnaryMultiCallable[_decision_service_pb2.ValidateRequest, _decision_service_pb2.ValidateResponse]
     """Validate lists everything that is wrong with a mandate."""
     Check: _grpc.UnaryUnaryMultiCallable[_decision_service_pb2.CheckRequest, _decision_service_pb2.CheckResponse]
-    """Check decides one action. It stores nothing."""
+    """Check decides one action. It stores nothing, unless it charges a budget."""
     CheckBatch: _grpc.UnaryUnaryMultiCallable[_decision_service_pb2.CheckBatchRequest, _decision_service_pb2.CheckBatchResponse]
     """CheckBatch decides up to 1,000 actions under one mandate."""
     Preview: _grpc.UnaryUnaryMultiCallable[_decision_service_pb2.PreviewRequest, _decision_service_pb2.PreviewResponse]
@@ -53,6 +53,10 @@ class DecisionServiceStub:
     """
     Report: _grpc.UnaryUnaryMultiCallable[_decision_service_pb2.ReportRequest, _decision_service_pb2.ReportResponse]
     """Report records how a granted execution went."""
+    GetStatus: _grpc.UnaryUnaryMultiCallable[_decision_service_pb2.GetStatusRequest, _decision_service_pb2.GetStatusResponse]
+    """GetStatus returns one of this caller's own requests, and can wait for it to change."""
+    Withdraw: _grpc.UnaryUnaryMultiCallable[_decision_service_pb2.WithdrawRequest, _decision_service_pb2.WithdrawResponse]
+    """Withdraw ends one of this caller's own requests before its grant. Asking again is allowed."""
     Release: _grpc.UnaryUnaryMultiCallable[_decision_service_pb2.ReleaseRequest, _decision_service_pb2.ReleaseResponse]
     """Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing."""
     GetKeys: _grpc.UnaryUnaryMultiCallable[_decision_service_pb2.GetKeysRequest, _decision_service_pb2.GetKeysResponse]
@@ -68,7 +72,7 @@ class DecisionServiceAsyncStub(DecisionServiceStub):
     Validate: _aio.UnaryUnaryMultiCallable[_decision_service_pb2.ValidateRequest, _decision_service_pb2.ValidateResponse]  # type: ignore[assignment]
     """Validate lists everything that is wrong with a mandate."""
     Check: _aio.UnaryUnaryMultiCallable[_decision_service_pb2.CheckRequest, _decision_service_pb2.CheckResponse]  # type: ignore[assignment]
-    """Check decides one action. It stores nothing."""
+    """Check decides one action. It stores nothing, unless it charges a budget."""
     CheckBatch: _aio.UnaryUnaryMultiCallable[_decision_service_pb2.CheckBatchRequest, _decision_service_pb2.CheckBatchResponse]  # type: ignore[assignment]
     """CheckBatch decides up to 1,000 actions under one mandate."""
     Preview: _aio.UnaryUnaryMultiCallable[_decision_service_pb2.PreviewRequest, _decision_service_pb2.PreviewResponse]  # type: ignore[assignment]
@@ -83,6 +87,10 @@ class DecisionServiceAsyncStub(DecisionServiceStub):
     """
     Report: _aio.UnaryUnaryMultiCallable[_decision_service_pb2.ReportRequest, _decision_service_pb2.ReportResponse]  # type: ignore[assignment]
     """Report records how a granted execution went."""
+    GetStatus: _aio.UnaryUnaryMultiCallable[_decision_service_pb2.GetStatusRequest, _decision_service_pb2.GetStatusResponse]  # type: ignore[assignment]
+    """GetStatus returns one of this caller's own requests, and can wait for it to change."""
+    Withdraw: _aio.UnaryUnaryMultiCallable[_decision_service_pb2.WithdrawRequest, _decision_service_pb2.WithdrawResponse]  # type: ignore[assignment]
+    """Withdraw ends one of this caller's own requests before its grant. Asking again is allowed."""
     Release: _aio.UnaryUnaryMultiCallable[_decision_service_pb2.ReleaseRequest, _decision_service_pb2.ReleaseResponse]  # type: ignore[assignment]
     """Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing."""
     GetKeys: _aio.UnaryUnaryMultiCallable[_decision_service_pb2.GetKeysRequest, _decision_service_pb2.GetKeysResponse]  # type: ignore[assignment]
@@ -107,7 +115,7 @@ class DecisionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _decision_service_pb2.CheckRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_decision_service_pb2.CheckResponse, _abc.Awaitable[_decision_service_pb2.CheckResponse]]:
-        """Check decides one action. It stores nothing."""
+        """Check decides one action. It stores nothing, unless it charges a budget."""
 
     @_abc_1.abstractmethod
     def CheckBatch(
@@ -152,6 +160,22 @@ class DecisionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_decision_service_pb2.ReportResponse, _abc.Awaitable[_decision_service_pb2.ReportResponse]]:
         """Report records how a granted execution went."""
+
+    @_abc_1.abstractmethod
+    def GetStatus(
+        self,
+        request: _decision_service_pb2.GetStatusRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_decision_service_pb2.GetStatusResponse, _abc.Awaitable[_decision_service_pb2.GetStatusResponse]]:
+        """GetStatus returns one of this caller's own requests, and can wait for it to change."""
+
+    @_abc_1.abstractmethod
+    def Withdraw(
+        self,
+        request: _decision_service_pb2.WithdrawRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_decision_service_pb2.WithdrawResponse, _abc.Awaitable[_decision_service_pb2.WithdrawResponse]]:
+        """Withdraw ends one of this caller's own requests before its grant. Asking again is allowed."""
 
     @_abc_1.abstractmethod
     def Release(

@@ -44,6 +44,8 @@ class _StateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_State.ValueType
     """An approver said no."""
     STATE_EXPIRED: _State.ValueType  # 7
     """It ran out of time before a grant."""
+    STATE_WITHDRAWN: _State.ValueType  # 8
+    """Its caller ended it before a grant."""
 
 class State(_State, metaclass=_StateEnumTypeWrapper):
     """State is how far a request has come."""
@@ -64,6 +66,8 @@ STATE_REJECTED: State.ValueType  # 6
 """An approver said no."""
 STATE_EXPIRED: State.ValueType  # 7
 """It ran out of time before a grant."""
+STATE_WITHDRAWN: State.ValueType  # 8
+"""Its caller ended it before a grant."""
 Global___State: _TypeAlias = State  # noqa: Y015
 
 @_typing.final
@@ -176,6 +180,9 @@ class Request(_message.Message):
     NEEDS_FIELD_NUMBER: _builtins.int
     BUDGETS_FIELD_NUMBER: _builtins.int
     RELEASED_FIELD_NUMBER: _builtins.int
+    REPEATS_FIELD_NUMBER: _builtins.int
+    REPEATS_STATE_FIELD_NUMBER: _builtins.int
+    SETTLED_BY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The request's id."""
     state: Global___State.ValueType
@@ -190,6 +197,12 @@ class Request(_message.Message):
     """The detail of the tool's report."""
     released: _builtins.bool
     """Whether the caller gave the grant's charge back, saying that the work did not happen."""
+    repeats: _builtins.str
+    """The id of a request for the same operation, by the same caller, that was granted in the day before."""
+    repeats_state: Global___State.ValueType
+    """How that request stands: GRANTED if its outcome is unknown, or SUCCEEDED or FAILED. Lists and watches leave it out."""
+    settled_by: _builtins.str
+    """The approver who settled an outcome that the tool never reported. report_detail is then their note."""
     @_builtins.property
     def preview(self) -> Global___Preview:
         """What is asked. The request expires with this preview."""
@@ -227,10 +240,13 @@ class Request(_message.Message):
         needs: _abc.Iterable[Global___Need] | None = ...,
         budgets: _abc.Iterable[_budget_pb2.BudgetUse] | None = ...,
         released: _builtins.bool = ...,
+        repeats: _builtins.str = ...,
+        repeats_state: Global___State.ValueType = ...,
+        settled_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "preview", b"preview"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "budgets", b"budgets", "clause", b"clause", "clause_note", b"clause_note", "created_at", b"created_at", "id", b"id", "needs", b"needs", "preview", b"preview", "released", b"released", "report_detail", b"report_detail", "state", b"state", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "budgets", b"budgets", "clause", b"clause", "clause_note", b"clause_note", "created_at", b"created_at", "id", b"id", "needs", b"needs", "preview", b"preview", "released", b"released", "repeats", b"repeats", "repeats_state", b"repeats_state", "report_detail", b"report_detail", "settled_by", b"settled_by", "state", b"state", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

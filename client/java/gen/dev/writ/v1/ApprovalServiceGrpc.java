@@ -78,6 +78,37 @@ public final class ApprovalServiceGrpc {
     return getRejectMethod;
   }
 
+  private static volatile io.grpc.MethodDescriptor<dev.writ.v1.SettleRequest,
+      dev.writ.v1.SettleResponse> getSettleMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "Settle",
+      requestType = dev.writ.v1.SettleRequest.class,
+      responseType = dev.writ.v1.SettleResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<dev.writ.v1.SettleRequest,
+      dev.writ.v1.SettleResponse> getSettleMethod() {
+    io.grpc.MethodDescriptor<dev.writ.v1.SettleRequest, dev.writ.v1.SettleResponse> getSettleMethod;
+    if ((getSettleMethod = ApprovalServiceGrpc.getSettleMethod) == null) {
+      synchronized (ApprovalServiceGrpc.class) {
+        if ((getSettleMethod = ApprovalServiceGrpc.getSettleMethod) == null) {
+          ApprovalServiceGrpc.getSettleMethod = getSettleMethod =
+              io.grpc.MethodDescriptor.<dev.writ.v1.SettleRequest, dev.writ.v1.SettleResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "Settle"))
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.SettleRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.SettleResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new ApprovalServiceMethodDescriptorSupplier("Settle"))
+              .build();
+        }
+      }
+    }
+    return getSettleMethod;
+  }
+
   private static volatile io.grpc.MethodDescriptor<dev.writ.v1.GetRequestRequest,
       dev.writ.v1.GetRequestResponse> getGetRequestMethod;
 
@@ -262,6 +293,16 @@ public final class ApprovalServiceGrpc {
 
     /**
      * <pre>
+     * Settle records the outcome of a grant that its tool never reported.
+     * </pre>
+     */
+    default void settle(dev.writ.v1.SettleRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.SettleResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getSettleMethod(), responseObserver);
+    }
+
+    /**
+     * <pre>
      * GetRequest returns one request.
      * </pre>
      */
@@ -354,6 +395,17 @@ public final class ApprovalServiceGrpc {
 
     /**
      * <pre>
+     * Settle records the outcome of a grant that its tool never reported.
+     * </pre>
+     */
+    public void settle(dev.writ.v1.SettleRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.SettleResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getSettleMethod(), getCallOptions()), request, responseObserver);
+    }
+
+    /**
+     * <pre>
      * GetRequest returns one request.
      * </pre>
      */
@@ -432,6 +484,16 @@ public final class ApprovalServiceGrpc {
 
     /**
      * <pre>
+     * Settle records the outcome of a grant that its tool never reported.
+     * </pre>
+     */
+    public dev.writ.v1.SettleResponse settle(dev.writ.v1.SettleRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getSettleMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
      * GetRequest returns one request.
      * </pre>
      */
@@ -505,6 +567,16 @@ public final class ApprovalServiceGrpc {
     public dev.writ.v1.RejectResponse reject(dev.writ.v1.RejectRequest request) {
       return io.grpc.stub.ClientCalls.blockingUnaryCall(
           getChannel(), getRejectMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Settle records the outcome of a grant that its tool never reported.
+     * </pre>
+     */
+    public dev.writ.v1.SettleResponse settle(dev.writ.v1.SettleRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getSettleMethod(), getCallOptions(), request);
     }
 
     /**
@@ -587,6 +659,17 @@ public final class ApprovalServiceGrpc {
 
     /**
      * <pre>
+     * Settle records the outcome of a grant that its tool never reported.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<dev.writ.v1.SettleResponse> settle(
+        dev.writ.v1.SettleRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getSettleMethod(), getCallOptions()), request);
+    }
+
+    /**
+     * <pre>
      * GetRequest returns one request.
      * </pre>
      */
@@ -610,9 +693,10 @@ public final class ApprovalServiceGrpc {
 
   private static final int METHODID_APPROVE = 0;
   private static final int METHODID_REJECT = 1;
-  private static final int METHODID_GET_REQUEST = 2;
-  private static final int METHODID_LIST_REQUESTS = 3;
-  private static final int METHODID_WATCH_REQUESTS = 4;
+  private static final int METHODID_SETTLE = 2;
+  private static final int METHODID_GET_REQUEST = 3;
+  private static final int METHODID_LIST_REQUESTS = 4;
+  private static final int METHODID_WATCH_REQUESTS = 5;
 
   private static final class MethodHandlers<Req, Resp> implements
       io.grpc.stub.ServerCalls.UnaryMethod<Req, Resp>,
@@ -638,6 +722,10 @@ public final class ApprovalServiceGrpc {
         case METHODID_REJECT:
           serviceImpl.reject((dev.writ.v1.RejectRequest) request,
               (io.grpc.stub.StreamObserver<dev.writ.v1.RejectResponse>) responseObserver);
+          break;
+        case METHODID_SETTLE:
+          serviceImpl.settle((dev.writ.v1.SettleRequest) request,
+              (io.grpc.stub.StreamObserver<dev.writ.v1.SettleResponse>) responseObserver);
           break;
         case METHODID_GET_REQUEST:
           serviceImpl.getRequest((dev.writ.v1.GetRequestRequest) request,
@@ -683,6 +771,13 @@ public final class ApprovalServiceGrpc {
               dev.writ.v1.RejectRequest,
               dev.writ.v1.RejectResponse>(
                 service, METHODID_REJECT)))
+        .addMethod(
+          getSettleMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              dev.writ.v1.SettleRequest,
+              dev.writ.v1.SettleResponse>(
+                service, METHODID_SETTLE)))
         .addMethod(
           getGetRequestMethod(),
           io.grpc.stub.ServerCalls.asyncUnaryCall(
@@ -754,6 +849,7 @@ public final class ApprovalServiceGrpc {
               .setSchemaDescriptor(new ApprovalServiceFileDescriptorSupplier())
               .addMethod(getApproveMethod())
               .addMethod(getRejectMethod())
+              .addMethod(getSettleMethod())
               .addMethod(getGetRequestMethod())
               .addMethod(getListRequestsMethod())
               .addMethod(getWatchRequestsMethod())

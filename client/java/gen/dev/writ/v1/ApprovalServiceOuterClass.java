@@ -47,6 +47,16 @@ public final class ApprovalServiceOuterClass extends com.google.protobuf.Generat
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
       internal_static_writ_v1_RejectResponse_fieldAccessorTable;
   static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_SettleRequest_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_SettleRequest_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_SettleResponse_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_SettleResponse_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
     internal_static_writ_v1_GetRequestRequest_descriptor;
   static final 
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
@@ -95,30 +105,35 @@ public final class ApprovalServiceOuterClass extends com.google.protobuf.Generat
       " \001(\tR\nrequest_id\022*\n\007preview\030\002 \001(\0132\020.writ" +
       ".v1.PreviewR\007preview\022\030\n\007comment\030\003 \001(\tR\007c" +
       "omment\"<\n\016RejectResponse\022*\n\007request\030\001 \001(" +
-      "\0132\020.writ.v1.RequestR\007request\"3\n\021GetReque" +
-      "stRequest\022\036\n\nrequest_id\030\001 \001(\tR\nrequest_i" +
-      "d\"@\n\022GetRequestResponse\022*\n\007request\030\001 \001(\013" +
-      "2\020.writ.v1.RequestR\007request\"y\n\023ListReque" +
-      "stsRequest\022$\n\005state\030\001 \001(\0162\016.writ.v1.Stat" +
-      "eR\005state\022\034\n\tpage_size\030\002 \001(\005R\tpage_size\022\036" +
-      "\n\npage_token\030\003 \001(\tR\npage_token\"n\n\024ListRe" +
-      "questsResponse\022,\n\010requests\030\001 \003(\0132\020.writ." +
-      "v1.RequestR\010requests\022(\n\017next_page_token\030" +
-      "\002 \001(\tR\017next_page_token\"\026\n\024WatchRequestsR" +
-      "equest\"C\n\025WatchRequestsResponse\022*\n\007reque" +
-      "st\030\001 \001(\0132\020.writ.v1.RequestR\007request2\360\002\n\017" +
-      "ApprovalService\022<\n\007Approve\022\027.writ.v1.App" +
-      "roveRequest\032\030.writ.v1.ApproveResponse\0229\n" +
-      "\006Reject\022\026.writ.v1.RejectRequest\032\027.writ.v" +
-      "1.RejectResponse\022E\n\nGetRequest\022\032.writ.v1" +
-      ".GetRequestRequest\032\033.writ.v1.GetRequestR" +
-      "esponse\022K\n\014ListRequests\022\034.writ.v1.ListRe" +
-      "questsRequest\032\035.writ.v1.ListRequestsResp" +
-      "onse\022P\n\rWatchRequests\022\035.writ.v1.WatchReq" +
-      "uestsRequest\032\036.writ.v1.WatchRequestsResp" +
-      "onse0\001BA\n\013dev.writ.v1P\001Z0github.com/seed" +
-      "-f6d83693/writ/gen/writ/v1;writv1b\006proto" +
-      "3"
+      "\0132\020.writ.v1.RequestR\007request\"a\n\rSettleRe" +
+      "quest\022\036\n\nrequest_id\030\001 \001(\tR\nrequest_id\022\034\n" +
+      "\tsucceeded\030\002 \001(\010R\tsucceeded\022\022\n\004note\030\003 \001(" +
+      "\tR\004note\"<\n\016SettleResponse\022*\n\007request\030\001 \001" +
+      "(\0132\020.writ.v1.RequestR\007request\"3\n\021GetRequ" +
+      "estRequest\022\036\n\nrequest_id\030\001 \001(\tR\nrequest_" +
+      "id\"@\n\022GetRequestResponse\022*\n\007request\030\001 \001(" +
+      "\0132\020.writ.v1.RequestR\007request\"y\n\023ListRequ" +
+      "estsRequest\022$\n\005state\030\001 \001(\0162\016.writ.v1.Sta" +
+      "teR\005state\022\034\n\tpage_size\030\002 \001(\005R\tpage_size\022" +
+      "\036\n\npage_token\030\003 \001(\tR\npage_token\"n\n\024ListR" +
+      "equestsResponse\022,\n\010requests\030\001 \003(\0132\020.writ" +
+      ".v1.RequestR\010requests\022(\n\017next_page_token" +
+      "\030\002 \001(\tR\017next_page_token\"\026\n\024WatchRequests" +
+      "Request\"C\n\025WatchRequestsResponse\022*\n\007requ" +
+      "est\030\001 \001(\0132\020.writ.v1.RequestR\007request2\253\003\n" +
+      "\017ApprovalService\022<\n\007Approve\022\027.writ.v1.Ap" +
+      "proveRequest\032\030.writ.v1.ApproveResponse\0229" +
+      "\n\006Reject\022\026.writ.v1.RejectRequest\032\027.writ." +
+      "v1.RejectResponse\0229\n\006Settle\022\026.writ.v1.Se" +
+      "ttleRequest\032\027.writ.v1.SettleResponse\022E\n\n" +
+      "GetRequest\022\032.writ.v1.GetRequestRequest\032\033" +
+      ".writ.v1.GetRequestResponse\022K\n\014ListReque" +
+      "sts\022\034.writ.v1.ListRequestsRequest\032\035.writ" +
+      ".v1.ListRequestsResponse\022P\n\rWatchRequest" +
+      "s\022\035.writ.v1.WatchRequestsRequest\032\036.writ." +
+      "v1.WatchRequestsResponse0\001BA\n\013dev.writ.v" +
+      "1P\001Z0github.com/writ/writ/gen/w" +
+      "rit/v1;writv1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -149,38 +164,50 @@ public final class ApprovalServiceOuterClass extends com.google.protobuf.Generat
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_RejectResponse_descriptor,
         new java.lang.String[] { "Request", });
-    internal_static_writ_v1_GetRequestRequest_descriptor =
+    internal_static_writ_v1_SettleRequest_descriptor =
       getDescriptor().getMessageType(4);
+    internal_static_writ_v1_SettleRequest_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_SettleRequest_descriptor,
+        new java.lang.String[] { "RequestId", "Succeeded", "Note", });
+    internal_static_writ_v1_SettleResponse_descriptor =
+      getDescriptor().getMessageType(5);
+    internal_static_writ_v1_SettleResponse_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_SettleResponse_descriptor,
+        new java.lang.String[] { "Request", });
+    internal_static_writ_v1_GetRequestRequest_descriptor =
+      getDescriptor().getMessageType(6);
     internal_static_writ_v1_GetRequestRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_GetRequestRequest_descriptor,
         new java.lang.String[] { "RequestId", });
     internal_static_writ_v1_GetRequestResponse_descriptor =
-      getDescriptor().getMessageType(5);
+      getDescriptor().getMessageType(7);
     internal_static_writ_v1_GetRequestResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_GetRequestResponse_descriptor,
         new java.lang.String[] { "Request", });
     internal_static_writ_v1_ListRequestsRequest_descriptor =
-      getDescriptor().getMessageType(6);
+      getDescriptor().getMessageType(8);
     internal_static_writ_v1_ListRequestsRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ListRequestsRequest_descriptor,
         new java.lang.String[] { "State", "PageSize", "PageToken", });
     internal_static_writ_v1_ListRequestsResponse_descriptor =
-      getDescriptor().getMessageType(7);
+      getDescriptor().getMessageType(9);
     internal_static_writ_v1_ListRequestsResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ListRequestsResponse_descriptor,
         new java.lang.String[] { "Requests", "NextPageToken", });
     internal_static_writ_v1_WatchRequestsRequest_descriptor =
-      getDescriptor().getMessageType(8);
+      getDescriptor().getMessageType(10);
     internal_static_writ_v1_WatchRequestsRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_WatchRequestsRequest_descriptor,
         new java.lang.String[] { });
     internal_static_writ_v1_WatchRequestsResponse_descriptor =
-      getDescriptor().getMessageType(9);
+      getDescriptor().getMessageType(11);
     internal_static_writ_v1_WatchRequestsResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_WatchRequestsResponse_descriptor,

@@ -33,6 +33,7 @@ private static final long serialVersionUID = 0L;
   }
   private ConfirmResponse() {
     chargeId_ = "";
+    answers_ = java.util.Collections.emptyList();
   }
 
   public static final com.google.protobuf.Descriptors.Descriptor
@@ -139,6 +140,67 @@ private static final long serialVersionUID = 0L;
     }
   }
 
+  public static final int ANSWERS_FIELD_NUMBER = 3;
+  @SuppressWarnings("serial")
+  private java.util.List<dev.writ.v1.Answer> answers_;
+  /**
+   * <pre>
+   * The approvers' answers, with their comments.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+   */
+  @java.lang.Override
+  public java.util.List<dev.writ.v1.Answer> getAnswersList() {
+    return answers_;
+  }
+  /**
+   * <pre>
+   * The approvers' answers, with their comments.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+   */
+  @java.lang.Override
+  public java.util.List<? extends dev.writ.v1.AnswerOrBuilder> 
+      getAnswersOrBuilderList() {
+    return answers_;
+  }
+  /**
+   * <pre>
+   * The approvers' answers, with their comments.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+   */
+  @java.lang.Override
+  public int getAnswersCount() {
+    return answers_.size();
+  }
+  /**
+   * <pre>
+   * The approvers' answers, with their comments.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+   */
+  @java.lang.Override
+  public dev.writ.v1.Answer getAnswers(int index) {
+    return answers_.get(index);
+  }
+  /**
+   * <pre>
+   * The approvers' answers, with their comments.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+   */
+  @java.lang.Override
+  public dev.writ.v1.AnswerOrBuilder getAnswersOrBuilder(
+      int index) {
+    return answers_.get(index);
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -159,6 +221,9 @@ private static final long serialVersionUID = 0L;
     if (!com.google.protobuf.GeneratedMessage.isStringEmpty(chargeId_)) {
       com.google.protobuf.GeneratedMessage.writeString(output, 2, chargeId_);
     }
+    for (int i = 0; i < answers_.size(); i++) {
+      output.writeMessage(3, answers_.get(i));
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -170,6 +235,15 @@ private static final long serialVersionUID = 0L;
     if (!com.google.protobuf.GeneratedMessage.isStringEmpty(chargeId_)) {
       size += com.google.protobuf.GeneratedMessage.computeStringSize(2, chargeId_);
     }
+
+        {
+          final int count = answers_.size();
+          for (int i = 0; i < count; i++) {
+            size += com.google.protobuf.CodedOutputStream
+              .computeMessageSizeNoTag(answers_.get(i));
+          }
+          size += 1 * count;
+        }
     return size;
   }
   @java.lang.Override
@@ -201,6 +275,8 @@ private static final long serialVersionUID = 0L;
     }
     if (!getChargeId()
         .equals(other.getChargeId())) return false;
+    if (!getAnswersList()
+        .equals(other.getAnswersList())) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -218,6 +294,10 @@ private static final long serialVersionUID = 0L;
     }
     hash = (37 * hash) + CHARGE_ID_FIELD_NUMBER;
     hash = (53 * hash) + getChargeId().hashCode();
+    if (getAnswersCount() > 0) {
+      hash = (37 * hash) + ANSWERS_FIELD_NUMBER;
+      hash = (53 * hash) + getAnswersList().hashCode();
+    }
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -353,6 +433,7 @@ private static final long serialVersionUID = 0L;
       if (com.google.protobuf.GeneratedMessage
               .alwaysUseFieldBuilders) {
         internalGetGrantFieldBuilder();
+        internalGetAnswersFieldBuilder();
       }
     }
     @java.lang.Override
@@ -365,6 +446,13 @@ private static final long serialVersionUID = 0L;
         grantBuilder_ = null;
       }
       chargeId_ = "";
+      if (answersBuilder_ == null) {
+        answers_ = java.util.Collections.emptyList();
+      } else {
+        answers_ = null;
+        answersBuilder_.clear();
+      }
+      bitField0_ = (bitField0_ & ~0x00000004);
       return this;
     }
 
@@ -391,9 +479,22 @@ private static final long serialVersionUID = 0L;
     @java.lang.Override
     public dev.writ.v1.ConfirmResponse buildPartial() {
       dev.writ.v1.ConfirmResponse result = new dev.writ.v1.ConfirmResponse(this);
+      buildPartialRepeatedFields(result);
       if (bitField0_ != 0) { buildPartial0(result); }
       onBuilt();
       return result;
+    }
+
+    private void buildPartialRepeatedFields(dev.writ.v1.ConfirmResponse result) {
+      if (answersBuilder_ == null) {
+        if (((bitField0_ & 0x00000004) != 0)) {
+          answers_ = java.util.Collections.unmodifiableList(answers_);
+          bitField0_ = (bitField0_ & ~0x00000004);
+        }
+        result.answers_ = answers_;
+      } else {
+        result.answers_ = answersBuilder_.build();
+      }
     }
 
     private void buildPartial0(dev.writ.v1.ConfirmResponse result) {
@@ -431,6 +532,32 @@ private static final long serialVersionUID = 0L;
         bitField0_ |= 0x00000002;
         onChanged();
       }
+      if (answersBuilder_ == null) {
+        if (!other.answers_.isEmpty()) {
+          if (answers_.isEmpty()) {
+            answers_ = other.answers_;
+            bitField0_ = (bitField0_ & ~0x00000004);
+          } else {
+            ensureAnswersIsMutable();
+            answers_.addAll(other.answers_);
+          }
+          onChanged();
+        }
+      } else {
+        if (!other.answers_.isEmpty()) {
+          if (answersBuilder_.isEmpty()) {
+            answersBuilder_.dispose();
+            answersBuilder_ = null;
+            answers_ = other.answers_;
+            bitField0_ = (bitField0_ & ~0x00000004);
+            answersBuilder_ = 
+              com.google.protobuf.GeneratedMessage.alwaysUseFieldBuilders ?
+                 internalGetAnswersFieldBuilder() : null;
+          } else {
+            answersBuilder_.addAllMessages(other.answers_);
+          }
+        }
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -467,6 +594,19 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000002;
               break;
             } // case 18
+            case 26: {
+              dev.writ.v1.Answer m =
+                  input.readMessage(
+                      dev.writ.v1.Answer.parser(),
+                      extensionRegistry);
+              if (answersBuilder_ == null) {
+                ensureAnswersIsMutable();
+                answers_.add(m);
+              } else {
+                answersBuilder_.addMessage(m);
+              }
+              break;
+            } // case 26
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -729,6 +869,312 @@ private static final long serialVersionUID = 0L;
       bitField0_ |= 0x00000002;
       onChanged();
       return this;
+    }
+
+    private java.util.List<dev.writ.v1.Answer> answers_ =
+      java.util.Collections.emptyList();
+    private void ensureAnswersIsMutable() {
+      if (!((bitField0_ & 0x00000004) != 0)) {
+        answers_ = new java.util.ArrayList<dev.writ.v1.Answer>(answers_);
+        bitField0_ |= 0x00000004;
+       }
+    }
+
+    private com.google.protobuf.RepeatedFieldBuilder<
+        dev.writ.v1.Answer, dev.writ.v1.Answer.Builder, dev.writ.v1.AnswerOrBuilder> answersBuilder_;
+
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public java.util.List<dev.writ.v1.Answer> getAnswersList() {
+      if (answersBuilder_ == null) {
+        return java.util.Collections.unmodifiableList(answers_);
+      } else {
+        return answersBuilder_.getMessageList();
+      }
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public int getAnswersCount() {
+      if (answersBuilder_ == null) {
+        return answers_.size();
+      } else {
+        return answersBuilder_.getCount();
+      }
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public dev.writ.v1.Answer getAnswers(int index) {
+      if (answersBuilder_ == null) {
+        return answers_.get(index);
+      } else {
+        return answersBuilder_.getMessage(index);
+      }
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public Builder setAnswers(
+        int index, dev.writ.v1.Answer value) {
+      if (answersBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        ensureAnswersIsMutable();
+        answers_.set(index, value);
+        onChanged();
+      } else {
+        answersBuilder_.setMessage(index, value);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public Builder setAnswers(
+        int index, dev.writ.v1.Answer.Builder builderForValue) {
+      if (answersBuilder_ == null) {
+        ensureAnswersIsMutable();
+        answers_.set(index, builderForValue.build());
+        onChanged();
+      } else {
+        answersBuilder_.setMessage(index, builderForValue.build());
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public Builder addAnswers(dev.writ.v1.Answer value) {
+      if (answersBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        ensureAnswersIsMutable();
+        answers_.add(value);
+        onChanged();
+      } else {
+        answersBuilder_.addMessage(value);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public Builder addAnswers(
+        int index, dev.writ.v1.Answer value) {
+      if (answersBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        ensureAnswersIsMutable();
+        answers_.add(index, value);
+        onChanged();
+      } else {
+        answersBuilder_.addMessage(index, value);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public Builder addAnswers(
+        dev.writ.v1.Answer.Builder builderForValue) {
+      if (answersBuilder_ == null) {
+        ensureAnswersIsMutable();
+        answers_.add(builderForValue.build());
+        onChanged();
+      } else {
+        answersBuilder_.addMessage(builderForValue.build());
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public Builder addAnswers(
+        int index, dev.writ.v1.Answer.Builder builderForValue) {
+      if (answersBuilder_ == null) {
+        ensureAnswersIsMutable();
+        answers_.add(index, builderForValue.build());
+        onChanged();
+      } else {
+        answersBuilder_.addMessage(index, builderForValue.build());
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public Builder addAllAnswers(
+        java.lang.Iterable<? extends dev.writ.v1.Answer> values) {
+      if (answersBuilder_ == null) {
+        ensureAnswersIsMutable();
+        com.google.protobuf.AbstractMessageLite.Builder.addAll(
+            values, answers_);
+        onChanged();
+      } else {
+        answersBuilder_.addAllMessages(values);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public Builder clearAnswers() {
+      if (answersBuilder_ == null) {
+        answers_ = java.util.Collections.emptyList();
+        bitField0_ = (bitField0_ & ~0x00000004);
+        onChanged();
+      } else {
+        answersBuilder_.clear();
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public Builder removeAnswers(int index) {
+      if (answersBuilder_ == null) {
+        ensureAnswersIsMutable();
+        answers_.remove(index);
+        onChanged();
+      } else {
+        answersBuilder_.remove(index);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public dev.writ.v1.Answer.Builder getAnswersBuilder(
+        int index) {
+      return internalGetAnswersFieldBuilder().getBuilder(index);
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public dev.writ.v1.AnswerOrBuilder getAnswersOrBuilder(
+        int index) {
+      if (answersBuilder_ == null) {
+        return answers_.get(index);  } else {
+        return answersBuilder_.getMessageOrBuilder(index);
+      }
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public java.util.List<? extends dev.writ.v1.AnswerOrBuilder> 
+         getAnswersOrBuilderList() {
+      if (answersBuilder_ != null) {
+        return answersBuilder_.getMessageOrBuilderList();
+      } else {
+        return java.util.Collections.unmodifiableList(answers_);
+      }
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public dev.writ.v1.Answer.Builder addAnswersBuilder() {
+      return internalGetAnswersFieldBuilder().addBuilder(
+          dev.writ.v1.Answer.getDefaultInstance());
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public dev.writ.v1.Answer.Builder addAnswersBuilder(
+        int index) {
+      return internalGetAnswersFieldBuilder().addBuilder(
+          index, dev.writ.v1.Answer.getDefaultInstance());
+    }
+    /**
+     * <pre>
+     * The approvers' answers, with their comments.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+     */
+    public java.util.List<dev.writ.v1.Answer.Builder> 
+         getAnswersBuilderList() {
+      return internalGetAnswersFieldBuilder().getBuilderList();
+    }
+    private com.google.protobuf.RepeatedFieldBuilder<
+        dev.writ.v1.Answer, dev.writ.v1.Answer.Builder, dev.writ.v1.AnswerOrBuilder> 
+        internalGetAnswersFieldBuilder() {
+      if (answersBuilder_ == null) {
+        answersBuilder_ = new com.google.protobuf.RepeatedFieldBuilder<
+            dev.writ.v1.Answer, dev.writ.v1.Answer.Builder, dev.writ.v1.AnswerOrBuilder>(
+                answers_,
+                ((bitField0_ & 0x00000004) != 0),
+                getParentForChildren(),
+                isClean());
+        answers_ = null;
+      }
+      return answersBuilder_;
     }
 
     // @@protoc_insertion_point(builder_scope:writ.v1.ConfirmResponse)

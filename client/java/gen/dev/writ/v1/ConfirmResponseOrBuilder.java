@@ -56,4 +56,48 @@ public interface ConfirmResponseOrBuilder extends
    */
   com.google.protobuf.ByteString
       getChargeIdBytes();
+
+  /**
+   * <pre>
+   * The approvers' answers, with their comments.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+   */
+  java.util.List<dev.writ.v1.Answer> 
+      getAnswersList();
+  /**
+   * <pre>
+   * The approvers' answers, with their comments.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+   */
+  dev.writ.v1.Answer getAnswers(int index);
+  /**
+   * <pre>
+   * The approvers' answers, with their comments.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+   */
+  int getAnswersCount();
+  /**
+   * <pre>
+   * The approvers' answers, with their comments.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+   */
+  java.util.List<? extends dev.writ.v1.AnswerOrBuilder> 
+      getAnswersOrBuilderList();
+  /**
+   * <pre>
+   * The approvers' answers, with their comments.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Answer answers = 3 [json_name = "answers"];</code>
+   */
+  dev.writ.v1.AnswerOrBuilder getAnswersOrBuilder(
+      int index);
 }

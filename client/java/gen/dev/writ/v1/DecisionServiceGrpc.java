@@ -233,6 +233,68 @@ public final class DecisionServiceGrpc {
     return getReportMethod;
   }
 
+  private static volatile io.grpc.MethodDescriptor<dev.writ.v1.GetStatusRequest,
+      dev.writ.v1.GetStatusResponse> getGetStatusMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "GetStatus",
+      requestType = dev.writ.v1.GetStatusRequest.class,
+      responseType = dev.writ.v1.GetStatusResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<dev.writ.v1.GetStatusRequest,
+      dev.writ.v1.GetStatusResponse> getGetStatusMethod() {
+    io.grpc.MethodDescriptor<dev.writ.v1.GetStatusRequest, dev.writ.v1.GetStatusResponse> getGetStatusMethod;
+    if ((getGetStatusMethod = DecisionServiceGrpc.getGetStatusMethod) == null) {
+      synchronized (DecisionServiceGrpc.class) {
+        if ((getGetStatusMethod = DecisionServiceGrpc.getGetStatusMethod) == null) {
+          DecisionServiceGrpc.getGetStatusMethod = getGetStatusMethod =
+              io.grpc.MethodDescriptor.<dev.writ.v1.GetStatusRequest, dev.writ.v1.GetStatusResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "GetStatus"))
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.GetStatusRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.GetStatusResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new DecisionServiceMethodDescriptorSupplier("GetStatus"))
+              .build();
+        }
+      }
+    }
+    return getGetStatusMethod;
+  }
+
+  private static volatile io.grpc.MethodDescriptor<dev.writ.v1.WithdrawRequest,
+      dev.writ.v1.WithdrawResponse> getWithdrawMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "Withdraw",
+      requestType = dev.writ.v1.WithdrawRequest.class,
+      responseType = dev.writ.v1.WithdrawResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<dev.writ.v1.WithdrawRequest,
+      dev.writ.v1.WithdrawResponse> getWithdrawMethod() {
+    io.grpc.MethodDescriptor<dev.writ.v1.WithdrawRequest, dev.writ.v1.WithdrawResponse> getWithdrawMethod;
+    if ((getWithdrawMethod = DecisionServiceGrpc.getWithdrawMethod) == null) {
+      synchronized (DecisionServiceGrpc.class) {
+        if ((getWithdrawMethod = DecisionServiceGrpc.getWithdrawMethod) == null) {
+          DecisionServiceGrpc.getWithdrawMethod = getWithdrawMethod =
+              io.grpc.MethodDescriptor.<dev.writ.v1.WithdrawRequest, dev.writ.v1.WithdrawResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "Withdraw"))
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.WithdrawRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.WithdrawResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new DecisionServiceMethodDescriptorSupplier("Withdraw"))
+              .build();
+        }
+      }
+    }
+    return getWithdrawMethod;
+  }
+
   private static volatile io.grpc.MethodDescriptor<dev.writ.v1.ReleaseRequest,
       dev.writ.v1.ReleaseResponse> getReleaseMethod;
 
@@ -374,7 +436,7 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
-     * Check decides one action. It stores nothing.
+     * Check decides one action. It stores nothing, unless it charges a budget.
      * </pre>
      */
     default void check(dev.writ.v1.CheckRequest request,
@@ -433,6 +495,26 @@ public final class DecisionServiceGrpc {
     default void report(dev.writ.v1.ReportRequest request,
         io.grpc.stub.StreamObserver<dev.writ.v1.ReportResponse> responseObserver) {
       io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getReportMethod(), responseObserver);
+    }
+
+    /**
+     * <pre>
+     * GetStatus returns one of this caller's own requests, and can wait for it to change.
+     * </pre>
+     */
+    default void getStatus(dev.writ.v1.GetStatusRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.GetStatusResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getGetStatusMethod(), responseObserver);
+    }
+
+    /**
+     * <pre>
+     * Withdraw ends one of this caller's own requests before its grant. Asking again is allowed.
+     * </pre>
+     */
+    default void withdraw(dev.writ.v1.WithdrawRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.WithdrawResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getWithdrawMethod(), responseObserver);
     }
 
     /**
@@ -504,7 +586,7 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
-     * Check decides one action. It stores nothing.
+     * Check decides one action. It stores nothing, unless it charges a budget.
      * </pre>
      */
     public void check(dev.writ.v1.CheckRequest request,
@@ -573,6 +655,28 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
+     * GetStatus returns one of this caller's own requests, and can wait for it to change.
+     * </pre>
+     */
+    public void getStatus(dev.writ.v1.GetStatusRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.GetStatusResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getGetStatusMethod(), getCallOptions()), request, responseObserver);
+    }
+
+    /**
+     * <pre>
+     * Withdraw ends one of this caller's own requests before its grant. Asking again is allowed.
+     * </pre>
+     */
+    public void withdraw(dev.writ.v1.WithdrawRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.WithdrawResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getWithdrawMethod(), getCallOptions()), request, responseObserver);
+    }
+
+    /**
+     * <pre>
      * Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
      * </pre>
      */
@@ -626,7 +730,7 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
-     * Check decides one action. It stores nothing.
+     * Check decides one action. It stores nothing, unless it charges a budget.
      * </pre>
      */
     public dev.writ.v1.CheckResponse check(dev.writ.v1.CheckRequest request) throws io.grpc.StatusException {
@@ -689,6 +793,26 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
+     * GetStatus returns one of this caller's own requests, and can wait for it to change.
+     * </pre>
+     */
+    public dev.writ.v1.GetStatusResponse getStatus(dev.writ.v1.GetStatusRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getGetStatusMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Withdraw ends one of this caller's own requests before its grant. Asking again is allowed.
+     * </pre>
+     */
+    public dev.writ.v1.WithdrawResponse withdraw(dev.writ.v1.WithdrawRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getWithdrawMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
      * Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
      * </pre>
      */
@@ -740,7 +864,7 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
-     * Check decides one action. It stores nothing.
+     * Check decides one action. It stores nothing, unless it charges a budget.
      * </pre>
      */
     public dev.writ.v1.CheckResponse check(dev.writ.v1.CheckRequest request) {
@@ -803,6 +927,26 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
+     * GetStatus returns one of this caller's own requests, and can wait for it to change.
+     * </pre>
+     */
+    public dev.writ.v1.GetStatusResponse getStatus(dev.writ.v1.GetStatusRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getGetStatusMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Withdraw ends one of this caller's own requests before its grant. Asking again is allowed.
+     * </pre>
+     */
+    public dev.writ.v1.WithdrawResponse withdraw(dev.writ.v1.WithdrawRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getWithdrawMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
      * Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
      * </pre>
      */
@@ -855,7 +999,7 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
-     * Check decides one action. It stores nothing.
+     * Check decides one action. It stores nothing, unless it charges a budget.
      * </pre>
      */
     public com.google.common.util.concurrent.ListenableFuture<dev.writ.v1.CheckResponse> check(
@@ -924,6 +1068,28 @@ public final class DecisionServiceGrpc {
 
     /**
      * <pre>
+     * GetStatus returns one of this caller's own requests, and can wait for it to change.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<dev.writ.v1.GetStatusResponse> getStatus(
+        dev.writ.v1.GetStatusRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getGetStatusMethod(), getCallOptions()), request);
+    }
+
+    /**
+     * <pre>
+     * Withdraw ends one of this caller's own requests before its grant. Asking again is allowed.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<dev.writ.v1.WithdrawResponse> withdraw(
+        dev.writ.v1.WithdrawRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getWithdrawMethod(), getCallOptions()), request);
+    }
+
+    /**
+     * <pre>
      * Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.
      * </pre>
      */
@@ -952,8 +1118,10 @@ public final class DecisionServiceGrpc {
   private static final int METHODID_REQUEST_APPROVAL = 4;
   private static final int METHODID_CONFIRM = 5;
   private static final int METHODID_REPORT = 6;
-  private static final int METHODID_RELEASE = 7;
-  private static final int METHODID_GET_KEYS = 8;
+  private static final int METHODID_GET_STATUS = 7;
+  private static final int METHODID_WITHDRAW = 8;
+  private static final int METHODID_RELEASE = 9;
+  private static final int METHODID_GET_KEYS = 10;
 
   private static final class MethodHandlers<Req, Resp> implements
       io.grpc.stub.ServerCalls.UnaryMethod<Req, Resp>,
@@ -999,6 +1167,14 @@ public final class DecisionServiceGrpc {
         case METHODID_REPORT:
           serviceImpl.report((dev.writ.v1.ReportRequest) request,
               (io.grpc.stub.StreamObserver<dev.writ.v1.ReportResponse>) responseObserver);
+          break;
+        case METHODID_GET_STATUS:
+          serviceImpl.getStatus((dev.writ.v1.GetStatusRequest) request,
+              (io.grpc.stub.StreamObserver<dev.writ.v1.GetStatusResponse>) responseObserver);
+          break;
+        case METHODID_WITHDRAW:
+          serviceImpl.withdraw((dev.writ.v1.WithdrawRequest) request,
+              (io.grpc.stub.StreamObserver<dev.writ.v1.WithdrawResponse>) responseObserver);
           break;
         case METHODID_RELEASE:
           serviceImpl.release((dev.writ.v1.ReleaseRequest) request,
@@ -1076,6 +1252,20 @@ public final class DecisionServiceGrpc {
               dev.writ.v1.ReportResponse>(
                 service, METHODID_REPORT)))
         .addMethod(
+          getGetStatusMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              dev.writ.v1.GetStatusRequest,
+              dev.writ.v1.GetStatusResponse>(
+                service, METHODID_GET_STATUS)))
+        .addMethod(
+          getWithdrawMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              dev.writ.v1.WithdrawRequest,
+              dev.writ.v1.WithdrawResponse>(
+                service, METHODID_WITHDRAW)))
+        .addMethod(
           getReleaseMethod(),
           io.grpc.stub.ServerCalls.asyncUnaryCall(
             new MethodHandlers<
@@ -1144,6 +1334,8 @@ public final class DecisionServiceGrpc {
               .addMethod(getRequestApprovalMethod())
               .addMethod(getConfirmMethod())
               .addMethod(getReportMethod())
+              .addMethod(getGetStatusMethod())
+              .addMethod(getWithdrawMethod())
               .addMethod(getReleaseMethod())
               .addMethod(getGetKeysMethod())
               .build();

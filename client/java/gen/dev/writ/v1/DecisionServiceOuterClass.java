@@ -92,6 +92,26 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
       internal_static_writ_v1_ConfirmResponse_fieldAccessorTable;
   static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_GetStatusRequest_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_GetStatusRequest_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_GetStatusResponse_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_GetStatusResponse_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_WithdrawRequest_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_WithdrawRequest_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_WithdrawResponse_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_WithdrawResponse_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
     internal_static_writ_v1_ReleaseRequest_descriptor;
   static final 
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
@@ -183,33 +203,45 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
       "se\022*\n\007request\030\001 \001(\0132\020.writ.v1.RequestR\007r" +
       "equest\"\\\n\016ConfirmRequest\022*\n\007preview\030\001 \001(" +
       "\0132\020.writ.v1.PreviewR\007preview\022\036\n\nattempt_" +
-      "id\030\002 \001(\tR\nattempt_id\"U\n\017ConfirmResponse\022" +
-      "$\n\005grant\030\001 \001(\0132\016.writ.v1.GrantR\005grant\022\034\n" +
-      "\tcharge_id\030\002 \001(\tR\tcharge_id\".\n\016ReleaseRe" +
-      "quest\022\034\n\tcharge_id\030\001 \001(\tR\tcharge_id\"\021\n\017R" +
-      "eleaseResponse\"\205\001\n\rReportRequest\022\036\n\nrequ" +
-      "est_id\030\001 \001(\tR\nrequest_id\022\036\n\nattempt_id\030\002" +
-      " \001(\tR\nattempt_id\022\034\n\tsucceeded\030\003 \001(\010R\tsuc" +
-      "ceeded\022\026\n\006detail\030\004 \001(\tR\006detail\"\020\n\016Report" +
-      "Response\"\020\n\016GetKeysRequest\"3\n\017GetKeysRes" +
-      "ponse\022 \n\004keys\030\001 \003(\0132\014.writ.v1.KeyR\004keys2" +
-      "\332\004\n\017DecisionService\022?\n\010Validate\022\030.writ.v" +
-      "1.ValidateRequest\032\031.writ.v1.ValidateResp" +
-      "onse\0226\n\005Check\022\025.writ.v1.CheckRequest\032\026.w" +
-      "rit.v1.CheckResponse\022E\n\nCheckBatch\022\032.wri" +
-      "t.v1.CheckBatchRequest\032\033.writ.v1.CheckBa" +
-      "tchResponse\022<\n\007Preview\022\027.writ.v1.Preview" +
-      "Request\032\030.writ.v1.PreviewResponse\022T\n\017Req" +
-      "uestApproval\022\037.writ.v1.RequestApprovalRe" +
-      "quest\032 .writ.v1.RequestApprovalResponse\022" +
-      "<\n\007Confirm\022\027.writ.v1.ConfirmRequest\032\030.wr" +
-      "it.v1.ConfirmResponse\0229\n\006Report\022\026.writ.v" +
-      "1.ReportRequest\032\027.writ.v1.ReportResponse" +
-      "\022<\n\007Release\022\027.writ.v1.ReleaseRequest\032\030.w" +
-      "rit.v1.ReleaseResponse\022<\n\007GetKeys\022\027.writ" +
-      ".v1.GetKeysRequest\032\030.writ.v1.GetKeysResp" +
-      "onseBA\n\013dev.writ.v1P\001Z0github.com/seed-f" +
-      "6d83693/writ/gen/writ/v1;writv1b\006proto3"
+      "id\030\002 \001(\tR\nattempt_id\"\200\001\n\017ConfirmResponse" +
+      "\022$\n\005grant\030\001 \001(\0132\016.writ.v1.GrantR\005grant\022\034" +
+      "\n\tcharge_id\030\002 \001(\tR\tcharge_id\022)\n\007answers\030" +
+      "\003 \003(\0132\017.writ.v1.AnswerR\007answers\"a\n\020GetSt" +
+      "atusRequest\022\036\n\nrequest_id\030\001 \001(\tR\nrequest" +
+      "_id\022-\n\004wait\030\002 \001(\0132\031.google.protobuf.Dura" +
+      "tionR\004wait\"?\n\021GetStatusResponse\022*\n\007reque" +
+      "st\030\001 \001(\0132\020.writ.v1.RequestR\007request\"1\n\017W" +
+      "ithdrawRequest\022\036\n\nrequest_id\030\001 \001(\tR\nrequ" +
+      "est_id\">\n\020WithdrawResponse\022*\n\007request\030\001 " +
+      "\001(\0132\020.writ.v1.RequestR\007request\".\n\016Releas" +
+      "eRequest\022\034\n\tcharge_id\030\001 \001(\tR\tcharge_id\"\021" +
+      "\n\017ReleaseResponse\"\205\001\n\rReportRequest\022\036\n\nr" +
+      "equest_id\030\001 \001(\tR\nrequest_id\022\036\n\nattempt_i" +
+      "d\030\002 \001(\tR\nattempt_id\022\034\n\tsucceeded\030\003 \001(\010R\t" +
+      "succeeded\022\026\n\006detail\030\004 \001(\tR\006detail\"\020\n\016Rep" +
+      "ortResponse\"\020\n\016GetKeysRequest\"3\n\017GetKeys" +
+      "Response\022 \n\004keys\030\001 \003(\0132\014.writ.v1.KeyR\004ke" +
+      "ys2\337\005\n\017DecisionService\022?\n\010Validate\022\030.wri" +
+      "t.v1.ValidateRequest\032\031.writ.v1.ValidateR" +
+      "esponse\0226\n\005Check\022\025.writ.v1.CheckRequest\032" +
+      "\026.writ.v1.CheckResponse\022E\n\nCheckBatch\022\032." +
+      "writ.v1.CheckBatchRequest\032\033.writ.v1.Chec" +
+      "kBatchResponse\022<\n\007Preview\022\027.writ.v1.Prev" +
+      "iewRequest\032\030.writ.v1.PreviewResponse\022T\n\017" +
+      "RequestApproval\022\037.writ.v1.RequestApprova" +
+      "lRequest\032 .writ.v1.RequestApprovalRespon" +
+      "se\022<\n\007Confirm\022\027.writ.v1.ConfirmRequest\032\030" +
+      ".writ.v1.ConfirmResponse\0229\n\006Report\022\026.wri" +
+      "t.v1.ReportRequest\032\027.writ.v1.ReportRespo" +
+      "nse\022B\n\tGetStatus\022\031.writ.v1.GetStatusRequ" +
+      "est\032\032.writ.v1.GetStatusResponse\022?\n\010Withd" +
+      "raw\022\030.writ.v1.WithdrawRequest\032\031.writ.v1." +
+      "WithdrawResponse\022<\n\007Release\022\027.writ.v1.Re" +
+      "leaseRequest\032\030.writ.v1.ReleaseResponse\022<" +
+      "\n\007GetKeys\022\027.writ.v1.GetKeysRequest\032\030.wri" +
+      "t.v1.GetKeysResponseBA\n\013dev.writ.v1P\001Z0g" +
+      "ithub.com/writ/writ/gen/writ/v1" +
+      ";writv1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -298,39 +330,63 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
     internal_static_writ_v1_ConfirmResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ConfirmResponse_descriptor,
-        new java.lang.String[] { "Grant", "ChargeId", });
-    internal_static_writ_v1_ReleaseRequest_descriptor =
+        new java.lang.String[] { "Grant", "ChargeId", "Answers", });
+    internal_static_writ_v1_GetStatusRequest_descriptor =
       getDescriptor().getMessageType(13);
+    internal_static_writ_v1_GetStatusRequest_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_GetStatusRequest_descriptor,
+        new java.lang.String[] { "RequestId", "Wait", });
+    internal_static_writ_v1_GetStatusResponse_descriptor =
+      getDescriptor().getMessageType(14);
+    internal_static_writ_v1_GetStatusResponse_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_GetStatusResponse_descriptor,
+        new java.lang.String[] { "Request", });
+    internal_static_writ_v1_WithdrawRequest_descriptor =
+      getDescriptor().getMessageType(15);
+    internal_static_writ_v1_WithdrawRequest_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_WithdrawRequest_descriptor,
+        new java.lang.String[] { "RequestId", });
+    internal_static_writ_v1_WithdrawResponse_descriptor =
+      getDescriptor().getMessageType(16);
+    internal_static_writ_v1_WithdrawResponse_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_WithdrawResponse_descriptor,
+        new java.lang.String[] { "Request", });
+    internal_static_writ_v1_ReleaseRequest_descriptor =
+      getDescriptor().getMessageType(17);
     internal_static_writ_v1_ReleaseRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ReleaseRequest_descriptor,
         new java.lang.String[] { "ChargeId", });
     internal_static_writ_v1_ReleaseResponse_descriptor =
-      getDescriptor().getMessageType(14);
+      getDescriptor().getMessageType(18);
     internal_static_writ_v1_ReleaseResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ReleaseResponse_descriptor,
         new java.lang.String[] { });
     internal_static_writ_v1_ReportRequest_descriptor =
-      getDescriptor().getMessageType(15);
+      getDescriptor().getMessageType(19);
     internal_static_writ_v1_ReportRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ReportRequest_descriptor,
         new java.lang.String[] { "RequestId", "AttemptId", "Succeeded", "Detail", });
     internal_static_writ_v1_ReportResponse_descriptor =
-      getDescriptor().getMessageType(16);
+      getDescriptor().getMessageType(20);
     internal_static_writ_v1_ReportResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ReportResponse_descriptor,
         new java.lang.String[] { });
     internal_static_writ_v1_GetKeysRequest_descriptor =
-      getDescriptor().getMessageType(17);
+      getDescriptor().getMessageType(21);
     internal_static_writ_v1_GetKeysRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_GetKeysRequest_descriptor,
         new java.lang.String[] { });
     internal_static_writ_v1_GetKeysResponse_descriptor =
-      getDescriptor().getMessageType(18);
+      getDescriptor().getMessageType(22);
     internal_static_writ_v1_GetKeysResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_GetKeysResponse_descriptor,

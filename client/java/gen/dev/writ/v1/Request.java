@@ -41,6 +41,9 @@ private static final long serialVersionUID = 0L;
     reportDetail_ = "";
     needs_ = java.util.Collections.emptyList();
     budgets_ = java.util.Collections.emptyList();
+    repeats_ = "";
+    repeatsState_ = 0;
+    settledBy_ = "";
   }
 
   public static final com.google.protobuf.Descriptors.Descriptor
@@ -602,6 +605,126 @@ private static final long serialVersionUID = 0L;
     return released_;
   }
 
+  public static final int REPEATS_FIELD_NUMBER = 13;
+  @SuppressWarnings("serial")
+  private volatile java.lang.Object repeats_ = "";
+  /**
+   * <pre>
+   * The id of a request for the same operation, by the same caller, that was granted in the day before.
+   * </pre>
+   *
+   * <code>string repeats = 13 [json_name = "repeats"];</code>
+   * @return The repeats.
+   */
+  @java.lang.Override
+  public java.lang.String getRepeats() {
+    java.lang.Object ref = repeats_;
+    if (ref instanceof java.lang.String) {
+      return (java.lang.String) ref;
+    } else {
+      com.google.protobuf.ByteString bs = 
+          (com.google.protobuf.ByteString) ref;
+      java.lang.String s = bs.toStringUtf8();
+      repeats_ = s;
+      return s;
+    }
+  }
+  /**
+   * <pre>
+   * The id of a request for the same operation, by the same caller, that was granted in the day before.
+   * </pre>
+   *
+   * <code>string repeats = 13 [json_name = "repeats"];</code>
+   * @return The bytes for repeats.
+   */
+  @java.lang.Override
+  public com.google.protobuf.ByteString
+      getRepeatsBytes() {
+    java.lang.Object ref = repeats_;
+    if (ref instanceof java.lang.String) {
+      com.google.protobuf.ByteString b = 
+          com.google.protobuf.ByteString.copyFromUtf8(
+              (java.lang.String) ref);
+      repeats_ = b;
+      return b;
+    } else {
+      return (com.google.protobuf.ByteString) ref;
+    }
+  }
+
+  public static final int REPEATS_STATE_FIELD_NUMBER = 14;
+  private int repeatsState_ = 0;
+  /**
+   * <pre>
+   * How that request stands: GRANTED if its outcome is unknown, or SUCCEEDED or FAILED. Lists and watches leave it out.
+   * </pre>
+   *
+   * <code>.writ.v1.State repeats_state = 14 [json_name = "repeats_state"];</code>
+   * @return The enum numeric value on the wire for repeatsState.
+   */
+  @java.lang.Override public int getRepeatsStateValue() {
+    return repeatsState_;
+  }
+  /**
+   * <pre>
+   * How that request stands: GRANTED if its outcome is unknown, or SUCCEEDED or FAILED. Lists and watches leave it out.
+   * </pre>
+   *
+   * <code>.writ.v1.State repeats_state = 14 [json_name = "repeats_state"];</code>
+   * @return The repeatsState.
+   */
+  @java.lang.Override public dev.writ.v1.State getRepeatsState() {
+    dev.writ.v1.State result = dev.writ.v1.State.forNumber(repeatsState_);
+    return result == null ? dev.writ.v1.State.UNRECOGNIZED : result;
+  }
+
+  public static final int SETTLED_BY_FIELD_NUMBER = 15;
+  @SuppressWarnings("serial")
+  private volatile java.lang.Object settledBy_ = "";
+  /**
+   * <pre>
+   * The approver who settled an outcome that the tool never reported. report_detail is then their note.
+   * </pre>
+   *
+   * <code>string settled_by = 15 [json_name = "settled_by"];</code>
+   * @return The settledBy.
+   */
+  @java.lang.Override
+  public java.lang.String getSettledBy() {
+    java.lang.Object ref = settledBy_;
+    if (ref instanceof java.lang.String) {
+      return (java.lang.String) ref;
+    } else {
+      com.google.protobuf.ByteString bs = 
+          (com.google.protobuf.ByteString) ref;
+      java.lang.String s = bs.toStringUtf8();
+      settledBy_ = s;
+      return s;
+    }
+  }
+  /**
+   * <pre>
+   * The approver who settled an outcome that the tool never reported. report_detail is then their note.
+   * </pre>
+   *
+   * <code>string settled_by = 15 [json_name = "settled_by"];</code>
+   * @return The bytes for settledBy.
+   */
+  @java.lang.Override
+  public com.google.protobuf.ByteString
+      getSettledByBytes() {
+    java.lang.Object ref = settledBy_;
+    if (ref instanceof java.lang.String) {
+      com.google.protobuf.ByteString b = 
+          com.google.protobuf.ByteString.copyFromUtf8(
+              (java.lang.String) ref);
+      settledBy_ = b;
+      return b;
+    } else {
+      return (com.google.protobuf.ByteString) ref;
+    }
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -651,6 +774,15 @@ private static final long serialVersionUID = 0L;
     }
     if (released_ != false) {
       output.writeBool(12, released_);
+    }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(repeats_)) {
+      com.google.protobuf.GeneratedMessage.writeString(output, 13, repeats_);
+    }
+    if (repeatsState_ != dev.writ.v1.State.STATE_UNSPECIFIED.getNumber()) {
+      output.writeEnum(14, repeatsState_);
+    }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(settledBy_)) {
+      com.google.protobuf.GeneratedMessage.writeString(output, 15, settledBy_);
     }
     getUnknownFields().writeTo(output);
   }
@@ -714,6 +846,16 @@ private static final long serialVersionUID = 0L;
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(12, released_);
     }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(repeats_)) {
+      size += com.google.protobuf.GeneratedMessage.computeStringSize(13, repeats_);
+    }
+    if (repeatsState_ != dev.writ.v1.State.STATE_UNSPECIFIED.getNumber()) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeEnumSize(14, repeatsState_);
+    }
+    if (!com.google.protobuf.GeneratedMessage.isStringEmpty(settledBy_)) {
+      size += com.google.protobuf.GeneratedMessage.computeStringSize(15, settledBy_);
+    }
     return size;
   }
   @java.lang.Override
@@ -767,6 +909,11 @@ private static final long serialVersionUID = 0L;
         .equals(other.getBudgetsList())) return false;
     if (getReleased()
         != other.getReleased()) return false;
+    if (!getRepeats()
+        .equals(other.getRepeats())) return false;
+    if (repeatsState_ != other.repeatsState_) return false;
+    if (!getSettledBy()
+        .equals(other.getSettledBy())) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -813,6 +960,12 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + RELEASED_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getReleased());
+    hash = (37 * hash) + REPEATS_FIELD_NUMBER;
+    hash = (53 * hash) + getRepeats().hashCode();
+    hash = (37 * hash) + REPEATS_STATE_FIELD_NUMBER;
+    hash = (53 * hash) + repeatsState_;
+    hash = (37 * hash) + SETTLED_BY_FIELD_NUMBER;
+    hash = (53 * hash) + getSettledBy().hashCode();
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -996,6 +1149,9 @@ private static final long serialVersionUID = 0L;
       }
       bitField0_ = (bitField0_ & ~0x00000400);
       released_ = false;
+      repeats_ = "";
+      repeatsState_ = 0;
+      settledBy_ = "";
       return this;
     }
 
@@ -1093,6 +1249,15 @@ private static final long serialVersionUID = 0L;
       }
       if (((from_bitField0_ & 0x00000800) != 0)) {
         result.released_ = released_;
+      }
+      if (((from_bitField0_ & 0x00001000) != 0)) {
+        result.repeats_ = repeats_;
+      }
+      if (((from_bitField0_ & 0x00002000) != 0)) {
+        result.repeatsState_ = repeatsState_;
+      }
+      if (((from_bitField0_ & 0x00004000) != 0)) {
+        result.settledBy_ = settledBy_;
       }
       result.bitField0_ |= to_bitField0_;
     }
@@ -1224,6 +1389,19 @@ private static final long serialVersionUID = 0L;
       if (other.getReleased() != false) {
         setReleased(other.getReleased());
       }
+      if (!other.getRepeats().isEmpty()) {
+        repeats_ = other.repeats_;
+        bitField0_ |= 0x00001000;
+        onChanged();
+      }
+      if (other.repeatsState_ != 0) {
+        setRepeatsStateValue(other.getRepeatsStateValue());
+      }
+      if (!other.getSettledBy().isEmpty()) {
+        settledBy_ = other.settledBy_;
+        bitField0_ |= 0x00004000;
+        onChanged();
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -1336,6 +1514,21 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000800;
               break;
             } // case 96
+            case 106: {
+              repeats_ = input.readStringRequireUtf8();
+              bitField0_ |= 0x00001000;
+              break;
+            } // case 106
+            case 112: {
+              repeatsState_ = input.readEnum();
+              bitField0_ |= 0x00002000;
+              break;
+            } // case 112
+            case 122: {
+              settledBy_ = input.readStringRequireUtf8();
+              bitField0_ |= 0x00004000;
+              break;
+            } // case 122
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -3171,6 +3364,262 @@ private static final long serialVersionUID = 0L;
     public Builder clearReleased() {
       bitField0_ = (bitField0_ & ~0x00000800);
       released_ = false;
+      onChanged();
+      return this;
+    }
+
+    private java.lang.Object repeats_ = "";
+    /**
+     * <pre>
+     * The id of a request for the same operation, by the same caller, that was granted in the day before.
+     * </pre>
+     *
+     * <code>string repeats = 13 [json_name = "repeats"];</code>
+     * @return The repeats.
+     */
+    public java.lang.String getRepeats() {
+      java.lang.Object ref = repeats_;
+      if (!(ref instanceof java.lang.String)) {
+        com.google.protobuf.ByteString bs =
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        repeats_ = s;
+        return s;
+      } else {
+        return (java.lang.String) ref;
+      }
+    }
+    /**
+     * <pre>
+     * The id of a request for the same operation, by the same caller, that was granted in the day before.
+     * </pre>
+     *
+     * <code>string repeats = 13 [json_name = "repeats"];</code>
+     * @return The bytes for repeats.
+     */
+    public com.google.protobuf.ByteString
+        getRepeatsBytes() {
+      java.lang.Object ref = repeats_;
+      if (ref instanceof String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        repeats_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+    /**
+     * <pre>
+     * The id of a request for the same operation, by the same caller, that was granted in the day before.
+     * </pre>
+     *
+     * <code>string repeats = 13 [json_name = "repeats"];</code>
+     * @param value The repeats to set.
+     * @return This builder for chaining.
+     */
+    public Builder setRepeats(
+        java.lang.String value) {
+      java.util.Objects.requireNonNull(value);
+      repeats_ = value;
+      bitField0_ |= 0x00001000;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * The id of a request for the same operation, by the same caller, that was granted in the day before.
+     * </pre>
+     *
+     * <code>string repeats = 13 [json_name = "repeats"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearRepeats() {
+      repeats_ = getDefaultInstance().getRepeats();
+      bitField0_ = (bitField0_ & ~0x00001000);
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * The id of a request for the same operation, by the same caller, that was granted in the day before.
+     * </pre>
+     *
+     * <code>string repeats = 13 [json_name = "repeats"];</code>
+     * @param value The bytes for repeats to set.
+     * @return This builder for chaining.
+     */
+    public Builder setRepeatsBytes(
+        com.google.protobuf.ByteString value) {
+      java.util.Objects.requireNonNull(value);
+      checkByteStringIsUtf8(value);
+      repeats_ = value;
+      bitField0_ |= 0x00001000;
+      onChanged();
+      return this;
+    }
+
+    private int repeatsState_ = 0;
+    /**
+     * <pre>
+     * How that request stands: GRANTED if its outcome is unknown, or SUCCEEDED or FAILED. Lists and watches leave it out.
+     * </pre>
+     *
+     * <code>.writ.v1.State repeats_state = 14 [json_name = "repeats_state"];</code>
+     * @return The enum numeric value on the wire for repeatsState.
+     */
+    @java.lang.Override public int getRepeatsStateValue() {
+      return repeatsState_;
+    }
+    /**
+     * <pre>
+     * How that request stands: GRANTED if its outcome is unknown, or SUCCEEDED or FAILED. Lists and watches leave it out.
+     * </pre>
+     *
+     * <code>.writ.v1.State repeats_state = 14 [json_name = "repeats_state"];</code>
+     * @param value The enum numeric value on the wire for repeatsState to set.
+     * @return This builder for chaining.
+     */
+    public Builder setRepeatsStateValue(int value) {
+      repeatsState_ = value;
+      bitField0_ |= 0x00002000;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * How that request stands: GRANTED if its outcome is unknown, or SUCCEEDED or FAILED. Lists and watches leave it out.
+     * </pre>
+     *
+     * <code>.writ.v1.State repeats_state = 14 [json_name = "repeats_state"];</code>
+     * @return The repeatsState.
+     */
+    @java.lang.Override
+    public dev.writ.v1.State getRepeatsState() {
+      dev.writ.v1.State result = dev.writ.v1.State.forNumber(repeatsState_);
+      return result == null ? dev.writ.v1.State.UNRECOGNIZED : result;
+    }
+    /**
+     * <pre>
+     * How that request stands: GRANTED if its outcome is unknown, or SUCCEEDED or FAILED. Lists and watches leave it out.
+     * </pre>
+     *
+     * <code>.writ.v1.State repeats_state = 14 [json_name = "repeats_state"];</code>
+     * @param value The repeatsState to set.
+     * @throws IllegalArgumentException if UNRECOGNIZED is provided.
+     * @return This builder for chaining.
+     */
+    public Builder setRepeatsState(dev.writ.v1.State value) {
+      java.util.Objects.requireNonNull(value);
+      bitField0_ |= 0x00002000;
+      repeatsState_ = value.getNumber();
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * How that request stands: GRANTED if its outcome is unknown, or SUCCEEDED or FAILED. Lists and watches leave it out.
+     * </pre>
+     *
+     * <code>.writ.v1.State repeats_state = 14 [json_name = "repeats_state"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearRepeatsState() {
+      bitField0_ = (bitField0_ & ~0x00002000);
+      repeatsState_ = 0;
+      onChanged();
+      return this;
+    }
+
+    private java.lang.Object settledBy_ = "";
+    /**
+     * <pre>
+     * The approver who settled an outcome that the tool never reported. report_detail is then their note.
+     * </pre>
+     *
+     * <code>string settled_by = 15 [json_name = "settled_by"];</code>
+     * @return The settledBy.
+     */
+    public java.lang.String getSettledBy() {
+      java.lang.Object ref = settledBy_;
+      if (!(ref instanceof java.lang.String)) {
+        com.google.protobuf.ByteString bs =
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        settledBy_ = s;
+        return s;
+      } else {
+        return (java.lang.String) ref;
+      }
+    }
+    /**
+     * <pre>
+     * The approver who settled an outcome that the tool never reported. report_detail is then their note.
+     * </pre>
+     *
+     * <code>string settled_by = 15 [json_name = "settled_by"];</code>
+     * @return The bytes for settledBy.
+     */
+    public com.google.protobuf.ByteString
+        getSettledByBytes() {
+      java.lang.Object ref = settledBy_;
+      if (ref instanceof String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        settledBy_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+    /**
+     * <pre>
+     * The approver who settled an outcome that the tool never reported. report_detail is then their note.
+     * </pre>
+     *
+     * <code>string settled_by = 15 [json_name = "settled_by"];</code>
+     * @param value The settledBy to set.
+     * @return This builder for chaining.
+     */
+    public Builder setSettledBy(
+        java.lang.String value) {
+      java.util.Objects.requireNonNull(value);
+      settledBy_ = value;
+      bitField0_ |= 0x00004000;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * The approver who settled an outcome that the tool never reported. report_detail is then their note.
+     * </pre>
+     *
+     * <code>string settled_by = 15 [json_name = "settled_by"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearSettledBy() {
+      settledBy_ = getDefaultInstance().getSettledBy();
+      bitField0_ = (bitField0_ & ~0x00004000);
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * The approver who settled an outcome that the tool never reported. report_detail is then their note.
+     * </pre>
+     *
+     * <code>string settled_by = 15 [json_name = "settled_by"];</code>
+     * @param value The bytes for settledBy to set.
+     * @return This builder for chaining.
+     */
+    public Builder setSettledByBytes(
+        com.google.protobuf.ByteString value) {
+      java.util.Objects.requireNonNull(value);
+      checkByteStringIsUtf8(value);
+      settledBy_ = value;
+      bitField0_ |= 0x00004000;
       onChanged();
       return this;
     }

@@ -329,4 +329,63 @@ public interface RequestOrBuilder extends
    * @return The released.
    */
   boolean getReleased();
+
+  /**
+   * <pre>
+   * The id of a request for the same operation, by the same caller, that was granted in the day before.
+   * </pre>
+   *
+   * <code>string repeats = 13 [json_name = "repeats"];</code>
+   * @return The repeats.
+   */
+  java.lang.String getRepeats();
+  /**
+   * <pre>
+   * The id of a request for the same operation, by the same caller, that was granted in the day before.
+   * </pre>
+   *
+   * <code>string repeats = 13 [json_name = "repeats"];</code>
+   * @return The bytes for repeats.
+   */
+  com.google.protobuf.ByteString
+      getRepeatsBytes();
+
+  /**
+   * <pre>
+   * How that request stands: GRANTED if its outcome is unknown, or SUCCEEDED or FAILED. Lists and watches leave it out.
+   * </pre>
+   *
+   * <code>.writ.v1.State repeats_state = 14 [json_name = "repeats_state"];</code>
+   * @return The enum numeric value on the wire for repeatsState.
+   */
+  int getRepeatsStateValue();
+  /**
+   * <pre>
+   * How that request stands: GRANTED if its outcome is unknown, or SUCCEEDED or FAILED. Lists and watches leave it out.
+   * </pre>
+   *
+   * <code>.writ.v1.State repeats_state = 14 [json_name = "repeats_state"];</code>
+   * @return The repeatsState.
+   */
+  dev.writ.v1.State getRepeatsState();
+
+  /**
+   * <pre>
+   * The approver who settled an outcome that the tool never reported. report_detail is then their note.
+   * </pre>
+   *
+   * <code>string settled_by = 15 [json_name = "settled_by"];</code>
+   * @return The settledBy.
+   */
+  java.lang.String getSettledBy();
+  /**
+   * <pre>
+   * The approver who settled an outcome that the tool never reported. report_detail is then their note.
+   * </pre>
+   *
+   * <code>string settled_by = 15 [json_name = "settled_by"];</code>
+   * @return The bytes for settledBy.
+   */
+  com.google.protobuf.ByteString
+      getSettledByBytes();
 }

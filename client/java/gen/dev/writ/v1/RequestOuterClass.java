@@ -72,7 +72,7 @@ public final class RequestOuterClass extends com.google.protobuf.GeneratedFile {
       "s_at\030\005 \001(\0132\032.google.protobuf.TimestampR\n" +
       "expires_at\022\026\n\006caller\030\006 \001(\tR\006caller\022\'\n\006ac" +
       "tion\030\007 \001(\0132\017.writ.v1.ActionR\006action\022\034\n\tu" +
-      "ser_json\030\010 \001(\tR\tuser_json\"\263\003\n\007Request\022\016\n" +
+      "ser_json\030\010 \001(\tR\tuser_json\"\243\004\n\007Request\022\016\n" +
       "\002id\030\001 \001(\tR\002id\022$\n\005state\030\002 \001(\0162\016.writ.v1.S" +
       "tateR\005state\022*\n\007preview\030\003 \001(\0132\020.writ.v1.P" +
       "reviewR\007preview\022\020\n\003url\030\004 \001(\tR\003url\022:\n\ncre" +
@@ -83,21 +83,25 @@ public final class RequestOuterClass extends com.google.protobuf.GeneratedFile {
       "port_detail\030\t \001(\tR\rreport_detail\022#\n\005need" +
       "s\030\n \003(\0132\r.writ.v1.NeedR\005needs\022,\n\007budgets" +
       "\030\013 \003(\0132\022.writ.v1.BudgetUseR\007budgets\022\032\n\010r" +
-      "eleased\030\014 \001(\010R\010released\"\250\001\n\004Need\022\026\n\006quor" +
-      "um\030\001 \001(\005R\006quorum\022\024\n\005group\030\002 \001(\tR\005group\022," +
-      "\n\021exclude_requester\030\003 \001(\010R\021exclude_reque" +
-      "ster\022\034\n\tapprovers\030\004 \003(\tR\tapprovers\022&\n\016on" +
-      "ly_requester\030\005 \001(\010R\016only_requester\"\230\001\n\006A" +
-      "nswer\022\032\n\010approver\030\001 \001(\tR\010approver\022\032\n\010app" +
-      "roved\030\002 \001(\010R\010approved\022\030\n\007comment\030\003 \001(\tR\007" +
-      "comment\022<\n\013answered_at\030\004 \001(\0132\032.google.pr" +
-      "otobuf.TimestampR\013answered_at*\246\001\n\005State\022" +
-      "\025\n\021STATE_UNSPECIFIED\020\000\022\021\n\rSTATE_PENDING\020" +
-      "\001\022\022\n\016STATE_APPROVED\020\002\022\021\n\rSTATE_GRANTED\020\003" +
-      "\022\023\n\017STATE_SUCCEEDED\020\004\022\020\n\014STATE_FAILED\020\005\022" +
-      "\022\n\016STATE_REJECTED\020\006\022\021\n\rSTATE_EXPIRED\020\007BA" +
-      "\n\013dev.writ.v1P\001Z0github.com/seed-f6d8369" +
-      "3/writ/gen/writ/v1;writv1b\006proto3"
+      "eleased\030\014 \001(\010R\010released\022\030\n\007repeats\030\r \001(\t" +
+      "R\007repeats\0224\n\rrepeats_state\030\016 \001(\0162\016.writ." +
+      "v1.StateR\rrepeats_state\022\036\n\nsettled_by\030\017 " +
+      "\001(\tR\nsettled_by\"\250\001\n\004Need\022\026\n\006quorum\030\001 \001(\005" +
+      "R\006quorum\022\024\n\005group\030\002 \001(\tR\005group\022,\n\021exclud" +
+      "e_requester\030\003 \001(\010R\021exclude_requester\022\034\n\t" +
+      "approvers\030\004 \003(\tR\tapprovers\022&\n\016only_reque" +
+      "ster\030\005 \001(\010R\016only_requester\"\230\001\n\006Answer\022\032\n" +
+      "\010approver\030\001 \001(\tR\010approver\022\032\n\010approved\030\002 " +
+      "\001(\010R\010approved\022\030\n\007comment\030\003 \001(\tR\007comment\022" +
+      "<\n\013answered_at\030\004 \001(\0132\032.google.protobuf.T" +
+      "imestampR\013answered_at*\273\001\n\005State\022\025\n\021STATE" +
+      "_UNSPECIFIED\020\000\022\021\n\rSTATE_PENDING\020\001\022\022\n\016STA" +
+      "TE_APPROVED\020\002\022\021\n\rSTATE_GRANTED\020\003\022\023\n\017STAT" +
+      "E_SUCCEEDED\020\004\022\020\n\014STATE_FAILED\020\005\022\022\n\016STATE" +
+      "_REJECTED\020\006\022\021\n\rSTATE_EXPIRED\020\007\022\023\n\017STATE_" +
+      "WITHDRAWN\020\010BA\n\013dev.writ.v1P\001Z0github.com" +
+      "/writ/writ/gen/writ/v1;writv1b\006" +
+      "proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -123,7 +127,7 @@ public final class RequestOuterClass extends com.google.protobuf.GeneratedFile {
     internal_static_writ_v1_Request_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_Request_descriptor,
-        new java.lang.String[] { "Id", "State", "Preview", "Url", "CreatedAt", "Clause", "ClauseNote", "Answers", "ReportDetail", "Needs", "Budgets", "Released", });
+        new java.lang.String[] { "Id", "State", "Preview", "Url", "CreatedAt", "Clause", "ClauseNote", "Answers", "ReportDetail", "Needs", "Budgets", "Released", "Repeats", "RepeatsState", "SettledBy", });
     internal_static_writ_v1_Need_descriptor =
       getDescriptor().getMessageType(3);
     internal_static_writ_v1_Need_fieldAccessorTable = new

@@ -79,6 +79,14 @@ public enum State
    * <code>STATE_EXPIRED = 7;</code>
    */
   STATE_EXPIRED(7),
+  /**
+   * <pre>
+   * Its caller ended it before a grant.
+   * </pre>
+   *
+   * <code>STATE_WITHDRAWN = 8;</code>
+   */
+  STATE_WITHDRAWN(8),
   UNRECOGNIZED(-1),
   ;
 
@@ -155,6 +163,14 @@ public enum State
    * <code>STATE_EXPIRED = 7;</code>
    */
   public static final int STATE_EXPIRED_VALUE = 7;
+  /**
+   * <pre>
+   * Its caller ended it before a grant.
+   * </pre>
+   *
+   * <code>STATE_WITHDRAWN = 8;</code>
+   */
+  public static final int STATE_WITHDRAWN_VALUE = 8;
 
 
   public final int getNumber() {
@@ -189,6 +205,7 @@ public enum State
       case 5: return STATE_FAILED;
       case 6: return STATE_REJECTED;
       case 7: return STATE_EXPIRED;
+      case 8: return STATE_WITHDRAWN;
       default: return null;
     }
   }

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/approval_service.proto.
  */
 export const file_writ_v1_approval_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch53cml0L3YxL2FwcHJvdmFsX3NlcnZpY2UucHJvdG8SB3dyaXQudjEiZAoOQXBwcm92ZVJlcXVlc3QSHgoKcmVxdWVzdF9pZBgBIAEoCVIKcmVxdWVzdF9pZBIhCgdwcmV2aWV3GAIgASgLMhAud3JpdC52MS5QcmV2aWV3Eg8KB2NvbW1lbnQYAyABKAkiNAoPQXBwcm92ZVJlc3BvbnNlEiEKB3JlcXVlc3QYASABKAsyEC53cml0LnYxLlJlcXVlc3QiYwoNUmVqZWN0UmVxdWVzdBIeCgpyZXF1ZXN0X2lkGAEgASgJUgpyZXF1ZXN0X2lkEiEKB3ByZXZpZXcYAiABKAsyEC53cml0LnYxLlByZXZpZXcSDwoHY29tbWVudBgDIAEoCSIzCg5SZWplY3RSZXNwb25zZRIhCgdyZXF1ZXN0GAEgASgLMhAud3JpdC52MS5SZXF1ZXN0IjMKEUdldFJlcXVlc3RSZXF1ZXN0Eh4KCnJlcXVlc3RfaWQYASABKAlSCnJlcXVlc3RfaWQiNwoSR2V0UmVxdWVzdFJlc3BvbnNlEiEKB3JlcXVlc3QYASABKAsyEC53cml0LnYxLlJlcXVlc3QicgoTTGlzdFJlcXVlc3RzUmVxdWVzdBIdCgVzdGF0ZRgBIAEoDjIOLndyaXQudjEuU3RhdGUSHAoJcGFnZV9zaXplGAIgASgFUglwYWdlX3NpemUSHgoKcGFnZV90b2tlbhgDIAEoCVIKcGFnZV90b2tlbiJkChRMaXN0UmVxdWVzdHNSZXNwb25zZRIiCghyZXF1ZXN0cxgBIAMoCzIQLndyaXQudjEuUmVxdWVzdBIoCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlSD25leHRfcGFnZV90b2tlbiIWChRXYXRjaFJlcXVlc3RzUmVxdWVzdCI6ChVXYXRjaFJlcXVlc3RzUmVzcG9uc2USIQoHcmVxdWVzdBgBIAEoCzIQLndyaXQudjEuUmVxdWVzdDLwAgoPQXBwcm92YWxTZXJ2aWNlEjwKB0FwcHJvdmUSFy53cml0LnYxLkFwcHJvdmVSZXF1ZXN0Ghgud3JpdC52MS5BcHByb3ZlUmVzcG9uc2USOQoGUmVqZWN0EhYud3JpdC52MS5SZWplY3RSZXF1ZXN0Ghcud3JpdC52MS5SZWplY3RSZXNwb25zZRJFCgpHZXRSZXF1ZXN0Ehoud3JpdC52MS5HZXRSZXF1ZXN0UmVxdWVzdBobLndyaXQudjEuR2V0UmVxdWVzdFJlc3BvbnNlEksKDExpc3RSZXF1ZXN0cxIcLndyaXQudjEuTGlzdFJlcXVlc3RzUmVxdWVzdBodLndyaXQudjEuTGlzdFJlcXVlc3RzUmVzcG9uc2USUAoNV2F0Y2hSZXF1ZXN0cxIdLndyaXQudjEuV2F0Y2hSZXF1ZXN0c1JlcXVlc3QaHi53cml0LnYxLldhdGNoUmVxdWVzdHNSZXNwb25zZTABQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_writ_v1_request]);
+  fileDesc("Ch53cml0L3YxL2FwcHJvdmFsX3NlcnZpY2UucHJvdG8SB3dyaXQudjEiZAoOQXBwcm92ZVJlcXVlc3QSHgoKcmVxdWVzdF9pZBgBIAEoCVIKcmVxdWVzdF9pZBIhCgdwcmV2aWV3GAIgASgLMhAud3JpdC52MS5QcmV2aWV3Eg8KB2NvbW1lbnQYAyABKAkiNAoPQXBwcm92ZVJlc3BvbnNlEiEKB3JlcXVlc3QYASABKAsyEC53cml0LnYxLlJlcXVlc3QiYwoNUmVqZWN0UmVxdWVzdBIeCgpyZXF1ZXN0X2lkGAEgASgJUgpyZXF1ZXN0X2lkEiEKB3ByZXZpZXcYAiABKAsyEC53cml0LnYxLlByZXZpZXcSDwoHY29tbWVudBgDIAEoCSIzCg5SZWplY3RSZXNwb25zZRIhCgdyZXF1ZXN0GAEgASgLMhAud3JpdC52MS5SZXF1ZXN0IlAKDVNldHRsZVJlcXVlc3QSHgoKcmVxdWVzdF9pZBgBIAEoCVIKcmVxdWVzdF9pZBIRCglzdWNjZWVkZWQYAiABKAgSDAoEbm90ZRgDIAEoCSIzCg5TZXR0bGVSZXNwb25zZRIhCgdyZXF1ZXN0GAEgASgLMhAud3JpdC52MS5SZXF1ZXN0IjMKEUdldFJlcXVlc3RSZXF1ZXN0Eh4KCnJlcXVlc3RfaWQYASABKAlSCnJlcXVlc3RfaWQiNwoSR2V0UmVxdWVzdFJlc3BvbnNlEiEKB3JlcXVlc3QYASABKAsyEC53cml0LnYxLlJlcXVlc3QicgoTTGlzdFJlcXVlc3RzUmVxdWVzdBIdCgVzdGF0ZRgBIAEoDjIOLndyaXQudjEuU3RhdGUSHAoJcGFnZV9zaXplGAIgASgFUglwYWdlX3NpemUSHgoKcGFnZV90b2tlbhgDIAEoCVIKcGFnZV90b2tlbiJkChRMaXN0UmVxdWVzdHNSZXNwb25zZRIiCghyZXF1ZXN0cxgBIAMoCzIQLndyaXQudjEuUmVxdWVzdBIoCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlSD25leHRfcGFnZV90b2tlbiIWChRXYXRjaFJlcXVlc3RzUmVxdWVzdCI6ChVXYXRjaFJlcXVlc3RzUmVzcG9uc2USIQoHcmVxdWVzdBgBIAEoCzIQLndyaXQudjEuUmVxdWVzdDKrAwoPQXBwcm92YWxTZXJ2aWNlEjwKB0FwcHJvdmUSFy53cml0LnYxLkFwcHJvdmVSZXF1ZXN0Ghgud3JpdC52MS5BcHByb3ZlUmVzcG9uc2USOQoGUmVqZWN0EhYud3JpdC52MS5SZWplY3RSZXF1ZXN0Ghcud3JpdC52MS5SZWplY3RSZXNwb25zZRI5CgZTZXR0bGUSFi53cml0LnYxLlNldHRsZVJlcXVlc3QaFy53cml0LnYxLlNldHRsZVJlc3BvbnNlEkUKCkdldFJlcXVlc3QSGi53cml0LnYxLkdldFJlcXVlc3RSZXF1ZXN0Ghsud3JpdC52MS5HZXRSZXF1ZXN0UmVzcG9uc2USSwoMTGlzdFJlcXVlc3RzEhwud3JpdC52MS5MaXN0UmVxdWVzdHNSZXF1ZXN0Gh0ud3JpdC52MS5MaXN0UmVxdWVzdHNSZXNwb25zZRJQCg1XYXRjaFJlcXVlc3RzEh0ud3JpdC52MS5XYXRjaFJlcXVlc3RzUmVxdWVzdBoeLndyaXQudjEuV2F0Y2hSZXF1ZXN0c1Jlc3BvbnNlMAFCQQoLZGV2LndyaXQudjFQAVowZ2l0aHViLmNvbS9zZWVkLWY2ZDgzNjkzL3dyaXQvZ2VuL3dyaXQvdjE7d3JpdHYxYgZwcm90bzM", [file_writ_v1_request]);
 
 /**
  * ApproveRequest names what to approve.
@@ -127,6 +127,62 @@ export const RejectResponseSchema: GenMessage<RejectResponse> = /*@__PURE__*/
   messageDesc(file_writ_v1_approval_service, 3);
 
 /**
+ * SettleRequest says how a granted execution went.
+ *
+ * @generated from message writ.v1.SettleRequest
+ */
+export type SettleRequest = Message<"writ.v1.SettleRequest"> & {
+  /**
+   * The request's id.
+   *
+   * @generated from field: string request_id = 1 [json_name = "request_id"];
+   */
+  requestId: string;
+
+  /**
+   * Whether the action took effect.
+   *
+   * @generated from field: bool succeeded = 2;
+   */
+  succeeded: boolean;
+
+  /**
+   * How the approver knows. It is required, and may have 4 KiB.
+   *
+   * @generated from field: string note = 3;
+   */
+  note: string;
+};
+
+/**
+ * Describes the message writ.v1.SettleRequest.
+ * Use `create(SettleRequestSchema)` to create a new message.
+ */
+export const SettleRequestSchema: GenMessage<SettleRequest> = /*@__PURE__*/
+  messageDesc(file_writ_v1_approval_service, 4);
+
+/**
+ * SettleResponse holds the request.
+ *
+ * @generated from message writ.v1.SettleResponse
+ */
+export type SettleResponse = Message<"writ.v1.SettleResponse"> & {
+  /**
+   * The request as it stands.
+   *
+   * @generated from field: writ.v1.Request request = 1;
+   */
+  request?: Request | undefined;
+};
+
+/**
+ * Describes the message writ.v1.SettleResponse.
+ * Use `create(SettleResponseSchema)` to create a new message.
+ */
+export const SettleResponseSchema: GenMessage<SettleResponse> = /*@__PURE__*/
+  messageDesc(file_writ_v1_approval_service, 5);
+
+/**
  * GetRequestRequest names a request.
  *
  * @generated from message writ.v1.GetRequestRequest
@@ -145,7 +201,7 @@ export type GetRequestRequest = Message<"writ.v1.GetRequestRequest"> & {
  * Use `create(GetRequestRequestSchema)` to create a new message.
  */
 export const GetRequestRequestSchema: GenMessage<GetRequestRequest> = /*@__PURE__*/
-  messageDesc(file_writ_v1_approval_service, 4);
+  messageDesc(file_writ_v1_approval_service, 6);
 
 /**
  * GetRequestResponse holds the request.
@@ -166,7 +222,7 @@ export type GetRequestResponse = Message<"writ.v1.GetRequestResponse"> & {
  * Use `create(GetRequestResponseSchema)` to create a new message.
  */
 export const GetRequestResponseSchema: GenMessage<GetRequestResponse> = /*@__PURE__*/
-  messageDesc(file_writ_v1_approval_service, 5);
+  messageDesc(file_writ_v1_approval_service, 7);
 
 /**
  * ListRequestsRequest selects a page of requests.
@@ -201,7 +257,7 @@ export type ListRequestsRequest = Message<"writ.v1.ListRequestsRequest"> & {
  * Use `create(ListRequestsRequestSchema)` to create a new message.
  */
 export const ListRequestsRequestSchema: GenMessage<ListRequestsRequest> = /*@__PURE__*/
-  messageDesc(file_writ_v1_approval_service, 6);
+  messageDesc(file_writ_v1_approval_service, 8);
 
 /**
  * ListRequestsResponse is a page of requests.
@@ -229,7 +285,7 @@ export type ListRequestsResponse = Message<"writ.v1.ListRequestsResponse"> & {
  * Use `create(ListRequestsResponseSchema)` to create a new message.
  */
 export const ListRequestsResponseSchema: GenMessage<ListRequestsResponse> = /*@__PURE__*/
-  messageDesc(file_writ_v1_approval_service, 7);
+  messageDesc(file_writ_v1_approval_service, 9);
 
 /**
  * WatchRequestsRequest is empty.
@@ -244,7 +300,7 @@ export type WatchRequestsRequest = Message<"writ.v1.WatchRequestsRequest"> & {
  * Use `create(WatchRequestsRequestSchema)` to create a new message.
  */
 export const WatchRequestsRequestSchema: GenMessage<WatchRequestsRequest> = /*@__PURE__*/
-  messageDesc(file_writ_v1_approval_service, 8);
+  messageDesc(file_writ_v1_approval_service, 10);
 
 /**
  * WatchRequestsResponse holds one request as it now stands.
@@ -265,7 +321,7 @@ export type WatchRequestsResponse = Message<"writ.v1.WatchRequestsResponse"> & {
  * Use `create(WatchRequestsResponseSchema)` to create a new message.
  */
 export const WatchRequestsResponseSchema: GenMessage<WatchRequestsResponse> = /*@__PURE__*/
-  messageDesc(file_writ_v1_approval_service, 9);
+  messageDesc(file_writ_v1_approval_service, 11);
 
 /**
  * ApprovalService is for approvers: people, or apps that a person answers in. Each sees only the
@@ -295,6 +351,16 @@ export const ApprovalService: GenService<{
     methodKind: "unary";
     input: typeof RejectRequestSchema;
     output: typeof RejectResponseSchema;
+  },
+  /**
+   * Settle records the outcome of a grant that its tool never reported.
+   *
+   * @generated from rpc writ.v1.ApprovalService.Settle
+   */
+  settle: {
+    methodKind: "unary";
+    input: typeof SettleRequestSchema;
+    output: typeof SettleResponseSchema;
   },
   /**
    * GetRequest returns one request.

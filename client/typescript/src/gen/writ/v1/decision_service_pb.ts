@@ -12,7 +12,7 @@ import type { Decision, Problem } from "./decision_pb.js";
 import { file_writ_v1_decision } from "./decision_pb.js";
 import type { Grant, Key } from "./receipt_pb.js";
 import { file_writ_v1_receipt } from "./receipt_pb.js";
-import type { Effects, Need, Preview, Request } from "./request_pb.js";
+import type { Answer, Effects, Need, Preview, Request } from "./request_pb.js";
 import { file_writ_v1_request } from "./request_pb.js";
 import type { JsonObject, Message } from "@bufbuild/protobuf";
 
@@ -20,7 +20,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/decision_service.proto.
  */
 export const file_writ_v1_decision_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch53cml0L3YxL2RlY2lzaW9uX3NlcnZpY2UucHJvdG8SB3dyaXQudjEifwoPVmFsaWRhdGVSZXF1ZXN0Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSKAoHbWFuZGF0ZRgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSIgoMbWFuZGF0ZV90ZXh0GAMgASgJUgxtYW5kYXRlX3RleHQiwQEKEFZhbGlkYXRlUmVzcG9uc2USDQoFdmFsaWQYASABKAgSDgoGcmVhc29uGAIgASgJEiIKCHByb2JsZW1zGAMgAygLMhAud3JpdC52MS5Qcm9ibGVtEg8KB2NsYXVzZXMYBCABKAUSDwoHZXhwaXJlZBgFIAEoCBIgCgttYW5kYXRlX3JlZhgGIAEoCVILbWFuZGF0ZV9yZWYSJgoObWFuZGF0ZV9kaWdlc3QYByABKAlSDm1hbmRhdGVfZGlnZXN0IpMCCgxDaGVja1JlcXVlc3QSHgoKbWFuZGF0ZV9pZBgBIAEoCVIKbWFuZGF0ZV9pZBIoCgdtYW5kYXRlGAIgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIiCgxtYW5kYXRlX3RleHQYAyABKAlSDG1hbmRhdGVfdGV4dBIfCgZhY3Rpb24YBCABKAsyDy53cml0LnYxLkFjdGlvbhIgCgthY3Rpb25fanNvbhgFIAEoCVILYWN0aW9uX2pzb24SIgoMb21pdF9yZWNlaXB0GAYgASgIUgxvbWl0X3JlY2VpcHQSHgoKYXR0ZW1wdF9pZBgHIAEoCVIKYXR0ZW1wdF9pZBIOCgZzaGFkb3cYCCABKAgiNAoNQ2hlY2tSZXNwb25zZRIjCghkZWNpc2lvbhgBIAEoCzIRLndyaXQudjEuRGVjaXNpb24i6wEKEUNoZWNrQmF0Y2hSZXF1ZXN0Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSKAoHbWFuZGF0ZRgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSIgoMbWFuZGF0ZV90ZXh0GAMgASgJUgxtYW5kYXRlX3RleHQSIgoGY2hlY2tzGAQgAygLMhIud3JpdC52MS5DaGVja0l0ZW0SIgoMb21pdF9yZWNlaXB0GAUgASgIUgxvbWl0X3JlY2VpcHQSDgoGc2hhZG93GAYgASgIEhAKCHRvZ2V0aGVyGAcgASgIIoMBCglDaGVja0l0ZW0SHwoGYWN0aW9uGAEgASgLMg8ud3JpdC52MS5BY3Rpb24SIAoLYWN0aW9uX2pzb24YAiABKAlSC2FjdGlvbl9qc29uEh4KCmF0dGVtcHRfaWQYAyABKAlSCmF0dGVtcHRfaWQSEwoLYWx0ZXJuYXRpdmUYBCABKAgiOgoSQ2hlY2tCYXRjaFJlc3BvbnNlEiQKCWRlY2lzaW9ucxgBIAMoCzIRLndyaXQudjEuRGVjaXNpb24ivgEKDlByZXZpZXdSZXF1ZXN0Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSHwoGYWN0aW9uGAIgASgLMg8ud3JpdC52MS5BY3Rpb24SIAoLYWN0aW9uX2pzb24YAyABKAlSC2FjdGlvbl9qc29uEiEKB2VmZmVjdHMYBCABKAsyEC53cml0LnYxLkVmZmVjdHMSJgoDdHRsGAUgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uIqkBCg9QcmV2aWV3UmVzcG9uc2USIwoIZGVjaXNpb24YASABKAsyES53cml0LnYxLkRlY2lzaW9uEiEKB3ByZXZpZXcYAiABKAsyEC53cml0LnYxLlByZXZpZXcSDAoEdGV4dBgDIAEoCRIiCgxhcHByb3ZhbF91cmwYBCABKAlSDGFwcHJvdmFsX3VybBIcCgVuZWVkcxgFIAMoCzINLndyaXQudjEuTmVlZCJkChZSZXF1ZXN0QXBwcm92YWxSZXF1ZXN0EiEKB3ByZXZpZXcYASABKAsyEC53cml0LnYxLlByZXZpZXcSJwoEd2FpdBgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiI8ChdSZXF1ZXN0QXBwcm92YWxSZXNwb25zZRIhCgdyZXF1ZXN0GAEgASgLMhAud3JpdC52MS5SZXF1ZXN0IlMKDkNvbmZpcm1SZXF1ZXN0EiEKB3ByZXZpZXcYASABKAsyEC53cml0LnYxLlByZXZpZXcSHgoKYXR0ZW1wdF9pZBgCIAEoCVIKYXR0ZW1wdF9pZCJOCg9Db25maXJtUmVzcG9uc2USHQoFZ3JhbnQYASABKAsyDi53cml0LnYxLkdyYW50EhwKCWNoYXJnZV9pZBgCIAEoCVIJY2hhcmdlX2lkIi4KDlJlbGVhc2VSZXF1ZXN0EhwKCWNoYXJnZV9pZBgBIAEoCVIJY2hhcmdlX2lkIhEKD1JlbGVhc2VSZXNwb25zZSJyCg1SZXBvcnRSZXF1ZXN0Eh4KCnJlcXVlc3RfaWQYASABKAlSCnJlcXVlc3RfaWQSHgoKYXR0ZW1wdF9pZBgCIAEoCVIKYXR0ZW1wdF9pZBIRCglzdWNjZWVkZWQYAyABKAgSDgoGZGV0YWlsGAQgASgJIhAKDlJlcG9ydFJlc3BvbnNlIhAKDkdldEtleXNSZXF1ZXN0Ii0KD0dldEtleXNSZXNwb25zZRIaCgRrZXlzGAEgAygLMgwud3JpdC52MS5LZXky2gQKD0RlY2lzaW9uU2VydmljZRI/CghWYWxpZGF0ZRIYLndyaXQudjEuVmFsaWRhdGVSZXF1ZXN0Ghkud3JpdC52MS5WYWxpZGF0ZVJlc3BvbnNlEjYKBUNoZWNrEhUud3JpdC52MS5DaGVja1JlcXVlc3QaFi53cml0LnYxLkNoZWNrUmVzcG9uc2USRQoKQ2hlY2tCYXRjaBIaLndyaXQudjEuQ2hlY2tCYXRjaFJlcXVlc3QaGy53cml0LnYxLkNoZWNrQmF0Y2hSZXNwb25zZRI8CgdQcmV2aWV3Ehcud3JpdC52MS5QcmV2aWV3UmVxdWVzdBoYLndyaXQudjEuUHJldmlld1Jlc3BvbnNlElQKD1JlcXVlc3RBcHByb3ZhbBIfLndyaXQudjEuUmVxdWVzdEFwcHJvdmFsUmVxdWVzdBogLndyaXQudjEuUmVxdWVzdEFwcHJvdmFsUmVzcG9uc2USPAoHQ29uZmlybRIXLndyaXQudjEuQ29uZmlybVJlcXVlc3QaGC53cml0LnYxLkNvbmZpcm1SZXNwb25zZRI5CgZSZXBvcnQSFi53cml0LnYxLlJlcG9ydFJlcXVlc3QaFy53cml0LnYxLlJlcG9ydFJlc3BvbnNlEjwKB1JlbGVhc2USFy53cml0LnYxLlJlbGVhc2VSZXF1ZXN0Ghgud3JpdC52MS5SZWxlYXNlUmVzcG9uc2USPAoHR2V0S2V5cxIXLndyaXQudjEuR2V0S2V5c1JlcXVlc3QaGC53cml0LnYxLkdldEtleXNSZXNwb25zZUJBCgtkZXYud3JpdC52MVABWjBnaXRodWIuY29tL3NlZWQtZjZkODM2OTMvd3JpdC9nZW4vd3JpdC92MTt3cml0djFiBnByb3RvMw", [file_google_protobuf_duration, file_google_protobuf_struct, file_writ_v1_action, file_writ_v1_decision, file_writ_v1_receipt, file_writ_v1_request]);
+  fileDesc("Ch53cml0L3YxL2RlY2lzaW9uX3NlcnZpY2UucHJvdG8SB3dyaXQudjEifwoPVmFsaWRhdGVSZXF1ZXN0Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSKAoHbWFuZGF0ZRgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSIgoMbWFuZGF0ZV90ZXh0GAMgASgJUgxtYW5kYXRlX3RleHQiwQEKEFZhbGlkYXRlUmVzcG9uc2USDQoFdmFsaWQYASABKAgSDgoGcmVhc29uGAIgASgJEiIKCHByb2JsZW1zGAMgAygLMhAud3JpdC52MS5Qcm9ibGVtEg8KB2NsYXVzZXMYBCABKAUSDwoHZXhwaXJlZBgFIAEoCBIgCgttYW5kYXRlX3JlZhgGIAEoCVILbWFuZGF0ZV9yZWYSJgoObWFuZGF0ZV9kaWdlc3QYByABKAlSDm1hbmRhdGVfZGlnZXN0IpMCCgxDaGVja1JlcXVlc3QSHgoKbWFuZGF0ZV9pZBgBIAEoCVIKbWFuZGF0ZV9pZBIoCgdtYW5kYXRlGAIgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIiCgxtYW5kYXRlX3RleHQYAyABKAlSDG1hbmRhdGVfdGV4dBIfCgZhY3Rpb24YBCABKAsyDy53cml0LnYxLkFjdGlvbhIgCgthY3Rpb25fanNvbhgFIAEoCVILYWN0aW9uX2pzb24SIgoMb21pdF9yZWNlaXB0GAYgASgIUgxvbWl0X3JlY2VpcHQSHgoKYXR0ZW1wdF9pZBgHIAEoCVIKYXR0ZW1wdF9pZBIOCgZzaGFkb3cYCCABKAgiNAoNQ2hlY2tSZXNwb25zZRIjCghkZWNpc2lvbhgBIAEoCzIRLndyaXQudjEuRGVjaXNpb24i6wEKEUNoZWNrQmF0Y2hSZXF1ZXN0Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSKAoHbWFuZGF0ZRgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSIgoMbWFuZGF0ZV90ZXh0GAMgASgJUgxtYW5kYXRlX3RleHQSIgoGY2hlY2tzGAQgAygLMhIud3JpdC52MS5DaGVja0l0ZW0SIgoMb21pdF9yZWNlaXB0GAUgASgIUgxvbWl0X3JlY2VpcHQSDgoGc2hhZG93GAYgASgIEhAKCHRvZ2V0aGVyGAcgASgIIoMBCglDaGVja0l0ZW0SHwoGYWN0aW9uGAEgASgLMg8ud3JpdC52MS5BY3Rpb24SIAoLYWN0aW9uX2pzb24YAiABKAlSC2FjdGlvbl9qc29uEh4KCmF0dGVtcHRfaWQYAyABKAlSCmF0dGVtcHRfaWQSEwoLYWx0ZXJuYXRpdmUYBCABKAgiOgoSQ2hlY2tCYXRjaFJlc3BvbnNlEiQKCWRlY2lzaW9ucxgBIAMoCzIRLndyaXQudjEuRGVjaXNpb24ivgEKDlByZXZpZXdSZXF1ZXN0Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSHwoGYWN0aW9uGAIgASgLMg8ud3JpdC52MS5BY3Rpb24SIAoLYWN0aW9uX2pzb24YAyABKAlSC2FjdGlvbl9qc29uEiEKB2VmZmVjdHMYBCABKAsyEC53cml0LnYxLkVmZmVjdHMSJgoDdHRsGAUgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uIqkBCg9QcmV2aWV3UmVzcG9uc2USIwoIZGVjaXNpb24YASABKAsyES53cml0LnYxLkRlY2lzaW9uEiEKB3ByZXZpZXcYAiABKAsyEC53cml0LnYxLlByZXZpZXcSDAoEdGV4dBgDIAEoCRIiCgxhcHByb3ZhbF91cmwYBCABKAlSDGFwcHJvdmFsX3VybBIcCgVuZWVkcxgFIAMoCzINLndyaXQudjEuTmVlZCJkChZSZXF1ZXN0QXBwcm92YWxSZXF1ZXN0EiEKB3ByZXZpZXcYASABKAsyEC53cml0LnYxLlByZXZpZXcSJwoEd2FpdBgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiI8ChdSZXF1ZXN0QXBwcm92YWxSZXNwb25zZRIhCgdyZXF1ZXN0GAEgASgLMhAud3JpdC52MS5SZXF1ZXN0IlMKDkNvbmZpcm1SZXF1ZXN0EiEKB3ByZXZpZXcYASABKAsyEC53cml0LnYxLlByZXZpZXcSHgoKYXR0ZW1wdF9pZBgCIAEoCVIKYXR0ZW1wdF9pZCJwCg9Db25maXJtUmVzcG9uc2USHQoFZ3JhbnQYASABKAsyDi53cml0LnYxLkdyYW50EhwKCWNoYXJnZV9pZBgCIAEoCVIJY2hhcmdlX2lkEiAKB2Fuc3dlcnMYAyADKAsyDy53cml0LnYxLkFuc3dlciJbChBHZXRTdGF0dXNSZXF1ZXN0Eh4KCnJlcXVlc3RfaWQYASABKAlSCnJlcXVlc3RfaWQSJwoEd2FpdBgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiI2ChFHZXRTdGF0dXNSZXNwb25zZRIhCgdyZXF1ZXN0GAEgASgLMhAud3JpdC52MS5SZXF1ZXN0IjEKD1dpdGhkcmF3UmVxdWVzdBIeCgpyZXF1ZXN0X2lkGAEgASgJUgpyZXF1ZXN0X2lkIjUKEFdpdGhkcmF3UmVzcG9uc2USIQoHcmVxdWVzdBgBIAEoCzIQLndyaXQudjEuUmVxdWVzdCIuCg5SZWxlYXNlUmVxdWVzdBIcCgljaGFyZ2VfaWQYASABKAlSCWNoYXJnZV9pZCIRCg9SZWxlYXNlUmVzcG9uc2UicgoNUmVwb3J0UmVxdWVzdBIeCgpyZXF1ZXN0X2lkGAEgASgJUgpyZXF1ZXN0X2lkEh4KCmF0dGVtcHRfaWQYAiABKAlSCmF0dGVtcHRfaWQSEQoJc3VjY2VlZGVkGAMgASgIEg4KBmRldGFpbBgEIAEoCSIQCg5SZXBvcnRSZXNwb25zZSIQCg5HZXRLZXlzUmVxdWVzdCItCg9HZXRLZXlzUmVzcG9uc2USGgoEa2V5cxgBIAMoCzIMLndyaXQudjEuS2V5Mt8FCg9EZWNpc2lvblNlcnZpY2USPwoIVmFsaWRhdGUSGC53cml0LnYxLlZhbGlkYXRlUmVxdWVzdBoZLndyaXQudjEuVmFsaWRhdGVSZXNwb25zZRI2CgVDaGVjaxIVLndyaXQudjEuQ2hlY2tSZXF1ZXN0GhYud3JpdC52MS5DaGVja1Jlc3BvbnNlEkUKCkNoZWNrQmF0Y2gSGi53cml0LnYxLkNoZWNrQmF0Y2hSZXF1ZXN0Ghsud3JpdC52MS5DaGVja0JhdGNoUmVzcG9uc2USPAoHUHJldmlldxIXLndyaXQudjEuUHJldmlld1JlcXVlc3QaGC53cml0LnYxLlByZXZpZXdSZXNwb25zZRJUCg9SZXF1ZXN0QXBwcm92YWwSHy53cml0LnYxLlJlcXVlc3RBcHByb3ZhbFJlcXVlc3QaIC53cml0LnYxLlJlcXVlc3RBcHByb3ZhbFJlc3BvbnNlEjwKB0NvbmZpcm0SFy53cml0LnYxLkNvbmZpcm1SZXF1ZXN0Ghgud3JpdC52MS5Db25maXJtUmVzcG9uc2USOQoGUmVwb3J0EhYud3JpdC52MS5SZXBvcnRSZXF1ZXN0Ghcud3JpdC52MS5SZXBvcnRSZXNwb25zZRJCCglHZXRTdGF0dXMSGS53cml0LnYxLkdldFN0YXR1c1JlcXVlc3QaGi53cml0LnYxLkdldFN0YXR1c1Jlc3BvbnNlEj8KCFdpdGhkcmF3Ehgud3JpdC52MS5XaXRoZHJhd1JlcXVlc3QaGS53cml0LnYxLldpdGhkcmF3UmVzcG9uc2USPAoHUmVsZWFzZRIXLndyaXQudjEuUmVsZWFzZVJlcXVlc3QaGC53cml0LnYxLlJlbGVhc2VSZXNwb25zZRI8CgdHZXRLZXlzEhcud3JpdC52MS5HZXRLZXlzUmVxdWVzdBoYLndyaXQudjEuR2V0S2V5c1Jlc3BvbnNlQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_struct, file_writ_v1_action, file_writ_v1_decision, file_writ_v1_receipt, file_writ_v1_request]);
 
 /**
  * ValidateRequest names the mandate to validate.
@@ -536,6 +536,13 @@ export type ConfirmResponse = Message<"writ.v1.ConfirmResponse"> & {
    * @generated from field: string charge_id = 2 [json_name = "charge_id"];
    */
   chargeId: string;
+
+  /**
+   * The approvers' answers, with their comments.
+   *
+   * @generated from field: repeated writ.v1.Answer answers = 3;
+   */
+  answers: Answer[];
 };
 
 /**
@@ -544,6 +551,97 @@ export type ConfirmResponse = Message<"writ.v1.ConfirmResponse"> & {
  */
 export const ConfirmResponseSchema: GenMessage<ConfirmResponse> = /*@__PURE__*/
   messageDesc(file_writ_v1_decision_service, 12);
+
+/**
+ * GetStatusRequest names a request of this caller's.
+ *
+ * @generated from message writ.v1.GetStatusRequest
+ */
+export type GetStatusRequest = Message<"writ.v1.GetStatusRequest"> & {
+  /**
+   * The request's id.
+   *
+   * @generated from field: string request_id = 1 [json_name = "request_id"];
+   */
+  requestId: string;
+
+  /**
+   * How long to wait for a pending request to gain an answer or to end. One in any other state is returned at once.
+   *
+   * @generated from field: google.protobuf.Duration wait = 2;
+   */
+  wait?: Duration | undefined;
+};
+
+/**
+ * Describes the message writ.v1.GetStatusRequest.
+ * Use `create(GetStatusRequestSchema)` to create a new message.
+ */
+export const GetStatusRequestSchema: GenMessage<GetStatusRequest> = /*@__PURE__*/
+  messageDesc(file_writ_v1_decision_service, 13);
+
+/**
+ * GetStatusResponse holds the request.
+ *
+ * @generated from message writ.v1.GetStatusResponse
+ */
+export type GetStatusResponse = Message<"writ.v1.GetStatusResponse"> & {
+  /**
+   * The request as it stands.
+   *
+   * @generated from field: writ.v1.Request request = 1;
+   */
+  request?: Request | undefined;
+};
+
+/**
+ * Describes the message writ.v1.GetStatusResponse.
+ * Use `create(GetStatusResponseSchema)` to create a new message.
+ */
+export const GetStatusResponseSchema: GenMessage<GetStatusResponse> = /*@__PURE__*/
+  messageDesc(file_writ_v1_decision_service, 14);
+
+/**
+ * WithdrawRequest names a request of this caller's.
+ *
+ * @generated from message writ.v1.WithdrawRequest
+ */
+export type WithdrawRequest = Message<"writ.v1.WithdrawRequest"> & {
+  /**
+   * The request's id.
+   *
+   * @generated from field: string request_id = 1 [json_name = "request_id"];
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message writ.v1.WithdrawRequest.
+ * Use `create(WithdrawRequestSchema)` to create a new message.
+ */
+export const WithdrawRequestSchema: GenMessage<WithdrawRequest> = /*@__PURE__*/
+  messageDesc(file_writ_v1_decision_service, 15);
+
+/**
+ * WithdrawResponse holds the request.
+ *
+ * @generated from message writ.v1.WithdrawResponse
+ */
+export type WithdrawResponse = Message<"writ.v1.WithdrawResponse"> & {
+  /**
+   * The request as it stands. One that had been rejected or had expired stays so.
+   *
+   * @generated from field: writ.v1.Request request = 1;
+   */
+  request?: Request | undefined;
+};
+
+/**
+ * Describes the message writ.v1.WithdrawResponse.
+ * Use `create(WithdrawResponseSchema)` to create a new message.
+ */
+export const WithdrawResponseSchema: GenMessage<WithdrawResponse> = /*@__PURE__*/
+  messageDesc(file_writ_v1_decision_service, 16);
 
 /**
  * ReleaseRequest names a charge of this caller's.
@@ -564,7 +662,7 @@ export type ReleaseRequest = Message<"writ.v1.ReleaseRequest"> & {
  * Use `create(ReleaseRequestSchema)` to create a new message.
  */
 export const ReleaseRequestSchema: GenMessage<ReleaseRequest> = /*@__PURE__*/
-  messageDesc(file_writ_v1_decision_service, 13);
+  messageDesc(file_writ_v1_decision_service, 17);
 
 /**
  * ReleaseResponse is empty.
@@ -579,7 +677,7 @@ export type ReleaseResponse = Message<"writ.v1.ReleaseResponse"> & {
  * Use `create(ReleaseResponseSchema)` to create a new message.
  */
 export const ReleaseResponseSchema: GenMessage<ReleaseResponse> = /*@__PURE__*/
-  messageDesc(file_writ_v1_decision_service, 14);
+  messageDesc(file_writ_v1_decision_service, 18);
 
 /**
  * ReportRequest says how an execution went. Repeating the same report is harmless.
@@ -621,7 +719,7 @@ export type ReportRequest = Message<"writ.v1.ReportRequest"> & {
  * Use `create(ReportRequestSchema)` to create a new message.
  */
 export const ReportRequestSchema: GenMessage<ReportRequest> = /*@__PURE__*/
-  messageDesc(file_writ_v1_decision_service, 15);
+  messageDesc(file_writ_v1_decision_service, 19);
 
 /**
  * ReportResponse is empty.
@@ -636,7 +734,7 @@ export type ReportResponse = Message<"writ.v1.ReportResponse"> & {
  * Use `create(ReportResponseSchema)` to create a new message.
  */
 export const ReportResponseSchema: GenMessage<ReportResponse> = /*@__PURE__*/
-  messageDesc(file_writ_v1_decision_service, 16);
+  messageDesc(file_writ_v1_decision_service, 20);
 
 /**
  * GetKeysRequest is empty.
@@ -651,7 +749,7 @@ export type GetKeysRequest = Message<"writ.v1.GetKeysRequest"> & {
  * Use `create(GetKeysRequestSchema)` to create a new message.
  */
 export const GetKeysRequestSchema: GenMessage<GetKeysRequest> = /*@__PURE__*/
-  messageDesc(file_writ_v1_decision_service, 17);
+  messageDesc(file_writ_v1_decision_service, 21);
 
 /**
  * GetKeysResponse lists the public keys.
@@ -672,7 +770,7 @@ export type GetKeysResponse = Message<"writ.v1.GetKeysResponse"> & {
  * Use `create(GetKeysResponseSchema)` to create a new message.
  */
 export const GetKeysResponseSchema: GenMessage<GetKeysResponse> = /*@__PURE__*/
-  messageDesc(file_writ_v1_decision_service, 18);
+  messageDesc(file_writ_v1_decision_service, 22);
 
 /**
  * DecisionService is for callers: the tools and back ends that build an action and obey the answer.
@@ -692,7 +790,7 @@ export const DecisionService: GenService<{
     output: typeof ValidateResponseSchema;
   },
   /**
-   * Check decides one action. It stores nothing.
+   * Check decides one action. It stores nothing, unless it charges a budget.
    *
    * @generated from rpc writ.v1.DecisionService.Check
    */
@@ -753,6 +851,26 @@ export const DecisionService: GenService<{
     methodKind: "unary";
     input: typeof ReportRequestSchema;
     output: typeof ReportResponseSchema;
+  },
+  /**
+   * GetStatus returns one of this caller's own requests, and can wait for it to change.
+   *
+   * @generated from rpc writ.v1.DecisionService.GetStatus
+   */
+  getStatus: {
+    methodKind: "unary";
+    input: typeof GetStatusRequestSchema;
+    output: typeof GetStatusResponseSchema;
+  },
+  /**
+   * Withdraw ends one of this caller's own requests before its grant. Asking again is allowed.
+   *
+   * @generated from rpc writ.v1.DecisionService.Withdraw
+   */
+  withdraw: {
+    methodKind: "unary";
+    input: typeof WithdrawRequestSchema;
+    output: typeof WithdrawResponseSchema;
   },
   /**
    * Release gives a charge back to its budgets, for work that certainly did not happen. Repeating it frees nothing.

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/request.proto.
  */
 export const file_writ_v1_request: GenFile = /*@__PURE__*/
-  fileDesc("ChV3cml0L3YxL3JlcXVlc3QucHJvdG8SB3dyaXQudjEiOAoHRWZmZWN0cxIPCgdzdW1tYXJ5GAEgASgJEg0KBWl0ZW1zGAIgAygJEg0KBXN0YXRlGAMgASgJIp8CCgdQcmV2aWV3Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSIAoLYWN0aW9uX2pzb24YAiABKAlSC2FjdGlvbl9qc29uEiEKB2VmZmVjdHMYAyABKAsyEC53cml0LnYxLkVmZmVjdHMSJAoNY29uZmlybV90b2tlbhgEIAEoCVINY29uZmlybV90b2tlbhI6CgpleHBpcmVzX2F0GAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcFIKZXhwaXJlc19hdBIOCgZjYWxsZXIYBiABKAkSHwoGYWN0aW9uGAcgASgLMg8ud3JpdC52MS5BY3Rpb24SHAoJdXNlcl9qc29uGAggASgJUgl1c2VyX2pzb24i7wIKB1JlcXVlc3QSCgoCaWQYASABKAkSHQoFc3RhdGUYAiABKA4yDi53cml0LnYxLlN0YXRlEiEKB3ByZXZpZXcYAyABKAsyEC53cml0LnYxLlByZXZpZXcSCwoDdXJsGAQgASgJEjoKCmNyZWF0ZWRfYXQYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wUgpjcmVhdGVkX2F0Eg4KBmNsYXVzZRgGIAEoCRIgCgtjbGF1c2Vfbm90ZRgHIAEoCVILY2xhdXNlX25vdGUSIAoHYW5zd2VycxgIIAMoCzIPLndyaXQudjEuQW5zd2VyEiQKDXJlcG9ydF9kZXRhaWwYCSABKAlSDXJlcG9ydF9kZXRhaWwSHAoFbmVlZHMYCiADKAsyDS53cml0LnYxLk5lZWQSIwoHYnVkZ2V0cxgLIAMoCzISLndyaXQudjEuQnVkZ2V0VXNlEhAKCHJlbGVhc2VkGAwgASgIIo4BCgROZWVkEg4KBnF1b3J1bRgBIAEoBRINCgVncm91cBgCIAEoCRIsChFleGNsdWRlX3JlcXVlc3RlchgDIAEoCFIRZXhjbHVkZV9yZXF1ZXN0ZXISEQoJYXBwcm92ZXJzGAQgAygJEiYKDm9ubHlfcmVxdWVzdGVyGAUgASgIUg5vbmx5X3JlcXVlc3RlciJ7CgZBbnN3ZXISEAoIYXBwcm92ZXIYASABKAkSEAoIYXBwcm92ZWQYAiABKAgSDwoHY29tbWVudBgDIAEoCRI8CgthbnN3ZXJlZF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBSC2Fuc3dlcmVkX2F0KqYBCgVTdGF0ZRIVChFTVEFURV9VTlNQRUNJRklFRBAAEhEKDVNUQVRFX1BFTkRJTkcQARISCg5TVEFURV9BUFBST1ZFRBACEhEKDVNUQVRFX0dSQU5URUQQAxITCg9TVEFURV9TVUNDRUVERUQQBBIQCgxTVEFURV9GQUlMRUQQBRISCg5TVEFURV9SRUpFQ1RFRBAGEhEKDVNUQVRFX0VYUElSRUQQB0JBCgtkZXYud3JpdC52MVABWjBnaXRodWIuY29tL3NlZWQtZjZkODM2OTMvd3JpdC9nZW4vd3JpdC92MTt3cml0djFiBnByb3RvMw", [file_google_protobuf_timestamp, file_writ_v1_action, file_writ_v1_budget]);
+  fileDesc("ChV3cml0L3YxL3JlcXVlc3QucHJvdG8SB3dyaXQudjEiOAoHRWZmZWN0cxIPCgdzdW1tYXJ5GAEgASgJEg0KBWl0ZW1zGAIgAygJEg0KBXN0YXRlGAMgASgJIp8CCgdQcmV2aWV3Eh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSIAoLYWN0aW9uX2pzb24YAiABKAlSC2FjdGlvbl9qc29uEiEKB2VmZmVjdHMYAyABKAsyEC53cml0LnYxLkVmZmVjdHMSJAoNY29uZmlybV90b2tlbhgEIAEoCVINY29uZmlybV90b2tlbhI6CgpleHBpcmVzX2F0GAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcFIKZXhwaXJlc19hdBIOCgZjYWxsZXIYBiABKAkSHwoGYWN0aW9uGAcgASgLMg8ud3JpdC52MS5BY3Rpb24SHAoJdXNlcl9qc29uGAggASgJUgl1c2VyX2pzb24i1gMKB1JlcXVlc3QSCgoCaWQYASABKAkSHQoFc3RhdGUYAiABKA4yDi53cml0LnYxLlN0YXRlEiEKB3ByZXZpZXcYAyABKAsyEC53cml0LnYxLlByZXZpZXcSCwoDdXJsGAQgASgJEjoKCmNyZWF0ZWRfYXQYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wUgpjcmVhdGVkX2F0Eg4KBmNsYXVzZRgGIAEoCRIgCgtjbGF1c2Vfbm90ZRgHIAEoCVILY2xhdXNlX25vdGUSIAoHYW5zd2VycxgIIAMoCzIPLndyaXQudjEuQW5zd2VyEiQKDXJlcG9ydF9kZXRhaWwYCSABKAlSDXJlcG9ydF9kZXRhaWwSHAoFbmVlZHMYCiADKAsyDS53cml0LnYxLk5lZWQSIwoHYnVkZ2V0cxgLIAMoCzISLndyaXQudjEuQnVkZ2V0VXNlEhAKCHJlbGVhc2VkGAwgASgIEg8KB3JlcGVhdHMYDSABKAkSNAoNcmVwZWF0c19zdGF0ZRgOIAEoDjIOLndyaXQudjEuU3RhdGVSDXJlcGVhdHNfc3RhdGUSHgoKc2V0dGxlZF9ieRgPIAEoCVIKc2V0dGxlZF9ieSKOAQoETmVlZBIOCgZxdW9ydW0YASABKAUSDQoFZ3JvdXAYAiABKAkSLAoRZXhjbHVkZV9yZXF1ZXN0ZXIYAyABKAhSEWV4Y2x1ZGVfcmVxdWVzdGVyEhEKCWFwcHJvdmVycxgEIAMoCRImCg5vbmx5X3JlcXVlc3RlchgFIAEoCFIOb25seV9yZXF1ZXN0ZXIiewoGQW5zd2VyEhAKCGFwcHJvdmVyGAEgASgJEhAKCGFwcHJvdmVkGAIgASgIEg8KB2NvbW1lbnQYAyABKAkSPAoLYW5zd2VyZWRfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wUgthbnN3ZXJlZF9hdCq7AQoFU3RhdGUSFQoRU1RBVEVfVU5TUEVDSUZJRUQQABIRCg1TVEFURV9QRU5ESU5HEAESEgoOU1RBVEVfQVBQUk9WRUQQAhIRCg1TVEFURV9HUkFOVEVEEAMSEwoPU1RBVEVfU1VDQ0VFREVEEAQSEAoMU1RBVEVfRkFJTEVEEAUSEgoOU1RBVEVfUkVKRUNURUQQBhIRCg1TVEFURV9FWFBJUkVEEAcSEwoPU1RBVEVfV0lUSERSQVdOEAhCQQoLZGV2LndyaXQudjFQAVowZ2l0aHViLmNvbS9zZWVkLWY2ZDgzNjkzL3dyaXQvZ2VuL3dyaXQvdjE7d3JpdHYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_writ_v1_action, file_writ_v1_budget]);
 
 /**
  * Effects is what an action would do, as only the tool can know it. It may hold 64 KiB in all.
@@ -215,6 +215,27 @@ export type Request = Message<"writ.v1.Request"> & {
    * @generated from field: bool released = 12;
    */
   released: boolean;
+
+  /**
+   * The id of a request for the same operation, by the same caller, that was granted in the day before.
+   *
+   * @generated from field: string repeats = 13;
+   */
+  repeats: string;
+
+  /**
+   * How that request stands: GRANTED if its outcome is unknown, or SUCCEEDED or FAILED. Lists and watches leave it out.
+   *
+   * @generated from field: writ.v1.State repeats_state = 14 [json_name = "repeats_state"];
+   */
+  repeatsState: State;
+
+  /**
+   * The approver who settled an outcome that the tool never reported. report_detail is then their note.
+   *
+   * @generated from field: string settled_by = 15 [json_name = "settled_by"];
+   */
+  settledBy: string;
 };
 
 /**
@@ -376,6 +397,13 @@ export enum State {
    * @generated from enum value: STATE_EXPIRED = 7;
    */
   EXPIRED = 7,
+
+  /**
+   * Its caller ended it before a grant.
+   *
+   * @generated from enum value: STATE_WITHDRAWN = 8;
+   */
+  WITHDRAWN = 8,
 }
 
 /**
