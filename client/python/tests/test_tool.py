@@ -1,5 +1,6 @@
 import asyncio
 import itertools
+import pickle
 import threading
 from dataclasses import replace
 
@@ -112,11 +113,33 @@ def test_a_failure_is_raised_and_reported_without_its_text(run, users, approved,
     assert (request.state, request.report_detail) == (STATE_FAILED, f"the tool raised {type(failure).__name__}")
 
 
+class ReadTimeout(Exception):
+    """As HTTP libraries have, with no base in common."""
+
+
+def wrapped(cause):
+    error = RuntimeError("the payment failed")
+    error.__cause__ = cause
+    return error
+
+
+@pytest.mark.parametrize("failure", [TimeoutError(), wrapped(ReadTimeout()), writ.OutcomeUnknown()])
+def test_a_timeout_keeps_its_class_and_leaves_a_handle(run, users, approved, server, failure):
+    users.failure = failure
+    with pytest.raises(type(failure)) as caught:
+        run(users.tool.confirm(approved[0], users.id))
+    assert server.request(approved[1]).state == STATE_GRANTED
+    unknown = writ.OutcomeUnknown.of(pickle.loads(pickle.dumps(caught.value)))
+    assert unknown.request_id == approved[1]
+    run(users.client.report(unknown.handle, succeeded=True))
+    assert server.request(approved[1]).state == STATE_SUCCEEDED
+
+
 def test_an_unreported_result_is_kept(run, users, relay, approved):
     relay.lose("Report", 1, grpc.StatusCode.INTERNAL)
     with pytest.raises(writ.Unreported) as caught:
         run(users.tool.confirm(approved[0], users.id))
-    assert caught.value.result == users.id
+    assert (caught.value.result, caught.value.handle) == (users.id, users.executions[0].handle)
 
 
 def test_function(run, users, server):
@@ -143,7 +166,7 @@ def test_waiting_for_a_person(run, users, server):
     person.join()
 
 
-def test_a_cancelled_execution_is_reported(server):
+def test_a_cancelled_execution_is_unknown_until_it_is_reported(server):
     async def main():
         async def plan():
             return writ.Plan(action("delete_user", "users/cancelled"), writ.Effects("Delete a user"))
@@ -162,6 +185,10 @@ def test_a_cancelled_execution_is_reported(server):
             # As anyio does, and so the MCP SDK: every await is cancelled until the task ends.
             while task.cancel():  # noqa: ASYNC110
                 await asyncio.sleep(0)
+            with pytest.raises(asyncio.CancelledError) as caught:
+                await task
+            assert (await client.status(request_id)).state == STATE_GRANTED
+            await client.report(writ.OutcomeUnknown.of(caught.value).handle, succeeded=False)
         return request_id
 
     assert server.request(asyncio.run(main())).state == STATE_FAILED

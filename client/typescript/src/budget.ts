@@ -1,6 +1,7 @@
 import { durationMs, timestampDate } from "@bufbuild/protobuf/wkt";
 
 import type { BudgetUse as Message } from "./gen/writ/v1/budget_pb.js";
+import { hide } from "./reply.js";
 
 /** One total of a budget, and what an action adds to it. Numbers are exact decimals. */
 export interface BudgetUse {
@@ -31,5 +32,5 @@ export function budgetUses(uses: Message[]): BudgetUse[] | undefined {
 
 /** The id is not enumerable, so that JSON.stringify does not hand it to a model. */
 export function withCharge<T extends object>(holder: T, chargeId: string): T {
-  return chargeId ? Object.defineProperty(holder, "chargeId", { value: chargeId }) : holder;
+  return hide(holder, { chargeId });
 }

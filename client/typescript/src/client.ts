@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 
 import { type MessageInitShape, toJson } from "@bufbuild/protobuf";
-import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import { type Duration, durationFromMs } from "@bufbuild/protobuf/wkt";
 import { type Client as Stub, createClient, type Transport } from "@connectrpc/connect";
 
 import { type AnyAction, mandateDigest, readAction } from "./action.js";
@@ -26,6 +26,11 @@ export interface Config extends ConnectionConfig {
 
 export interface CallOptions {
   signal?: AbortSignal;
+}
+
+export interface WaitOptions extends CallOptions {
+  /** How long to wait for a person. */
+  waitMs?: number;
 }
 
 export interface UserCallOptions extends CallOptions {
@@ -119,12 +124,38 @@ export class Client {
    * up, so read its state. Asking again finds the same request. It takes no user's token, which could
    * expire during the wait: the preview has the verified claims.
    */
-  async requestApproval(preview: { message: PreviewMessage }, { waitMs = 0, signal }: CallOptions & { waitMs?: number } = {}): Promise<Request> {
+  requestApproval(preview: { message: PreviewMessage }, options: WaitOptions = {}): Promise<Request> {
+    return this.#request((wait, call) => this.#rpc.requestApproval({ preview: preview.message, wait }, call), options);
+  }
+
+  /** Returns a request of this caller's. A pending one is awaited for waitMs, or until its next answer. */
+  status(requestId: string, options: WaitOptions = {}): Promise<Request> {
+    return this.#request((wait, call) => this.#rpc.getStatus({ requestId, wait }, call), options);
+  }
+
+  /** Ends a request of this caller's. After its grant, that is a Refusal. Asking again is allowed. */
+  withdraw(requestId: string, { signal }: CallOptions = {}): Promise<Request> {
+    return this.#request((_, call) => this.#rpc.withdraw({ requestId }, call), { signal });
+  }
+
+  /** Says how an execution went, however late and from any process. Repeating it is harmless. */
+  async report(handle: string, outcome: { succeeded: boolean; detail?: string }, { signal }: CallOptions = {}): Promise<void> {
+    const [, requestId, attemptId] = /^([^:]+):(.+)$/.exec(String(handle).trim()) ?? [];
+    if (!requestId) throw new TypeError("that is not the handle of an execution");
+    const { succeeded, detail } = outcome;
+    if (typeof succeeded !== "boolean") throw new TypeError("succeeded must be true or false");
+    await retry(() => this.#rpc.report({ requestId, attemptId, succeeded, detail }, { signal }), signal);
+  }
+
+  async #request(
+    send: (wait: Duration, call: CallOptions & { timeoutMs: number }) => Promise<{ request?: Request }>,
+    { waitMs = 0, signal }: WaitOptions,
+  ): Promise<Request> {
     const { timeoutMs } = this.#connection;
     const end = Date.now() + Math.min(waitMs, maxTimerMs - timeoutMs);
     const { request } = await retry(() => {
       const left = Math.max(Math.round(end - Date.now()), 0);
-      return this.#rpc.requestApproval({ preview: preview.message, wait: durationFromMs(left) }, { signal, timeoutMs: timeoutMs + left });
+      return send(durationFromMs(left), { signal, timeoutMs: timeoutMs + left });
     }, signal).catch(rethrow);
     if (!request) throw new Error("the server's answer has no request");
     return request;

@@ -24,10 +24,43 @@ export class Unverified extends Error {
 export class ExecutionFailed extends Error {
   override name = "ExecutionFailed";
 
-  /** `unreported` is why the server could not be told, if it could not. */
-  constructor(cause: unknown, readonly unreported?: Error) {
+  /** If the server could not be told, `unreported` is why, and `handle` is for Client.report. */
+  constructor(cause: unknown, readonly unreported?: Error, readonly handle?: string) {
     super("the action was approved and tried, and it failed", { cause });
   }
+}
+
+/**
+ * The action may have happened, and nothing was reported. A tool throws it when `execute` times out or is cancelled,
+ * or itself throws one because it cannot tell. Keep `handle`, and give it to Client.report once you know.
+ */
+export class OutcomeUnknown extends ExecutionFailed {
+  override name = "OutcomeUnknown";
+  override message = "The action was started, and nobody knows whether it happened. Do not try it again. Tell the person.";
+  declare readonly handle: string;
+  /** The request, which stays GRANTED until it is reported or an approver settles it. */
+  readonly requestId: string;
+
+  constructor(cause?: unknown, handle = "") {
+    super(cause, undefined, handle);
+    this.requestId = handle.split(":")[0] ?? "";
+  }
+}
+
+/** Whether an execution stopped waiting for its work, which may then have gone on without it. */
+export function cutShort(thrown: unknown): boolean {
+  const chain = new Set([thrown]);
+  for (const link of chain) {
+    if (link instanceof OutcomeUnknown) return true;
+    if (typeof link !== "object" || link === null) continue;
+    const { name, code, cause } = link as { name?: unknown; code?: unknown; cause?: unknown };
+    if (name === "ConnectError" && (code === Code.DeadlineExceeded || code === Code.Canceled)) return true;
+    // Libraries share no class for this, but they do share the words.
+    const words = [name, code, link.constructor?.name].filter((word) => typeof word === "string");
+    if (/timed?_?out|abort|cancel/i.test(words.join())) return true;
+    for (const behind of link instanceof AggregateError ? link.errors : [cause]) chain.add(behind);
+  }
+  return false;
 }
 
 export function asError(thrown: unknown): Error {

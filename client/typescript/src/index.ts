@@ -13,11 +13,12 @@
 
 export { type Action, type AnyAction, type Effects, type Kind, mandateDigest } from "./action.js";
 export type { BudgetUse } from "./budget.js";
-export { type CallOptions, type CheckOptions, Client, type Config, type UserCallOptions } from "./client.js";
+export { type CallOptions, type CheckOptions, Client, type Config, type UserCallOptions, type WaitOptions } from "./client.js";
 export type { Decision, NotPermitted, Permitted } from "./decision.js";
-export { ExecutionFailed, type Reason, Refusal, Unverified } from "./errors.js";
-export { State } from "./gen/writ/v1/request_pb.js";
+export { ExecutionFailed, OutcomeUnknown, type Reason, Refusal, Unverified } from "./errors.js";
+export { type Answer, type Need, type Request, State } from "./gen/writ/v1/request_pb.js";
 export { canonicalJson, type Json, type JsonObject, type JsonText, parseJson } from "./json.js";
 export { type Key, parseKeys } from "./keys.js";
-export { type Approved, type Executed, type Phase, phaseProperties, type Plan, type Preview, type Reply, Tool, type ToolOptions } from "./tool.js";
+export type { Reply } from "./reply.js";
+export { type Approved, type Executed, type Phase, phaseProperties, type Plan, type Preview, Tool, type ToolOptions } from "./tool.js";
 export { type Grant, type Receipt, Verifier, type VerifierOptions } from "./verify.js";

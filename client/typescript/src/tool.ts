@@ -5,15 +5,16 @@ import { durationFromMs, timestampDate } from "@bufbuild/protobuf/wkt";
 import { type Client as Stub, createClient } from "@connectrpc/connect";
 
 import { type AnyAction, type Effects, readAction, readEffects } from "./action.js";
-import { type BudgetUse, budgetUses, withCharge } from "./budget.js";
+import { type BudgetUse, budgetUses } from "./budget.js";
 import type { CallOptions, Client, UserCallOptions } from "./client.js";
 import { retry } from "./connection.js";
 import { userHeaders } from "./credentials.js";
 import { outcomes, undecided } from "./decision.js";
-import { asError, ExecutionFailed, Refusal, rethrow, Unverified } from "./errors.js";
+import { asError, cutShort, ExecutionFailed, OutcomeUnknown, Refusal, rethrow, Unverified } from "./errors.js";
 import { DecisionService } from "./gen/writ/v1/decision_service_pb.js";
 import { GrantSchema } from "./gen/writ/v1/receipt_pb.js";
-import { type Preview as PreviewMessage, State } from "./gen/writ/v1/request_pb.js";
+import { type Answer, type Need, type Preview as PreviewMessage, State } from "./gen/writ/v1/request_pb.js";
+import { done, hide, previewed, type Reply, unknown } from "./reply.js";
 import { type Grant, verifyGrant } from "./verify.js";
 
 /**
@@ -33,6 +34,10 @@ export interface Approved extends CallOptions {
   grant: Grant;
   /** For Client.release, if the grant was charged to budgets. Keep it from the model. */
   readonly chargeId?: string;
+  /** What the approvers said, with their comments. The grant's signature does not cover it. */
+  answers?: Answer[];
+  /** For Client.report. Store it before the work, and the outcome can be reported even after a crash. */
+  readonly handle?: string;
 }
 
 export interface ToolOptions<Args, Result> {
@@ -43,7 +48,9 @@ export interface ToolOptions<Args, Result> {
   execute: (args: Args, approved: Approved) => Result | Promise<Result>;
   /** How long a preview's token lasts. Without it, the server decides. */
   ttlMs?: number;
-  /** Has `call` put every dry run in the approvers' inbox, and not only one that has no approval link. */
+  /** Has `call` put every dry run in the approvers' inbox. By default, only one that has no approval link goes there. */
+  notifyApprovers?: boolean;
+  /** Another name for notifyApprovers. */
   inbox?: boolean;
 }
 
@@ -60,6 +67,8 @@ export interface Preview {
   userJson?: string;
   /** The totals that a grant would charge. */
   budgets?: BudgetUse[];
+  /** Who must approve. */
+  needs: Need[];
   /** The preview as ApprovalService takes it. */
   message: PreviewMessage;
 }
@@ -68,6 +77,10 @@ export interface Executed<Result> {
   result: Result;
   /** Why the server could not be told. The result is real, and the history shows "outcome unknown". */
   unreported?: Error;
+  /** With `unreported`: for Client.report. Do not execute again. */
+  readonly handle?: string;
+  /** What the approvers said, with their comments. */
+  readonly answers?: Answer[];
 }
 
 /** The arguments that a model gives beside the tool's own. */
@@ -75,12 +88,6 @@ export interface Phase {
   dry_run?: boolean | null;
   confirm_token?: string | null;
 }
-
-/** An answer for the model. */
-export type Reply<Result> =
-  | { status: "preview"; text: string; confirm_token: string; expires_at: string; approval_url?: string; request_id?: string }
-  | { status: "refused"; reason: string; message: string }
-  | { status: "done"; result: Result; reported: boolean };
 
 /** The JSON Schema of Phase's properties, to put beside those of a tool's own arguments. */
 export const phaseProperties = {
@@ -112,26 +119,23 @@ export class Tool<Args, Result> {
     if (typeof (dry_run ?? true) !== "boolean") throw new TypeError("dry_run must be true or false");
     try {
       if (dry_run !== false) return await this.#dryRun(args, options);
-      const { result, unreported } = await this.confirm(args, confirm_token ?? "", options);
-      return { status: "done", result, reported: !unreported };
+      return done(await this.confirm(args, confirm_token ?? "", options));
     } catch (error) {
       if (error instanceof Refusal) return { status: "refused", reason: error.reason, message: error.message };
+      if (error instanceof OutcomeUnknown) return unknown(error); // A model that is shown a timeout tries again.
       throw error;
     }
   }
 
   async #dryRun(args: Args, { signal, userToken }: UserCallOptions): Promise<Reply<Result>> {
     const preview = await this.preview(args, { signal, userToken });
-    const request = this.#options.inbox || !preview.approvalUrl ? await this.#client.requestApproval(preview, { signal }) : undefined;
-    if (request?.state === State.REJECTED) throw new Refusal("REJECTED", `an approver said no. ${request.answers.at(-1)?.comment ?? ""}`.trim());
-    return {
-      status: "preview",
-      text: preview.text,
-      confirm_token: preview.token,
-      expires_at: preview.expiresAt.toISOString(),
-      approval_url: request?.url || preview.approvalUrl,
-      request_id: request?.id,
-    };
+    const notify = this.#options.notifyApprovers ?? this.#options.inbox;
+    const request = notify || !preview.approvalUrl ? await this.#client.requestApproval(preview, { signal }) : undefined;
+    if (request?.state === State.REJECTED) {
+      const comments = request.answers.filter(({ approved }) => !approved).map(({ comment }) => comment);
+      throw new Refusal("REJECTED", ["an approver said no.", ...comments].join(" ").trim());
+    }
+    return previewed(preview, request);
   }
 
   /** Says what confirm would do, and changes nothing. If the mandate denies the action, it throws a Refusal. */
@@ -141,20 +145,20 @@ export class Tool<Args, Result> {
     const ttl = ttlMs === undefined ? undefined : durationFromMs(ttlMs);
     const request = { mandateId, actionJson: readAction(action).text, effects: readEffects(effects).effects, ttl };
     const headers = userHeaders(userToken);
-    const { decision, preview, text, approvalUrl } = await this.#rpc.preview(request, { signal, headers }).catch(rethrow);
+    const { decision, preview, text, approvalUrl, needs } = await this.#rpc.preview(request, { signal, headers }).catch(rethrow);
     if (!decision || !outcomes[decision.outcome]) throw undecided(decision).error;
     if (outcomes[decision.outcome] === "deny") throw new Refusal("DENIED", decision.reason);
     if (!preview?.confirmToken || !preview.expiresAt) throw new Error("the server's preview has no token");
     return {
       text, token: preview.confirmToken, expiresAt: timestampDate(preview.expiresAt),
       approvalUrl: approvalUrl || undefined, userJson: preview.userJson || undefined, message: preview,
-      budgets: budgetUses(decision.budgets),
+      budgets: budgetUses(decision.budgets), needs,
     };
   }
 
   /**
    * Works out the plan again and executes it if a person approved exactly that. It never waits for
-   * a person. Whatever it throws, apart from ExecutionFailed, means that nothing was executed.
+   * a person. Whatever it throws, apart from ExecutionFailed and its subclass OutcomeUnknown, means that nothing was executed.
    * It needs no userToken, but one that is given must be the same user's and still good.
    */
   async confirm(args: Args, token: string, { signal, userToken }: UserCallOptions = {}): Promise<Executed<Result>> {
@@ -167,12 +171,13 @@ export class Tool<Args, Result> {
     const headers = userHeaders(userToken);
     const attemptId = randomUUID();
     const preview = { mandateId, actionJson: action.text, effects, confirmToken: token };
-    const { grant: given, chargeId } = await retry(() => this.#rpc.confirm({ preview, attemptId }, { signal, headers }), signal).catch(rethrow);
+    const { grant: given, chargeId, answers } = await retry(() => this.#rpc.confirm({ preview, attemptId }, { signal, headers }), signal).catch(rethrow);
     if (!given) throw new Unverified("the server's answer has no grant");
 
-    // A report takes no signal: an execution that was cancelled is one that the history most needs.
+    const handle = `${given.requestId}:${attemptId}`;
+    // A report takes no signal: the outcome is known by then, and a cancellation must not lose it.
     const report = (succeeded: boolean, detail?: string): Promise<Error | undefined> =>
-      retry(() => this.#rpc.report({ requestId: given.requestId, attemptId, succeeded, detail })).then(() => undefined, asError);
+      this.#client.report(handle, { succeeded, detail }).then(() => undefined, asError);
 
     let grant: Grant;
     try {
@@ -186,11 +191,14 @@ export class Tool<Args, Result> {
 
     let result: Result;
     try {
-      result = await execute(args, withCharge({ effects, grant, signal }, chargeId));
+      result = await execute(args, hide({ effects, grant, signal, answers }, { chargeId, handle }));
     } catch (error) {
+      if (signal?.aborted || cutShort(error)) throw new OutcomeUnknown(error, handle);
       // The message stays out of the history, since it could hold a secret.
-      throw new ExecutionFailed(error, await report(false, `the tool threw ${String(asError(error).name).slice(0, 100)}`));
+      const unreported = await report(false, `the tool threw ${String(asError(error).name).slice(0, 100)}`);
+      throw new ExecutionFailed(error, unreported, unreported && handle);
     }
-    return { result, unreported: await report(true) };
+    const unreported = await report(true);
+    return hide({ result, unreported }, { answers, handle: unreported && handle });
   }
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
 import { Code, ConnectError } from "@connectrpc/connect";
-import { Refusal, State, Tool } from "writ-client";
+import { ExecutionFailed, OutcomeUnknown, Refusal, State, Tool } from "writ-client";
 
 import { relay, serve } from "./stage.js";
 
@@ -133,14 +133,31 @@ test("an OK without a grant that holds executes nothing", async (t) => {
   assert.match((await edited.history()).reportDetail, /^not executed/);
 });
 
-test("a failure is reported without its message, even once cancelled, and never reads as a refusal", async () => {
-  const controller = new AbortController();
+test("a failure is reported without its message, and never reads as a refusal", async () => {
   const cause = new Refusal("DENIED", "private words");
-  const stage = await approved(undefined, { execute: () => (controller.abort(), Promise.reject(cause)) });
-  const call = stage.tool.call({ ...stage.args, dry_run: false, confirm_token: stage.token }, { signal: controller.signal });
+  const stage = await approved(undefined, { execute: () => Promise.reject(cause) });
+  const call = stage.tool.call({ ...stage.args, dry_run: false, confirm_token: stage.token });
   await assert.rejects(call, { name: "ExecutionFailed", cause, unreported: undefined });
   const { state, reportDetail } = await stage.history();
   assert.deepEqual([state, reportDetail], [State.FAILED, "the tool threw Refusal"]);
+});
+
+test("an execution that times out or is cancelled is unknown until it is reported", async () => {
+  const controller = new AbortController();
+  for (const execute of [
+    () => Promise.reject(new DOMException("", "TimeoutError")),
+    () => Promise.reject(new TypeError("fetch failed", { cause: { code: "UND_ERR_HEADERS_TIMEOUT" } })),
+    () => Promise.reject(new ConnectError("", Code.DeadlineExceeded)),
+    () => Promise.reject(new OutcomeUnknown()),
+    () => (controller.abort(), Promise.reject(new Error("stopped"))),
+  ]) {
+    const stage = await approved(undefined, { execute });
+    const error = await stage.confirm({ signal: controller.signal }).catch((thrown) => thrown);
+    assert.ok(error instanceof OutcomeUnknown && error instanceof ExecutionFailed);
+    assert.equal((await server.client().status(error.requestId)).state, State.GRANTED);
+    await server.client().report(error.handle, { succeeded: true });
+    assert.equal((await stage.history()).state, State.SUCCEEDED);
+  }
 });
 
 test("a result survives a report that fails", async (t) => {

@@ -15,6 +15,11 @@ var cases []byte
 //go:embed vectors.json
 var Vectors []byte
 
+// Scenarios is the JSON text of what every client library must do in the two phases.
+//
+//go:embed scenarios.json
+var Scenarios []byte
+
 // Cases are the decisions and validations, with the mandates that the decisions name.
 type Cases struct {
 	Mandates    map[string]json.RawMessage `json:"mandates"`

@@ -11,7 +11,16 @@ signature covers the very action that was sent.
 from writ._action import Action, Amount, AnyAction, Effects, action_digest, mandate_digest
 from writ._client import AsyncClient, Client
 from writ._decision import Decision
-from writ._errors import CallFailed, NoDecision, Refusal, Unreadable, Unreported, Unverified, WritError
+from writ._errors import (
+    CallFailed,
+    NoDecision,
+    OutcomeUnknown,
+    Refusal,
+    Unreadable,
+    Unreported,
+    Unverified,
+    WritError,
+)
 from writ._keys import Key, parse_keys
 from writ._phases import Approved, Plan, Preview
 from writ._signed import parse_signed
@@ -31,6 +40,7 @@ __all__ = [
     "Effects",
     "Key",
     "NoDecision",
+    "OutcomeUnknown",
     "Plan",
     "Preview",
     "Refusal",

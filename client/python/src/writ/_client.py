@@ -15,7 +15,7 @@ from writ._checker import Checker
 from writ._credentials import Bearer
 from writ._decision import Decision
 from writ._keys import Key
-from writ._phases import Preview, request_approval
+from writ._phases import Preview, report, request_approval, status, withdraw
 from writ._transport import AsyncTransport, BlockingTransport, finish
 from writ.v1.request_pb2 import Request
 
@@ -87,6 +87,18 @@ class Client(_Base):
         """Puts a preview in the inbox, and returns the request once it is answered or `wait` seconds are up."""
         return finish(request_approval(self._transport, preview, wait))
 
+    def status(self, request_id: str, wait: float = 0) -> Request:
+        """Returns a request of this caller's. A pending one is awaited for `wait` seconds, or until its next answer."""
+        return finish(status(self._transport, request_id, wait))
+
+    def withdraw(self, request_id: str) -> Request:
+        """Ends a request of this caller's. After its grant, that is a Refusal. Asking again is allowed."""
+        return finish(withdraw(self._transport, request_id))
+
+    def report(self, handle: str, *, succeeded: bool, detail: str = "") -> None:
+        """Says how an execution went, however late and from any process. Repeating it is harmless."""
+        finish(report(self._transport, handle, succeeded, detail))
+
     def keys(self) -> list[Key]:
         """Asks the server for its public keys, of every scope."""
         return finish(self._checker.fetch_keys())
@@ -133,6 +145,18 @@ class AsyncClient(_Base):
         """See Client.request_approval."""
         return await request_approval(self._transport, preview, wait)
 
+    async def status(self, request_id: str, wait: float = 0) -> Request:
+        """See Client.status."""
+        return await status(self._transport, request_id, wait)
+
+    async def withdraw(self, request_id: str) -> Request:
+        """See Client.withdraw."""
+        return await withdraw(self._transport, request_id)
+
+    async def report(self, handle: str, *, succeeded: bool, detail: str = "") -> None:
+        """See Client.report."""
+        await report(self._transport, handle, succeeded, detail)
+
     async def keys(self) -> list[Key]:
         """See Client.keys."""
         return await self._checker.fetch_keys()
@@ -143,7 +167,7 @@ class AsyncClient(_Base):
         return cast(grpc.aio.Channel, self._transport.channel)
 
     async def close(self) -> None:
-        """Waits for the reports of cancelled executions, then ends the connection."""
+        """Waits for the reports that are on their way, then ends the connection."""
         await self._transport.close()
 
     async def __aenter__(self) -> AsyncClient:

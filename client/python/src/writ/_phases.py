@@ -11,7 +11,7 @@ from typing import TypeVar
 from writ._action import AnyAction, Effects, action_json, digest_of_json
 from writ._checker import Checker
 from writ._decision import Decision, objection, unsigned
-from writ._errors import Unverified
+from writ._errors import Unreadable, Unverified, cut_short, leave_handle
 from writ._transport import Transport, retry
 from writ._verify import Verifier, verify
 from writ.v1 import decision_service_pb2 as service
@@ -40,6 +40,8 @@ class Preview:
     approval_url: str
     message: request_pb2.Preview = field(repr=False)
     """The preview as ApprovalService takes it."""
+    needs: tuple[request_pb2.Need, ...] = field(default=(), compare=False)
+    """Who must approve."""
 
     @property
     def user_json(self) -> str:
@@ -55,6 +57,10 @@ class Approved:
     grant: Grant
     charge_id: str = field(default="", repr=False)
     """For `Client.release`, or empty if the grant was charged to no budget. Keep it from the model."""
+    answers: tuple[request_pb2.Answer, ...] = field(default=(), repr=False)
+    """What the approvers said, with their comments. The grant's signature does not cover it."""
+    handle: str = field(default="", repr=False)
+    """For `Client.report`. Store it before the work, and the outcome can be reported even after a crash."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,33 @@ async def request_approval(transport: Transport, preview: Preview, wait: float) 
     return await retry(transport, ask)
 
 
+async def status(transport: Transport, request_id: str, wait: float) -> request_pb2.Request:
+    end = time.monotonic() + wait
+
+    async def ask() -> request_pb2.Request:
+        request = service.GetStatusRequest(request_id=request_id)
+        if left := max(end - time.monotonic(), 0):
+            request.wait.FromTimedelta(timedelta(seconds=left))
+        reply: service.GetStatusResponse = await transport.call("GetStatus", request, left)
+        return reply.request
+
+    return await retry(transport, ask)
+
+
+async def withdraw(transport: Transport, request_id: str) -> request_pb2.Request:
+    request = service.WithdrawRequest(request_id=request_id)
+    reply: service.WithdrawResponse = await retry(transport, lambda: transport.call("Withdraw", request))
+    return reply.request
+
+
+async def report(transport: Transport, handle: str, succeeded: bool, detail: str) -> None:
+    request_id, _, attempt_id = handle.strip().partition(":")
+    if not attempt_id:
+        raise Unreadable("that is not the handle of an execution")
+    request = service.ReportRequest(request_id=request_id, attempt_id=attempt_id, succeeded=succeeded, detail=detail)
+    await retry(transport, lambda: transport.call("Report", request))
+
+
 class Phases:
     def __init__(self, checker: Checker, mandate_id: str, ttl: float | None) -> None:
         self.transport = checker.transport
@@ -95,7 +128,9 @@ class Phases:
         if not shown.confirm_token:
             raise Unverified("the server's preview has no token")
         expires_at = shown.expires_at.ToDatetime(timezone.utc)
-        return Preview(decision, reply.text, shown.confirm_token, expires_at, reply.approval_url, shown)
+        return Preview(
+            decision, reply.text, shown.confirm_token, expires_at, reply.approval_url, shown, tuple(reply.needs)
+        )
 
     async def obtain(self, plan: Plan, token: str, user_token: str | None) -> Attempt:
         """Returns only with a verified grant for the plan."""
@@ -109,7 +144,9 @@ class Phases:
         reply: service.ConfirmResponse = await retry(
             self.transport, lambda: self.transport.call("Confirm", request, user_token=user_token)
         )
-        attempt = Attempt(request.attempt_id, Approved(plan.effects, reply.grant, reply.charge_id))
+        handle = f"{reply.grant.request_id}:{request.attempt_id}"
+        approved = Approved(plan.effects, reply.grant, reply.charge_id, tuple(reply.answers), handle)
+        attempt = Attempt(request.attempt_id, approved)
         try:
             keys = await retry(self.transport, lambda: self._checker.keys_for(reply.grant.kid))
             want = Verifier(keys, mandate_id=self._mandate_id, grant_only=True)
@@ -125,26 +162,23 @@ class Phases:
             result: R = await self.transport.result(work(attempt.approved))
         except BaseException as error:
             # The exception's text is left out, since it could hold a secret.
-            await self._report(attempt, failure=f"the tool raised {type(error).__name__}")
+            if cut_short(error) or not await self._report(attempt, failure=f"the tool raised {type(error).__name__}"):
+                leave_handle(error, attempt.approved.handle)
             raise
         return result, await self._report(attempt)
 
     async def _report(self, attempt: Attempt, failure: str = "") -> bool:
-        request = service.ReportRequest(
-            request_id=attempt.approved.grant.request_id, attempt_id=attempt.id, succeeded=not failure, detail=failure
-        )
-
         async def send() -> bool:
             try:
-                await retry(self.transport, lambda: self.transport.call("Report", request))
+                await report(self.transport, attempt.approved.handle, not failure, failure)
             except Exception as error:
                 logging.getLogger("writ").warning(
-                    "The outcome of %r was not reported: %r", request.request_id, str(error)
+                    "The outcome of %r was not reported: %r", attempt.approved.grant.request_id, str(error)
                 )
                 return False
             return True
 
-        # An execution that was cancelled is one that the history most needs.
+        # The outcome is known by now, and a cancellation must not lose it.
         return await self.transport.despite_cancellation(send())
 
 

@@ -6,8 +6,9 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from writ._client import AsyncClient, Client
-from writ._errors import Refusal, Unreported, WritError
+from writ._errors import Refusal, Unreported, WritError, cut_short
 from writ._phases import Approved, Attempt, Phases, Plan, Preview, request_approval
+from writ._reply import done, previewed, unknown
 from writ._signature import describe
 from writ._transport import finish
 from writ.v1.request_pb2 import STATE_REJECTED
@@ -60,7 +61,7 @@ class _Base(Generic[R]):
         attempt = await self._obtain(token, args, kwargs)
         result, reported = await self._run(attempt, args, kwargs)
         if not reported:
-            raise Unreported(result)
+            raise Unreported(result, attempt.approved.handle)
         return result
 
     async def _run(self, attempt: Attempt, args: Any, kwargs: Any) -> tuple[R, bool]:
@@ -83,24 +84,21 @@ class _Base(Generic[R]):
             return {"status": "error", "message": f"Nothing was done: {error}"}
 
         # From here on, even a Refusal is the tool's own, and must not read as "nothing was done".
-        result, reported = await self._run(attempt, args, kwargs)
-        return {"status": "done", "result": result, "reported": reported}
+        try:
+            return done(attempt.approved, *await self._run(attempt, args, kwargs))
+        except Exception as error:
+            if not cut_short(error):
+                raise
+            return unknown(attempt.approved)  # A model that is shown a timeout tries again.
 
     async def _show(self, preview: Preview, inbox: bool) -> dict[str, Any]:
-        url = preview.approval_url
-        if inbox or not url:
+        request = None
+        if inbox or not preview.approval_url:
             request = await request_approval(self._phases.transport, preview, 0)
             if request.state == STATE_REJECTED:
                 comments = [answer.comment for answer in request.answers if not answer.approved]
                 raise Refusal("REJECTED", " ".join(["An approver said no.", *comments]).strip())
-            url = request.url
-        return {
-            "status": "preview",
-            "preview": preview.text,
-            "confirm_token": preview.token,
-            "expires_at": preview.expires_at.isoformat(),
-            "approval_url": url,
-        }
+        return previewed(preview, request)
 
 
 class Tool(_Base[R], Generic[P, R]):
@@ -131,14 +129,17 @@ class Tool(_Base[R], Generic[P, R]):
         """Works out the plan again, executes it if a person approved exactly that, and reports. It never waits."""
         return finish(self._confirm(token, args, kwargs))
 
-    def function(self, name: str, description: str, *, inbox: bool = True) -> Callable[..., dict[str, Any]]:
+    def function(
+        self, name: str, description: str, *, notify_approvers: bool = True, inbox: bool = True
+    ) -> Callable[..., dict[str, Any]]:
         """Returns the tool for a model: a function with plan's parameters, `dry_run` and `confirm_token`.
 
-        A dry run also asks the approvers. Without `inbox`, it does so only when there is no link to give.
+        A dry run puts the request in the approvers' inbox. With `notify_approvers=False`, it does so only when
+        there is no link to give. `inbox` is another name for that option.
         """
 
         def call(*args: Any, **kwargs: Any) -> dict[str, Any]:
-            return finish(self._answer(inbox, *args, **kwargs))
+            return finish(self._answer(notify_approvers and inbox, *args, **kwargs))
 
         return describe(call, self._plan, name, description)
 
@@ -164,15 +165,15 @@ class AsyncTool(_Base[R], Generic[P, R]):
         return await self._preview(args, kwargs)
 
     async def confirm(self, token: str, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        """See Tool.confirm. A cancelled execution is reported too."""
+        """See Tool.confirm. The outcome of a cancelled execution is unknown."""
         return await self._confirm(token, args, kwargs)
 
     def function(
-        self, name: str, description: str, *, inbox: bool = True
+        self, name: str, description: str, *, notify_approvers: bool = True, inbox: bool = True
     ) -> Callable[..., Coroutine[Any, Any, dict[str, Any]]]:
         """See Tool.function."""
 
         async def call(*args: Any, **kwargs: Any) -> dict[str, Any]:
-            return await self._answer(inbox, *args, **kwargs)
+            return await self._answer(notify_approvers and inbox, *args, **kwargs)
 
         return describe(call, self._plan, name, description)
