@@ -32,7 +32,7 @@ type Call struct {
 }
 
 func (c *Call) run(handle func(*Call) error) error {
-	if c.Who != nil && c.method.role != "" {
+	if c.Who != nil && c.method.role != "" && c.Who.Role != c.method.also {
 		if err := c.Who.Need(c.method.role); err != nil {
 			return err
 		}

@@ -4,10 +4,10 @@ import "github.com/writ/writ/internal/identity"
 
 // method is a row of the table: all that is settled about a kind of call before one arrives.
 type method struct {
-	// role is who may call. With none, any principal may.
-	role identity.Role
-	key  keyRule
-	rate rateRule
+	// role is who may call. With none, any principal may. also is a second role that may.
+	role, also identity.Role
+	key        keyRule
+	rate       rateRule
 	// holds has the limits of which the call takes one for as long as it runs.
 	holds []Limit
 	// writes is set where a call may change the store. Its reply is then never refused for its size,
@@ -76,6 +76,11 @@ func recorded(role identity.Role, holds []Limit) method {
 	return method{role: role, holds: holds, logged: true, traced: true, counted: true}
 }
 
+func (m method) openTo(also identity.Role) method {
+	m.also = also
+	return m
+}
+
 func (m method) writing() method {
 	m.writes = true
 	return m
@@ -110,8 +115,7 @@ var methods = map[string]method{
 	// A monitor or a deploy job polls this one.
 	"writ.v1.AuditService/GetServerStatus": {role: auditor, holds: aCall, traced: true, counted: true},
 	"writ.v1.AuditService/Export":          recorded(auditor, aStream),
-	// This one is for two roles, so the service looks at the role.
-	"writ.v1.AuditService/ListTotals": recorded("", aCall),
+	"writ.v1.AuditService/ListTotals":      recorded(auditor, aCall).openTo(approver),
 
 	"grpc.health.v1.Health/Check":                                   openCall,
 	"grpc.health.v1.Health/List":                                    openCall,
