@@ -37,7 +37,7 @@ func (w *world) addPast(mandate string, stage approval.Stage, n int) {
 	}
 }
 
-// search reads every page, and gives the summaries and how many calls that took.
+// search reads every page, of exact matches and then of partial ones, and gives the summaries and how many calls that took.
 func (w *world) search(who *identity.Principal, query search.Query) (summaries []string, calls int) {
 	for calls == 0 || query.Page != "" {
 		page := must(w.History(w.t.Context(), who, query))
@@ -45,6 +45,11 @@ func (w *world) search(who *identity.Principal, query search.Query) (summaries [
 			summaries = append(summaries, r.GetPreview().GetEffects().GetSummary())
 		}
 		query.Page, calls = page.Next, calls+1
+	}
+	if query.Text != "" && !query.Partial {
+		query.Partial = true
+		rest, more := w.search(who, query)
+		return append(summaries, rest...), calls + more
 	}
 	return summaries, calls
 }
@@ -61,6 +66,7 @@ func TestHistorySearch(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "B Éa", "tool": "B Éa", "SUPPORT users": "B Éa", "éA": "Éa", "a_b": "Éa", "%": "Éa", "報告": "Éa", "9007199254740993": "Éa",
 		id: "Éa", strings.ToLower(id[4:]): "Éa", "axb share": "", "salt": "", "'; --": "",
+		`"` + id + `"`: "Éa", `"delete_user users/axb"`: "B", `"users/ax"`: "", w.approver.Name: "B",
 	} {
 		if got, _ := w.search(w.approver, search.Query{Text: text}); strings.Join(got, " ") != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
@@ -84,10 +90,12 @@ func TestHistoryIsReadInStretches(t *testing.T) {
 	w := newWorld(t)
 	id := must(w.request(w.preview("oldest"))).GetId()
 	w.addPast("support", approval.Rejected, 1100)
-	w.want(fmt.Sprint(w.search(w.approver, search.Query{Text: "oldest"})), "[Delete user oldest] 2")
-	w.want(fmt.Sprint(w.search(w.approver, search.Query{Text: id})), "[Delete user oldest] 1")
+	w.want(fmt.Sprint(w.search(w.approver, search.Query{Text: "oldest"})), "[Delete user oldest] 4")
+	w.want(fmt.Sprint(w.search(w.approver, search.Query{Text: id})), "[Delete user oldest] 2")
+	must(w.request(w.preview("oldest-but-one")))
+	w.want(fmt.Sprint(w.search(w.approver, search.Query{Text: "oldest"})), "[Delete user oldest Delete user oldest-but-one] 4")
 	all, calls := w.search(w.approver, search.Query{})
-	w.want([]int{len(all), calls}, []int{1101, 45})
+	w.want([]int{len(all), calls}, []int{1102, 45})
 }
 
 // BenchmarkConsole reports how much longer each read takes with 100,000 past requests than with 100.

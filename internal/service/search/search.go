@@ -17,9 +17,9 @@ import (
 	"github.com/writ/writ/internal/audit"
 	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/identity"
-	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/store"
+	"github.com/writ/writ/internal/wire"
 	"github.com/writ/writ/internal/wire/display"
 )
 
@@ -33,9 +33,12 @@ const (
 
 // Query selects past requests. Empty fields select all.
 type Query struct {
-	// Text is words that must each occur, in any case. No character is a wildcard.
-	Text  string
-	State writv1.State
+	// Text is words and quoted phrases that must each occur, in any case. No character is a wildcard.
+	Text string
+	// Partial selects the matches in which some word occurs only inside a longer one. Otherwise the exact matches are
+	// selected. Each kind has its own pages, so that no number of partial matches can bury an exact one.
+	Partial bool
+	State   writv1.State
 	// Page is the Next of the page before.
 	Page string
 }
@@ -43,7 +46,7 @@ type Query struct {
 // Page is what one call found, newest first.
 type Page struct {
 	Requests []*writv1.Request
-	// Next is empty at the end. A page may have no requests and still a Next.
+	// Next is a number that falls from page to page, or empty at the end. A page may have no requests and still a Next.
 	Next string
 	Log  *records.LogState
 }
@@ -62,11 +65,16 @@ func Find(
 	if err != nil {
 		return nil, err
 	}
-	page, words := &Page{}, strings.Fields(strings.ToLower(q.Text))
+	page, terms, sought := &Page{}, parse(q.Text), exact
 	if page.Log, err = records.Log(view, nil); err != nil {
 		return nil, err
 	}
-	if id := strings.TrimSpace(q.Text); records.IsID(id) {
+	if q.Partial {
+		if sought = partial; !slices.ContainsFunc(terms, func(t term) bool { return !t.quoted }) {
+			return page, nil
+		}
+	}
+	if id := strings.Trim(quotes.Replace(q.Text), "\" \t\r\n"); records.IsID(id) {
 		filter.ID = id // found at once, however old
 	}
 	var last int64
@@ -80,17 +88,18 @@ func Find(
 			break
 		}
 		var content audit.Content
-		if len(words) > 0 {
+		if len(terms) > 0 {
 			if content, err = r.Opening(); err != nil {
 				return nil, err
 			}
 		}
-		last, read, bytes = r.Entry, read+1, bytes+len(content.ActionJSON)+len(content.Effects.Summary)
+		last, read, bytes = r.Entry, read+1, bytes+size(content)
 		wanted, err := r.InState(q.State, now)
 		if err != nil {
 			return nil, err
 		}
-		if wanted && reader.Sees(who, r.Request) && mentions(r.Request, content, words) {
+		if wanted && reader.Sees(who, r.Request) &&
+			(len(terms) == 0 || fitOf(terms, fields(r.Request, content)) == sought) {
 			request, err := r.Present()
 			if err != nil {
 				return nil, err
@@ -101,21 +110,34 @@ func Find(
 	return page, nil
 }
 
-// mentions looks in the text as people are shown it. The database holds it as JSON within JSON, where
-// LIKE would match field names and miss any letter that is escaped.
-func mentions(r *approval.Request, content audit.Content, words []string) bool {
-	if len(words) == 0 {
-		return true
+func size(c audit.Content) int {
+	n := len(c.ActionJSON) + len(c.UserJSON) + len(c.Effects.Summary)
+	for _, item := range c.Effects.Items {
+		n += len(item)
 	}
+	return n
+}
+
+// fields is the text as people are shown it. The database holds it as JSON within JSON, where
+// LIKE would match field names and miss any letter that is escaped.
+func fields(r *approval.Request, content audit.Content) []string {
 	texts := append([]string{r.ID, r.Caller, r.MandateID, r.Clause, r.Verb, content.Effects.Summary},
 		content.Effects.Items...)
-	if content.ActionJSON != "" {
-		a := action.Parse([]byte(content.ActionJSON))
-		texts = append(texts, a.Target, a.Counterparty)
-		for _, parameter := range display.Parameters(a) {
-			texts = append(texts, parameter.Label, parameter.Value)
-		}
+	for _, answer := range r.Answers {
+		texts = append(texts, answer.Approver)
 	}
-	all := strings.ToLower(strings.Join(texts, "\n"))
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(all, word) })
+	if content.ActionJSON == "" {
+		return texts
+	}
+	a := wire.Asked(r.Caller, content.ActionJSON, content.UserJSON)
+	// A list shows the verb and the target as one line, which people copy.
+	texts = append(texts, r.Verb+" "+a.Target, a.Counterparty, a.Agent, a.Session, a.OnBehalfOf)
+	for _, parameter := range display.Parameters(a) {
+		texts = append(texts, parameter.Label, parameter.Value)
+	}
+	verified, _ := display.Asker(a, r.Caller)
+	for _, field := range verified {
+		texts = append(texts, field.Value)
+	}
+	return texts
 }
