@@ -35,9 +35,10 @@ type body struct {
 	Code   string `json:"code"`
 	Permit string `json:"permit"`
 
-	Search string `json:"search"`
-	Filter string `json:"filter"`
-	Page   string `json:"page"`
+	Search  string `json:"search"`
+	Partial bool   `json:"partial"`
+	Filter  string `json:"filter"`
+	Page    string `json:"page"`
 }
 
 // call is one request to the API.

@@ -21,8 +21,8 @@ const (
 
 var errApproverChanged = errors.New("the approver's mandates or groups changed")
 
-// events is a stream of server-sent events: "request" for each pending request, "ready", and then
-// "request" for each change. It ends with the session. A page that reconnects starts afresh.
+// events is a stream of server-sent events: "request" for each pending request, "ready" with who is signed in,
+// and then "request" for each change. It ends with the session. A page that reconnects starts afresh.
 func (c *console) events(in *call) (any, error) {
 	control, ready, wrote := http.NewResponseController(in.w), false, time.Time{}
 	send := func(event string, data any) error {
@@ -57,7 +57,8 @@ func (c *console) events(in *call) (any, error) {
 		switch {
 		case !ready:
 			ready = true
-			return send("ready", nil)
+			account, err := c.session(in)
+			return errors.Join(err, send("ready", account))
 		case time.Since(wrote) > beatAfter:
 			return errors.Join(stillAdmitted(), send("beat", nil))
 		}

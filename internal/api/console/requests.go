@@ -84,7 +84,8 @@ func (c *console) history(in *call) (any, error) {
 	if !known && in.Filter != "" {
 		return nil, &failure.Error{Code: codes.InvalidArgument, Message: "the filter is not a state"}
 	}
-	page, err := c.svc.History(in.ctx, in.who, search.Query{Text: in.Search, State: writv1.State(state), Page: in.Page})
+	query := search.Query{Text: in.Search, Partial: in.Partial, State: writv1.State(state), Page: in.Page}
+	page, err := c.svc.History(in.ctx, in.who, query)
 	if err != nil {
 		return nil, err
 	}

@@ -34,6 +34,8 @@ type row struct {
 	Progress []string `json:"progress,omitempty"`
 	// Waits says why a pending request needs no approval from the approver who looks, if it needs none.
 	Waits string `json:"waits,omitempty"`
+	// Repeat is set if the same operation was granted shortly before.
+	Repeat bool `json:"repeat,omitempty"`
 }
 
 func rowOf(who approval.Approver, r *writv1.Request) row {
@@ -46,6 +48,7 @@ func rowOf(who approval.Approver, r *writv1.Request) row {
 		Created: r.GetCreatedAt().AsTime(), LeftMS: time.Until(p.GetExpiresAt().AsTime()).Milliseconds(),
 		Progress: describe.Progress(r.GetNeeds()),
 		Waits:    describe.Waits(who, r, a),
+		Repeat:   r.GetRepeats() != "",
 	}
 }
 

@@ -53,8 +53,9 @@ test("every page and state fits a phone and a desktop", async (t) => {
   }, { times: 1 });
   await page.route("**/api/events", () => {});
   await at(requests[1].url, "The content of this request was erased", "erased");
-  await page.route("**/api/session", (route) => route.fulfill({ status: 503, json: { reason: "the store is unavailable: try again" } }), { times: 1 });
+  await page.route("**/api/session", (route) => route.fulfill({ status: 503, json: { reason: "the store is unavailable: try again" } }));
   await at("/approvals", "Approvals are unavailable", "store-down");
+  await page.unroute("**/api/session");
 
   await page.addInitScript(() => delete window.PublicKeyCredential);
   await at(requests[3].url, "Permanently delete user 5⟨U+202E⟩1", "no-passkeys");

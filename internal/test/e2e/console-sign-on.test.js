@@ -8,7 +8,7 @@ import { inspect, screens } from "./harness.js";
 import { startProvider } from "./provider.js";
 
 const lead = (name) => ({ name, email: `${name}@example.com`, email_verified: true, groups: ["everyone", "support-leads"] });
-const people = { ana: lead("ana"), bo: lead("bo"), cy: lead("cy") };
+const people = { ana: lead("ana"), bo: lead("bo"), cy: lead("cy"), di: lead("di") };
 const [provider, dir, secret] = [await startProvider(people), mkdtempSync(join(tmpdir(), "writ-sign-on-")), "a-secret-for-this-test-alone"];
 writeFileSync(join(dir, "sso.secret"), `${secret}\n`, { mode: 0o600 });
 writeFileSync(join(dir, "issuers.yaml"), `
@@ -89,6 +89,18 @@ test("someone follows a link, signs in, enrols, approves, and is refused after l
   await press(page, "Sign in with a passkey");
   await page.getByText("use single sign-on").waitFor();
   assert.match(rig.confirm(next.preview).error, /^APPROVAL_PENDING/);
+});
+
+test("someone who opened a link as the wrong person signs out, and comes back to it as another", async (t) => {
+  const { approval_url: link } = rig.preview("approver", deletion(46));
+  const page = await signedIn(t, "bo", link, screens.phone);
+  await press(page, "Sign out");
+  await press(page, "Use another staff account");
+  await logIn(page, "di");
+  await page.getByRole("link", { name: "Not now" }).click();
+  await heading(page, "Permanently delete user 46");
+  assert.equal(page.url(), link);
+  assert.match(await page.innerText("#account"), /di@example\.com/);
 });
 
 test("the issuer's answer works once, and only in the browser that asked", async (t) => {

@@ -1,10 +1,10 @@
 // Calls the console's routes. Every string that they give is ready to show.
 
-/** @typedef {"pending" | "approved" | "granted" | "succeeded" | "failed" | "rejected" | "expired"} State */
+/** @typedef {"pending" | "approved" | "granted" | "succeeded" | "failed" | "rejected" | "expired" | "withdrawn"} State */
 /**
  * @typedef {{
  *   id: string, state: State, erased: boolean, summary: string, operation: string, caller: string, mandate: string, created: string,
- *   left_ms: number, progress?: string[], waits?: string
+ *   left_ms: number, progress?: string[], waits?: string, repeat?: boolean
  * }} Row
  */
 /** @typedef {{Label: string, Value: string}} Field */
@@ -54,6 +54,26 @@ export async function call(route, body) {
   if (!response.ok) throw new Failure(response.status, answer.reason ?? `The server answered ${response.status}`);
   return answer;
 }
+
+let [pauseMs, pausedAt] = [0, 0];
+
+/**
+ * Acts once the server answers again. The pause grows while failures keep coming, and ends when the network is back.
+ * @param {() => void} act
+ */
+export function whenBack(act) {
+  [pauseMs, pausedAt] = [Date.now() - pausedAt > 30_000 ? 1000 : Math.min(1.5 * pauseMs, 5000), Date.now()];
+  const timer = setTimeout(ask, pauseMs);
+  addEventListener("online", ask);
+  function ask() {
+    clearTimeout(timer);
+    removeEventListener("online", ask);
+    call("site").then(act, () => whenBack(act));
+  }
+}
+
+/** @type {(error: unknown) => boolean} */
+export const isPassing = (error) => error instanceof Failure && error.passing;
 
 /** @type {(error: unknown) => boolean} */
 export const isSignedOut = (error) => error instanceof Failure && error.status === 401;

@@ -1,11 +1,11 @@
 // Starts whichever page the address names.
 
 import { button, el, fill, find } from "/assets/dom.js";
-import { call, isSignedOut, messageOf } from "./api.js";
+import { call, isPassing, isSignedOut, messageOf, whenBack } from "./api.js";
 import { showEnrolment, showSignIn } from "./entry.js";
 import { showHistory } from "./history.js";
 import { showInbox } from "./inbox.js";
-import { warn } from "./live.js";
+import { announce } from "./live.js";
 import { link, showPanel } from "./parts.js";
 import { showRequest } from "./request.js";
 import { finishSignOn, showPasskeys } from "./signon.js";
@@ -13,18 +13,31 @@ import { finishSignOn, showPasskeys } from "./signon.js";
 /** @type {string[]} */
 let issuers = [];
 
+/** Stays at the address, so that whoever signs in next gets the same link. What this person typed is forgotten. */
+async function signOut() {
+  try {
+    await call("sign-out", {});
+  } catch (error) {
+    if (!isSignedOut(error)) {
+      announce(`You are still signed in. ${messageOf(error)}`);
+      return whenBack(() => announce("You are still signed in. Sign out again."));
+    }
+  }
+  history.replaceState(null, "");
+  sessionStorage.clear();
+  location.reload();
+}
+
 /**
  * @param {string} name
  * @param {string} [issuer]
  */
 function showAccount(name, issuer) {
   const nav = find("nav", HTMLElement);
-  if (issuer) find("main", HTMLElement).after(el("footer", "page small", link("", "/approvals/passkeys", "Your passkeys")));
+  if (issuer && nav.hidden) find("main", HTMLElement).after(el("footer", "page small", link("", "/approvals/passkeys", "Your passkeys")));
   nav.hidden = false;
   for (const a of nav.querySelectorAll("a")) if (a.pathname === location.pathname) a.ariaCurrent = "page";
-  const leave = () => location.assign("/approvals");
-  const signOut = () => call("sign-out", {}).then(leave, (error) => (isSignedOut(error) ? leave() : warn(`You are still signed in. ${messageOf(error)}`)));
-  fill(find("#account", HTMLElement), el("span", "muted name", name), button("link", "Sign out", signOut));
+  fill(find("#account", HTMLElement), el("span", "unseen", "Signed in as "), el("bdi", "muted name", name), button("link", "Sign out", signOut));
 }
 
 async function start() {
@@ -50,7 +63,13 @@ async function start() {
 addEventListener("hashchange", () => location.reload());
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-start().catch((error) => {
-  if (isSignedOut(error)) return showSignIn(issuers);
-  showPanel("Approvals are unavailable", `${messageOf(error)} Nothing is approved in the meantime.`, button("button primary", "Try again", () => location.reload()));
-});
+function open() {
+  start().catch((error) => {
+    if (isSignedOut(error)) return showSignIn(issuers);
+    showPanel("Approvals are unavailable", `${messageOf(error)} Nothing is approved in the meantime.`,
+      button("button primary", "Try again", () => location.reload()));
+    if (isPassing(error)) whenBack(open);
+  });
+}
+
+open();

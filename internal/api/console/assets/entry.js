@@ -1,7 +1,7 @@
 // Enrols by invitation, and signs in. A link's fragment is still there afterwards.
 
 import { button, el, fill } from "/assets/dom.js";
-import { Failure, call, messageOf } from "./api.js";
+import { Failure, call, messageOf, whenBack } from "./api.js";
 import { alertBox, link, showPanel } from "./parts.js";
 import { ceremony, supported } from "./passkey.js";
 import { signOn } from "./trip.js";
@@ -20,7 +20,13 @@ export function actionButton(label, act) {
     if (control.ariaDisabled) return;
     control.ariaDisabled = "true";
     fill(problem);
-    await act().catch((error) => fill(problem, messageOf(error)));
+    await act().catch((error) => {
+      const text = messageOf(error);
+      fill(problem, text);
+      if (error instanceof Failure && !error.status) {
+        whenBack(() => problem.textContent === text && fill(problem, "The connection is back. Try again."));
+      }
+    });
     control.ariaDisabled = null;
   });
   return [control, problem];
@@ -35,7 +41,12 @@ export function showSignIn(issuers) {
   if (issuers.length) {
     byPasskey[0].classList.remove("primary");
     return showPanel("Sign in", "Sign in to read and answer what agents ask of you.",
-      ...issuers.flatMap((issuer) => actionButton(`Sign in with ${issuer}`, () => signOn(issuer))),
+      ...issuers.flatMap((issuer) => {
+        // The issuer remembers who signed out here, and would otherwise send the same person back.
+        const [another, problem] = actionButton(`Use another ${issuer} account`, () => signOn(issuer, { fresh: true }));
+        another.className = "link small";
+        return [...actionButton(`Sign in with ${issuer}`, () => signOn(issuer)), another, problem];
+      }),
       el("p", "muted small", "If the operator sent you an invitation:"), ...byPasskey);
   }
   showPanel("Sign in", "Use your passkey to read and answer what agents ask of you.",

@@ -14,6 +14,7 @@ export const states = {
   failed: { tone: "bad", label: "Failed", meaning: "The tool was told to go ahead, and reported a failure." },
   rejected: { tone: "bad", label: "Rejected", meaning: "The tool was not allowed to do this." },
   expired: { tone: "neutral", label: "Expired", meaning: "Time ran out before the tool was allowed to do this. The agent has to ask again." },
+  withdrawn: { tone: "neutral", label: "Withdrawn", meaning: "The caller took this request back before the tool was allowed to do it." },
 };
 
 /**
@@ -93,6 +94,7 @@ export function listed(row, ...aside) {
   return el("li", "", link("listed", pathOf(row.id),
     el("span", "listed-text",
       row.erased ? el("em", "muted", "Content erased") : el("strong", "", said(row.summary)),
+      row.repeat && el("span", "row", el("span", "badge warn", "Repeats an earlier request")),
       row.operation && el("code", "", said(row.operation)),
       el("span", "muted small", "From ", said(row.caller), " under ", said(row.mandate)),
       ...(row.progress ?? []).map((line) => el("span", "small", "Approvals: ", said(line))),
