@@ -15,7 +15,7 @@ export RAPID_SEED ?= 1
 # generated code. A cache that was filled at another path therefore reports what it should leave out.
 export GOLANGCI_LINT_CACHE := $(BIN)/lint-cache$(CURDIR)
 
-.PHONY: run build test race cross test-all test-hosts test-upgrade lint lint-go lint-others generate check-generated baseline fuzz load bench bench-store soak dist
+.PHONY: run build test race cross test-all test-hosts test-replicas test-upgrade lint lint-go lint-others generate check-generated baseline fuzz load bench bench-store soak dist
 
 run: build
 	@.bin/writ serve --examples
@@ -47,6 +47,10 @@ test-all: build .bin/buf
 # An upgrade beside a running server of the first release. It needs PostgreSQL.
 test-upgrade: .bin/writ-a33e23a
 	go test -vet=off -tags postgres,upgrade ./server -run Upgrade -first-release $(CURDIR)/$<
+
+# The console's browser tests through an HTTPS proxy, over two replicas. It needs nginx, openssl and PostgreSQL.
+test-replicas:
+	$(MAKE) -C internal/test/e2e test-replicas
 
 # The hook in Claude Code, Codex and Gemini CLI. See docs/hosts.md.
 test-hosts:

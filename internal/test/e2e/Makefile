@@ -1,13 +1,25 @@
 # The browser tests. They need Node 20 and `chromium` on PATH; WRIT_SHOTS=DIR also saves screenshots.
 
-.PHONY: test lint
+TLS := $(abspath ../../../.bin/e2e-tls)
+FILES ?= console*.test.js
 
-test: node_modules/.package-lock.json
+.PHONY: test test-replicas programs lint
+
+test: programs
+	node --test --test-concurrency=1 --test-reporter=spec *.test.js
+
+# The console behind nginx, over two replicas on PostgreSQL. Node reads which certificates to trust as it starts.
+test-replicas: programs
+	mkdir -p $(TLS)
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=localhost \
+		-addext subjectAltName=DNS:localhost,IP:127.0.0.1 -keyout $(TLS)/tls.key -out $(TLS)/tls.crt
+	WRIT_PROXY_TLS=$(TLS) NODE_EXTRA_CA_CERTS=$(TLS)/tls.crt node --test --test-concurrency=1 --test-reporter=spec $(FILES)
+
+programs: node_modules/.package-lock.json
 ifndef WRIT_BIN
 	$(MAKE) -C ../../.. build
 endif
 	go build -o ../../../.bin/e2e-caller ./caller
-	node --test --test-concurrency=1 --test-reporter=spec *.test.js
 
 # ESLint reads only below the directory that it runs in.
 lint: node_modules/.package-lock.json

@@ -12,7 +12,7 @@ const callerBinary = join(import.meta.dirname, "../../../.bin/e2e-caller");
 
 /** Retries until `attempt` gives something, for as long as a reload of principals may take. */
 export async function soon(attempt) {
-  for (const end = Date.now() + 5000; Date.now() < end; await setTimeout(50)) if (await attempt()) return;
+  for (const end = Date.now() + 15_000; Date.now() < end; await setTimeout(50)) if (await attempt()) return;
   throw new Error(`This never held: ${attempt}`);
 }
 
@@ -49,7 +49,7 @@ export function useConsoleWith({ args, issuer }, ...names) {
     /** Opens a tab on a device that can make passkeys. */
     async device(t, options) {
       const tab = await openTab(t, browser, { ...rig.server, issuer }, options);
-      tab.page.setDefaultTimeout(10_000);
+      tab.page.setDefaultTimeout(30_000);
       const cdp = await tab.page.context().newCDPSession(tab.page);
       await cdp.send("WebAuthn.enable");
       const { authenticatorId } = await cdp.send("WebAuthn.addVirtualAuthenticator", {
@@ -80,6 +80,7 @@ export function useConsoleWith({ args, issuer }, ...names) {
         "principal", "add", name, "--role", "approver", "--mandate", mandateOf(name), "--passkey-only", "--public-url", server.url);
     }
     key = server.writ("principal", "add", "admin-tools", "--role", "caller", ...ids.flatMap((id) => ["--mandate", id]));
+    server.spread();
     browser = await startBrowser();
     await soon(() => !rig.preview(names[0], deletion(1)).error);
   });

@@ -8,10 +8,14 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
+import { proxied, startDatabase, startProxy, trustProxy } from "./replicas.js";
 
 export const binary = resolve(process.env.WRIT_BIN ?? join(import.meta.dirname, "../../../.bin/writ"));
 // A developer's own WRIT_ settings must not point a test at their store or their server.
 export const cleanEnv = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("WRIT_")));
+
+/** Longer than a server takes to notice a changed mandate or principal. */
+const reloadMs = 1200;
 
 export const screens = {
   desktop: { viewport: { width: 1280, height: 900 } },
@@ -21,6 +25,7 @@ export const screens = {
 /**
  * Starts `writ serve` on free loopback ports with a fresh data directory. `mandates` maps file names to their text.
  * `url` names localhost, as passkeys need. `writ(...args)` runs the command on the same data and gives its output.
+ * Under `make test-replicas` there are two servers: `url` is a proxy's, and `grpc` names each server in turn.
  */
 export async function startServer({ mandates = {}, args = [], env = {} } = {}) {
   const dir = mkdtempSync(join(tmpdir(), "writ-e2e-"));
@@ -28,10 +33,12 @@ export async function startServer({ mandates = {}, args = [], env = {} } = {}) {
   mkdirSync(folder);
   for (const [name, text] of Object.entries(mandates)) writeFileSync(join(folder, name), text);
 
+  const [database, proxy] = proxied ? [await startDatabase(), await startProxy(dir)] : [];
+  const shared = proxied ? { WRIT_STORE: database.url, WRIT_PUBLIC_URL: proxy.url } : {};
   const log = [];
-  const launch = (grpc, http) => {
+  const launch = ({ grpc, http }) => {
     const child = spawn(binary, ["serve", "--data", data, "--mandates", folder, "--grpc-addr", grpc, ...args], {
-      env: { ...cleanEnv, WRIT_HTTP_ADDR: http, ...env },
+      env: { ...cleanEnv, ...shared, WRIT_HTTP_ADDR: http, ...env },
       stdio: ["ignore", "ignore", "pipe"],
     });
     const ended = once(child, "close");
@@ -43,28 +50,47 @@ export async function startServer({ mandates = {}, args = [], env = {} } = {}) {
       ended.then(() => failed(new Error(`The server ended before it listened:\n${log.join("\n")}`)), failed);
     });
   };
-  let running = await launch("127.0.0.1:0", "127.0.0.1:0");
-  const { http, grpc } = running;
+  const running = [];
+  const end = () => Promise.all(running.map((server) => server.end()));
+  const stop = () => Promise.all([end().then(database?.stop), proxy?.stop()]).finally(() => rmSync(dir, { recursive: true }));
+  try {
+    while (running.length < (proxied ? 2 : 1)) running.push(await launch({ grpc: "127.0.0.1:0", http: "127.0.0.1:0" }));
+    await proxy?.serve(running.map(({ http }) => http));
+  } catch (error) {
+    await stop().catch(() => {});
+    throw error;
+  }
+  // Each replica reads the folders by its own timer, and a test that has seen a change at one goes on to the other.
+  const spread = () => proxied && Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, reloadMs);
+  let turn = 0;
   return {
-    url: `http://localhost:${http?.split(":").at(-1)}`,
-    grpc,
+    url: proxy?.url ?? `http://localhost:${running[0].http?.split(":").at(-1)}`,
+    get grpc() {
+      return running[turn++ % running.length].grpc;
+    },
     data,
     log,
-    setMandate: (name, text) => writeFileSync(join(folder, name), text),
-    writ: (...words) => execFileSync(binary, words, { env: { ...cleanEnv, WRIT_DATA: data, WRIT_ADDR: grpc }, encoding: "utf8", stdio: "pipe" }).trim(),
+    spread,
+    setMandate(name, text) {
+      writeFileSync(join(folder, name), text);
+      spread();
+    },
+    writ: (...words) => execFileSync(binary, words, {
+      env: { ...cleanEnv, ...shared, WRIT_DATA: data, WRIT_ADDR: running[0].grpc }, encoding: "utf8", stdio: "pipe",
+    }).trim(),
     /** Stops the server, awaits `meanwhile`, and starts it again on the same ports and data. */
     restart: async (meanwhile) => {
-      await running.end();
-      await meanwhile().finally(async () => (running = await launch(grpc, http)));
+      await end();
+      await meanwhile().finally(async () => running.splice(0, Infinity, ...(await Promise.all(running.map(launch)))));
     },
-    stop: () => running.end().finally(() => rmSync(dir, { recursive: true })),
+    stop,
   };
 }
 
 /** Starts the `chromium` on PATH, or $CHROMIUM. */
 export function startBrowser() {
   const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath });
+  return chromium.launch({ executablePath, args: proxied ? [trustProxy()] : [] });
 }
 
 /**
