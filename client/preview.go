@@ -49,6 +49,10 @@ func (t *Tool[Args, Result]) Preview(ctx context.Context, args Args) (*Preview, 
 	if err != nil {
 		return nil, err
 	}
+	return t.preview(ctx, plan, read)
+}
+
+func (t *Tool[Args, Result]) preview(ctx context.Context, plan Plan, read parsedAction) (*Preview, error) {
 	req := &writv1.PreviewRequest{MandateId: t.mandateID, ActionJson: read.text, Effects: plan.Effects.proto()}
 	if t.TTL != 0 {
 		req.Ttl = durationpb.New(t.TTL)
@@ -78,11 +82,30 @@ func (c *Client) RequestApproval(ctx context.Context, p *Preview, wait time.Dura
 	}
 	end := time.Now().Add(wait)
 	reply, err := retry(ctx, func() (*writv1.RequestApprovalResponse, error) {
-		req := &writv1.RequestApprovalRequest{Preview: p.Message}
-		if left := time.Until(end); left > 0 {
-			req.Wait = durationpb.New(left)
-		}
-		return c.rpc.RequestApproval(ctx, req)
+		return c.rpc.RequestApproval(ctx, &writv1.RequestApprovalRequest{Preview: p.Message, Wait: until(end)})
 	})
 	return reply.GetRequest(), asRefusal(err)
+}
+
+// Status returns a request of this caller's. A pending one is returned once wait is up, or at its next answer.
+func (c *Client) Status(ctx context.Context, requestID string, wait time.Duration) (*writv1.Request, error) {
+	end := time.Now().Add(wait)
+	reply, err := retry(ctx, func() (*writv1.GetStatusResponse, error) {
+		return c.rpc.GetStatus(ctx, &writv1.GetStatusRequest{RequestId: requestID, Wait: until(end)})
+	})
+	return reply.GetRequest(), asRefusal(err)
+}
+
+// Withdraw ends a request of this caller's. After its grant, the error is a [*Refusal]. Asking again is allowed.
+func (c *Client) Withdraw(ctx context.Context, requestID string) (*writv1.Request, error) {
+	req := &writv1.WithdrawRequest{RequestId: requestID}
+	reply, err := retry(ctx, func() (*writv1.WithdrawResponse, error) { return c.rpc.Withdraw(ctx, req) })
+	return reply.GetRequest(), asRefusal(err)
+}
+
+func until(end time.Time) *durationpb.Duration {
+	if left := time.Until(end); left > 0 {
+		return durationpb.New(left)
+	}
+	return nil
 }

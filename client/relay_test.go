@@ -82,3 +82,9 @@ func (r *relay) Report(ctx context.Context, req *writv1.ReportRequest) (*writv1.
 func (r *relay) GetKeys(ctx context.Context, req *writv1.GetKeysRequest) (*writv1.GetKeysResponse, error) {
 	return forward(ctx, r, req, r.upstream.GetKeys)
 }
+
+func (r *relay) RequestApproval(
+	ctx context.Context, req *writv1.RequestApprovalRequest,
+) (*writv1.RequestApprovalResponse, error) {
+	return forward(ctx, r, req, r.upstream.RequestApproval)
+}

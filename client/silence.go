@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 )
@@ -128,7 +129,7 @@ func (w *watchdog) unary(timeout time.Duration) grpc.UnaryClientInterceptor {
 			return invoke(ctx, method, req, reply, cc, opts...)
 		}
 		end := time.Now().Add(timeout)
-		if r, ok := req.(*writv1.RequestApprovalRequest); ok {
+		if r, ok := req.(interface{ GetWait() *durationpb.Duration }); ok {
 			end = end.Add(max(r.GetWait().AsDuration(), 0))
 		}
 		ctx, cancel := context.WithDeadline(ctx, end)

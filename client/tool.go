@@ -5,28 +5,17 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
-	"github.com/writ/writ/internal/document/credential"
 )
 
-// ErrUnreported is wrapped by Confirm's error when the server could not be told how an execution
-// went. The result beside it is real, and the server's history shows the outcome as unknown.
-var ErrUnreported = errors.New("the outcome could not be reported")
-
-// ErrOutcomeUnknown is for a tool's execute function to return, or wrap, when it cannot tell whether
-// the action happened. Confirm then reports nothing, and the history shows the outcome as unknown.
-var ErrOutcomeUnknown = errors.New("the outcome is unknown")
-
 const (
-	maxDetailBytes = 4 << 10
-	retries        = 5
-	firstPause     = 100 * time.Millisecond
+	retries    = 5
+	firstPause = 100 * time.Millisecond
 )
 
 // Plan is an action and what it would do. The same arguments in the same state must give the same
@@ -42,6 +31,10 @@ type Approved struct {
 	Effects Effects
 	// Grant is the verified grant, for a back end that checks it again.
 	Grant *writv1.Grant
+	// Answers is what the approvers said, with their comments. The grant's signature does not cover it.
+	Answers []*writv1.Answer
+	// Handle is for [Client.Report]. Store it before the work, and the outcome can be reported even after a crash.
+	Handle string `json:"-"`
 
 	spent *spent
 }
@@ -51,6 +44,8 @@ type Approved struct {
 type Tool[Args, Result any] struct {
 	// TTL is how long a preview's token lasts. If zero, the server decides.
 	TTL time.Duration
+	// NotifyApprovers has Call put every dry run in the approvers' inbox, and not only one that has no link.
+	NotifyApprovers bool
 
 	client    *Client
 	mandateID string
@@ -72,42 +67,57 @@ func NewTool[Args, Result any](
 // the error is a [*Refusal], or says why there was no answer. It never waits for a person.
 // It needs no user's token, but sends the one in ctx, and that must be the same user's and still good.
 // Success, an error and a panic are each reported to the server, and the panic then goes on.
+// After a timeout or a cancellation nothing is, and the error wraps [ErrOutcomeUnknown].
 func (t *Tool[Args, Result]) Confirm(ctx context.Context, args Args, token string) (result Result, err error) {
 	plan, read, err := t.work(ctx, args)
 	if err != nil {
 		return result, err
 	}
+	approved, err := t.obtain(ctx, plan, read, token)
+	if err != nil {
+		return result, err
+	}
+	result, _, err = t.run(ctx, args, approved)
+	return result, err
+}
+
+// obtain succeeds only with a verified grant for the plan.
+func (t *Tool[Args, Result]) obtain(ctx context.Context, plan Plan, read parsedAction, token string) (Approved, error) {
 	req := &writv1.ConfirmRequest{
-		Preview:   &writv1.Preview{MandateId: t.mandateID, ActionJson: read.text, Effects: plan.Effects.proto(), ConfirmToken: token},
+		Preview: &writv1.Preview{
+			MandateId: t.mandateID, ActionJson: read.text, Effects: plan.Effects.proto(), ConfirmToken: token,
+		},
 		AttemptId: rand.Text(),
 	}
 	reply, err := retry(ctx, func() (*writv1.ConfirmResponse, error) { return t.client.rpc.Confirm(ctx, req) })
 	if err != nil {
-		return result, asRefusal(err)
+		return Approved{}, asRefusal(err)
 	}
 	grant := reply.GetGrant()
+	handle := grant.GetRequestId() + ":" + req.GetAttemptId()
+	if err := t.verify(ctx, grant, read.digest, plan.Effects); err != nil {
+		return Approved{}, t.client.conclude(ctx, handle, fmt.Errorf("not executed: the grant was not used: %w", err))
+	}
+	return Approved{plan.Effects, grant, reply.GetAnswers(), handle, &spent{chargeID: reply.GetChargeId()}}, nil
+}
 
-	// The panic's value is left out of the report, since it could hold anything.
-	report := &writv1.ReportRequest{RequestId: grant.GetRequestId(), AttemptId: req.GetAttemptId(), Detail: "the tool panicked"}
+// run executes and reports. It says whether execute failed, as the error may be only the report's.
+func (t *Tool[Args, Result]) run(ctx context.Context, args Args, a Approved) (result Result, failed bool, err error) {
+	returned := false
 	defer func() {
-		if errors.Is(err, ErrOutcomeUnknown) {
-			return
-		}
-		if unreported := t.client.report(ctx, report); unreported != nil {
-			err = errors.Join(err, unreported)
+		if !returned { // The panic's value is left out of the report, since it could hold anything.
+			_ = t.client.conclude(ctx, a.Handle, errors.New("the tool panicked"))
 		}
 	}()
-
-	if err := t.verify(ctx, grant, read.digest, plan.Effects); err != nil {
-		report.Detail = "not executed: " + err.Error()
-		return result, fmt.Errorf("the grant was not used: %w", err)
+	result, err = t.execute(ctx, args, a)
+	returned = true
+	switch {
+	case errors.Is(err, ErrOutcomeUnknown):
+		return result, true, &unsettledError{err, a.Handle}
+	case err != nil && cutShort(ctx, err):
+		return result, true, &unsettledError{fmt.Errorf("%w: %w", ErrOutcomeUnknown, err), a.Handle}
 	}
-	result, err = t.execute(ctx, args, Approved{plan.Effects, grant, &spent{chargeID: reply.GetChargeId()}})
-	report.Succeeded, report.Detail = err == nil, ""
-	if err != nil {
-		report.Detail = err.Error()
-	}
-	return result, err
+	return result, err != nil, t.client.conclude(ctx, a.Handle, err)
 }
 
 func (t *Tool[Args, Result]) work(ctx context.Context, args Args) (Plan, parsedAction, error) {
@@ -128,23 +138,6 @@ func (t *Tool[Args, Result]) verify(ctx context.Context, g *writv1.Grant, action
 		return err
 	}
 	return Verifier{Keys: keys, MandateID: t.mandateID}.grant(g, actionDigest, &effects)
-}
-
-// report outlives ctx: an execution that was cancelled is one that the history most needs.
-func (c *Client) report(ctx context.Context, req *writv1.ReportRequest) error {
-	ctx = context.WithoutCancel(ctx)
-	if what, found := credential.InText(req.Detail); found {
-		req.Detail = "the error is withheld, because it holds " + what
-	}
-	req.Detail = strings.ToValidUTF8(req.Detail[:min(len(req.Detail), maxDetailBytes)], "?")
-	_, err := retry(ctx, func() (*writv1.ReportResponse, error) { return c.rpc.Report(ctx, req) })
-	switch {
-	case err == nil:
-		return nil
-	case req.GetSucceeded():
-		return fmt.Errorf("the action was carried out, but %w: %w", ErrUnreported, err)
-	}
-	return fmt.Errorf("%w: %w", ErrUnreported, err)
 }
 
 // retry repeats a call whose reply may have been lost. The call must be safe to repeat.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -136,18 +137,16 @@ func TestAPermitInAPreviewIsNotLeaveToExecute(t *testing.T) {
 func TestToolReportsFailure(t *testing.T) {
 	s := start(t)
 	for i, tc := range []struct {
-		fault  func(cancel func()) error
+		fault  func() error
 		detail string
 	}{
-		{func(func()) error { return errors.New("disk full") }, "disk full"},
-		{func(func()) error { return errors.New("a" + strings.Repeat("é", 5000)) }, "éé"},
-		{func(func()) error { return errors.New("postgres://app:Xk29fq0Lm3@db/users is down") }, "withheld"},
-		{func(cancel func()) error { cancel(); return context.Canceled }, "canceled"},
-		{func(func()) error { panic("boom") }, "panicked"},
+		{func() error { return errors.New("disk full") }, "disk full"},
+		{func() error { return errors.New("a" + strings.Repeat("é", 5000)) }, "éé"},
+		{func() error { return errors.New("postgres://app:Xk29fq0Lm3@db/users is down") }, "withheld"},
+		{func() error { panic("boom") }, "panicked"},
 	} {
 		d, target := newDeleter(t, s, dial(t, client.Config{Addr: s.Addr, Key: s.CallerKey})), fmt.Sprint("users/", i)
-		ctx, cancel := context.WithCancel(t.Context())
-		d.fault = func() error { return tc.fault(cancel) }
+		d.fault = tc.fault
 		token, id := d.approve(target)
 		func() {
 			defer func() {
@@ -155,12 +154,32 @@ func TestToolReportsFailure(t *testing.T) {
 					t.Errorf("%s: panicked is %v", tc.detail, panicked)
 				}
 			}()
-			if _, err := d.Confirm(ctx, target, token); err == nil || errors.Is(err, client.ErrUnreported) {
+			if _, err := d.Confirm(t.Context(), target, token); err == nil || errors.Is(err, client.ErrUnreported) {
 				t.Errorf("%s: got %v", tc.detail, err)
 			}
 		}()
-		cancel()
 		d.wantHistory(id, 1, writv1.State_STATE_FAILED, tc.detail)
+	}
+}
+
+func TestATimeoutKeepsItsErrorAndLeavesAHandle(t *testing.T) {
+	s := start(t)
+	c := dial(t, client.Config{Addr: s.Addr, Key: s.CallerKey})
+	for i, fault := range []error{
+		fmt.Errorf("paying: %w", os.ErrDeadlineExceeded), status.Error(codes.DeadlineExceeded, "slow"), context.Canceled,
+	} {
+		d, target := newDeleter(t, s, c), fmt.Sprint("users/", i)
+		d.fault = func() error { return fault }
+		token, id := d.approve(target)
+		_, err := d.Confirm(t.Context(), target, token)
+		if !errors.Is(err, fault) || !errors.Is(err, client.ErrOutcomeUnknown) {
+			t.Errorf("got %v", err)
+		}
+		d.wantHistory(id, 1, writv1.State_STATE_GRANTED, "")
+		if err := c.Report(t.Context(), client.Handle(err), true, "It is in the ledger."); err != nil {
+			t.Error(err)
+		}
+		d.wantHistory(id, 1, writv1.State_STATE_SUCCEEDED, "ledger")
 	}
 }
 
@@ -201,8 +220,12 @@ func TestAFailedReportKeepsTheResult(t *testing.T) {
 	}}
 	d := newDeleter(t, s, dial(t, client.Config{Addr: r.listen(t, s)}))
 	token, id := d.approve("users/1")
-	if result, err := d.Confirm(t.Context(), "users/1", token); result != "deleted" || !errors.Is(err, client.ErrUnreported) {
+	result, err := d.Confirm(t.Context(), "users/1", token)
+	if result != "deleted" || !errors.Is(err, client.ErrUnreported) || client.Handle(err) != d.approved.Handle {
 		t.Errorf("got %q, %v", result, err)
+	}
+	if status.Code(err) != codes.Unknown {
+		t.Errorf("a success has the status %v, which a caller may retry", status.Code(err))
 	}
 	d.wantHistory(id, 1, writv1.State_STATE_GRANTED, "")
 }
@@ -244,7 +267,15 @@ func TestRequestApprovalWaitsPastTheTimeout(t *testing.T) {
 	time.AfterFunc(1200*time.Millisecond, func() {
 		_, _ = d.inbox.Reject(t.Context(), &writv1.RejectRequest{RequestId: opened.GetId()})
 	})
+	followed := make(chan *writv1.Request, 1)
+	go func() {
+		r, _ := c.Status(t.Context(), opened.GetId(), time.Minute)
+		followed <- r
+	}()
 	answered, err := c.RequestApproval(t.Context(), p, time.Minute)
+	if r := <-followed; r.GetState() != writv1.State_STATE_REJECTED {
+		t.Errorf("the status is %v", r)
+	}
 	if err != nil || answered.GetId() != opened.GetId() || answered.GetState() != writv1.State_STATE_REJECTED {
 		t.Errorf("got %v, %v", answered, err)
 	}
