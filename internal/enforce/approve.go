@@ -44,13 +44,25 @@ func (p *Pending) Error() string {
 // Otherwise the error is a *Pending, a *client.Refusal or a failure, and do has not run.
 // The grants' charges are given back if do has not run, or returns a NotRunError.
 // An error that wraps client.ErrUnreported may follow a run, as it does for client.Tool.
-func (g *Gate) Approved(ctx context.Context, call Call, answer Answer, wait time.Duration, do func(context.Context) error) error {
-	steps, err := g.ask(ctx, call, answer, wait)
+// If ctx ends under a call that may wait, its requests are withdrawn, unless another sending still needs them.
+func (g *Gate) Approved(
+	ctx context.Context, call Call, answer Answer, wait time.Duration, do func(context.Context) error,
+) (err error) {
+	steps, err := g.plan(ctx, call, &answer)
 	if err != nil {
 		return err
 	}
-	// The previews bind the user, whose token may have expired during the wait.
 	ran := false
+	leave := g.waiters.join(steps[0].plan.Effects.State + steps[0].preview.UserJSON)
+	defer leave(func() {
+		if wait > 0 && !ran && ctx.Err() != nil {
+			err = errors.Join(err, g.withdraw(ctx, steps))
+		}
+	})
+	if err := g.ask(ctx, call, answer, steps, wait); err != nil {
+		return err
+	}
+	// The previews bind the user, whose token may have expired during the wait.
 	charges, err := g.confirm(client.WithUserToken(ctx, ""), steps, func(ctx context.Context) error {
 		err := do(ctx)
 		_, notRun := errors.AsType[NotRunError](err)
@@ -66,8 +78,12 @@ func (g *Gate) Approved(ctx context.Context, call Call, answer Answer, wait time
 // Granted is Approved for a caller that will not see the tool run. It spends the approvals and
 // reports nothing, so the history shows the outcome as unknown.
 func (g *Gate) Granted(ctx context.Context, call Call, answer Answer) error {
-	err := g.Approved(ctx, call, answer, 0, func(context.Context) error { return client.ErrOutcomeUnknown })
-	if errors.Is(err, client.ErrOutcomeUnknown) {
+	granted := false
+	err := g.Approved(ctx, call, answer, 0, func(context.Context) error {
+		granted = true
+		return client.ErrOutcomeUnknown
+	})
+	if granted {
 		return nil
 	}
 	return err
@@ -78,6 +94,8 @@ type step struct {
 	plan    client.Plan
 	preview *client.Preview
 	thing   int
+	// requestID is set once the step is in the inbox.
+	requestID string
 }
 
 // repeats reports whether s is another reading of an earlier step's action, with the same clause, approvers
@@ -108,15 +126,15 @@ func (g *Gate) tool(plan client.Plan, do func(context.Context, client.Approved) 
 		func(ctx context.Context, none struct{}, a client.Approved) (struct{}, error) { return none, do(ctx, a) })
 }
 
-// ask returns the call's steps if none is pending or rejected.
-func (g *Gate) ask(ctx context.Context, call Call, answer Answer, wait time.Duration) ([]step, error) {
+// plan previews the call's steps, of which there is at least one.
+func (g *Gate) plan(ctx context.Context, call Call, answer *Answer) ([]step, error) {
 	switch {
 	case answer.Outcome != client.Escalate || len(answer.escalated) == 0:
 		return nil, errors.New("only an escalated call can be approved")
 	case g.client == nil:
 		return nil, ErrNoServer
 	}
-	end, effects := time.Now().Add(wait), effectsOf(call)
+	effects := effectsOf(call)
 	var steps []step
 	for _, a := range answer.escalated {
 		plan := client.Plan{Action: a.raw, Effects: effects}
@@ -124,21 +142,32 @@ func (g *Gate) ask(ctx context.Context, call Call, answer Answer, wait time.Dura
 		if err != nil {
 			return nil, err
 		}
-		if s := (step{plan, preview, a.thing}); slices.ContainsFunc(steps, s.repeats) {
+		if s := (step{plan: plan, preview: preview, thing: a.thing}); slices.ContainsFunc(steps, s.repeats) {
 			answer.mixed = true
 		} else {
 			steps = append(steps, s)
 		}
 	}
+	return steps, nil
+}
+
+// ask succeeds if every step is approved.
+func (g *Gate) ask(ctx context.Context, call Call, answer Answer, steps []step, wait time.Duration) error {
+	end, opening := time.Now().Add(wait), ctx
+	if wait > 0 { // Withdrawing a request takes its id, so the reply that has it must not be cut off.
+		var stop context.CancelFunc
+		opening, stop = lingering(ctx)
+		defer stop()
+	}
 	// Every request is in the inbox before any is waited for.
-	err := g.poll(ctx, steps, time.Time{})
+	err := g.poll(opening, steps, time.Time{})
 	if _, pending := errors.AsType[*Pending](err); !pending || wait <= 0 {
-		return steps, err
+		return err
 	}
 	if err := g.poll(ctx, steps, end); err != nil {
-		return nil, err
+		return err
 	}
-	return steps, g.decideAgain(ctx, call, answer)
+	return g.decideAgain(ctx, call, answer)
 }
 
 // decideAgain follows a wait. The mandate may have changed, and Confirm decides only the escalated actions again.
@@ -174,11 +203,12 @@ func covered(now, asked Answer) bool {
 
 func (g *Gate) poll(ctx context.Context, steps []step, end time.Time) error {
 	var pending Pending
-	for _, s := range steps {
+	for i, s := range steps {
 		r, err := g.client.RequestApproval(ctx, s.preview, max(time.Until(end), 0))
 		if err != nil {
 			return err
 		}
+		steps[i].requestID = r.GetId()
 		switch r.GetState() {
 		case writv1.State_STATE_APPROVED:
 		case writv1.State_STATE_PENDING:
@@ -187,6 +217,10 @@ func (g *Gate) poll(ctx context.Context, steps []step, end time.Time) error {
 			return rejection(r)
 		case writv1.State_STATE_EXPIRED:
 			return &client.Refusal{Reason: client.TokenExpired, Message: "the request expired before the call could go through"}
+		case writv1.State_STATE_WITHDRAWN:
+			return &client.Refusal{
+				Reason: client.TokenExpired, Message: "the request was withdrawn: send the call again to ask anew",
+			}
 		default:
 			return &client.Refusal{Reason: client.AlreadyUsed, Message: "another sending of this call has used the approval"}
 		}
@@ -214,12 +248,20 @@ func (g *Gate) confirm(
 	if len(steps) == 0 {
 		return nil, do(ctx)
 	}
+	var failure error
 	rest := func(ctx context.Context, approved client.Approved) error {
-		later, err := g.confirm(ctx, steps[1:], do)
-		charges = slices.Concat(later, []string{approved.ChargeID()})
-		return err
+		charges, failure = g.confirm(ctx, steps[1:], do)
+		charges = append(charges, approved.ChargeID())
+		return failure
 	}
 	_, err = g.tool(steps[0].plan, rest).Confirm(ctx, struct{}{}, steps[0].preview.Token)
+	// The client takes any failure after the end of ctx for unknown, but do says when it cannot tell.
+	if errors.Is(err, client.ErrOutcomeUnknown) && !errors.Is(failure, client.ErrOutcomeUnknown) {
+		if err := g.client.Report(context.WithoutCancel(ctx), client.Handle(err), false, failure.Error()); err != nil {
+			failure = errors.Join(failure, fmt.Errorf("%w: %w", client.ErrUnreported, err))
+		}
+		return charges, failure
+	}
 	return charges, err
 }
 

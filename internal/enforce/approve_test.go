@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"path"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/writ/writ/client"
 	writv1 "github.com/writ/writ/gen/writ/v1"
@@ -35,4 +37,78 @@ func TestACallRunsOnceAfterAllItsApprovals(t *testing.T) {
 	send(callOn("/ask/a", "/go/other", "/ask/b"), 2, 0)
 	send(call, 0, 1)
 	send(call, 2, 1)
+}
+
+func TestARequestIsWithdrawnByTheLastCallThatWaitsForIt(t *testing.T) {
+	server := servertest.Start(t, mandate)
+	c := must(client.Dial(client.Config{Addr: server.Addr, Key: server.CallerKey}))
+	defer c.Close()
+	gate, call := enforce.Remote(c, "m"), callOn("/ask/a")
+	answer := gate.Decide(t.Context(), call)
+	open := func() string {
+		pending, _ := errors.AsType[*enforce.Pending](gate.Granted(t.Context(), call, answer))
+		return path.Base(pending.Links[0])
+	}
+	wait := func(sendings int) (cancel func(), ended <-chan error) {
+		ctx, cancel := context.WithCancel(t.Context())
+		end := make(chan error, 1)
+		go func() { end <- gate.Approved(ctx, call, answer, time.Minute, nil) }()
+		for gate.Sendings() < sendings {
+			time.Sleep(time.Millisecond)
+		}
+		return cancel, end
+	}
+	id := open()
+	cancelFirst, first := wait(1)
+	cancelSecond, second := wait(2)
+	cancelFirst()
+	<-first
+	if state := must(c.Status(t.Context(), id, 0)).GetState(); state != writv1.State_STATE_PENDING {
+		t.Fatalf("another call waits, and the request is %v", state)
+	}
+	cancelSecond()
+	<-second
+	if state := must(c.Status(t.Context(), id, 0)).GetState(); state != writv1.State_STATE_WITHDRAWN {
+		t.Fatalf("no call waits, and the request is %v", state)
+	}
+
+	// Another process withdraws it. If that comes before the wait has begun, the call asks again.
+	cancel, third := wait(1)
+	defer cancel()
+	for {
+		must(c.Withdraw(t.Context(), open()))
+		select {
+		case err := <-third:
+			if err == nil || !strings.Contains(err.Error(), "was withdrawn") {
+				t.Fatalf("got %v", err)
+			}
+			return
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
+func TestACallThatIsCancelledBeforeItIsSentIsKnownToHaveFailed(t *testing.T) {
+	server := servertest.Start(t, mandate)
+	c := must(client.Dial(client.Config{Addr: server.Addr, Key: server.CallerKey}))
+	defer c.Close()
+	gate, inbox := enforce.Remote(c, "m"), writv1.NewApprovalServiceClient(server.Conn(server.ApproverKey))
+	call := callOn("/ask/a", "/ask/b")
+	answer := gate.Decide(t.Context(), call)
+	pending, _ := errors.AsType[*enforce.Pending](gate.Granted(t.Context(), call, answer))
+	for _, link := range pending.Links {
+		must(inbox.Approve(t.Context(), &writv1.ApproveRequest{RequestId: path.Base(link)}))
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	err := gate.Approved(ctx, call, answer, time.Minute, func(context.Context) error {
+		cancel()
+		return enforce.NotRunError{Err: ctx.Err()}
+	})
+	for _, link := range pending.Links {
+		state := must(c.Status(t.Context(), path.Base(link), 0)).GetState()
+		if state != writv1.State_STATE_FAILED || errors.Is(err, client.ErrOutcomeUnknown) {
+			t.Errorf("got %v, %v", state, err)
+		}
+	}
 }

@@ -27,6 +27,7 @@ type Gate struct {
 	client    *client.Client
 	mandateID string
 	policy    *policy.Policy
+	waiters   waiters
 
 	mu     sync.Mutex
 	record io.Writer

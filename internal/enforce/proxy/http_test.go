@@ -7,8 +7,10 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -93,9 +95,20 @@ func TestHTTPCancellationStopsAWaitingCallOfItsSession(t *testing.T) {
 	contains(t, post(url, call(1, "ok"), mine), errInFlight.Error())
 	post(url, cancel, mine)
 	contains(t, receive(t, answer), `"isError":true`)
-	w.approve(id)
 	arrived(t, arrivals, cancel, call(1, "ok"), cancel)
-	w.reaches(id, writv1.State_STATE_APPROVED)
+	w.reaches(id, writv1.State_STATE_WITHDRAWN)
+}
+
+func TestHTTPWithdrawsForAClientThatGoesAway(t *testing.T) {
+	w := newWrit(t)
+	e, _ := w.recorder(replying)
+	conn := must(net.Dial("tcp", must(url.Parse(w.listen(e))).Host))
+	body := call(1, "ask")
+	must(fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\n"+
+		"Content-Length: %d\r\n\r\n%s", Path, conn.RemoteAddr(), len(body), body))
+	id := w.pending()
+	_ = conn.Close()
+	w.reaches(id, writv1.State_STATE_WITHDRAWN)
 }
 
 func TestEventsAreRelayedAsTheyCome(t *testing.T) {

@@ -117,7 +117,8 @@ func (p *Proxy) approved(ctx context.Context, m *message.Message, call enforce.C
 			return client.ErrOutcomeUnknown
 		}
 	})
-	if errors.Is(err, client.ErrUnreported) || errors.Is(err, enforce.ErrKept) {
+	if errors.Is(err, client.ErrUnreported) || errors.Is(err, enforce.ErrKept) ||
+		errors.Is(err, enforce.ErrNotWithdrawn) {
 		p.Logf("%.100q: %v", m.Name, err)
 	}
 	if sent {

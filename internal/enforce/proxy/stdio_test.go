@@ -45,9 +45,12 @@ func TestStdioGoesOnWhileACallWaits(t *testing.T) {
 
 	p.passes(cancel)
 	eventually(t, "the call to end", func() bool { return p.ask(ping(1)) == ping(1) })
-	w.approve(id)
-	p.passes(call(4, "ask")) // The approval was not spent.
-	p.end()
+	w.reaches(id, writv1.State_STATE_WITHDRAWN)
+
+	p.send(call(4, "ask"))
+	id = w.pending()
+	p.stop()
+	w.reaches(id, writv1.State_STATE_WITHDRAWN)
 }
 
 func TestAnApprovalCoversOneSendingAndGetsItsOutcome(t *testing.T) {
