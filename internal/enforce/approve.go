@@ -63,7 +63,7 @@ func (g *Gate) Approved(
 		return err
 	}
 	// The previews bind the user, whose token may have expired during the wait.
-	charges, err := g.confirm(client.WithUserToken(ctx, ""), steps, func(ctx context.Context) error {
+	charges, err, unreported := g.confirm(client.WithUserToken(ctx, ""), steps, func(ctx context.Context) error {
 		err := do(ctx)
 		_, notRun := errors.AsType[NotRunError](err)
 		ran = !notRun
@@ -72,7 +72,7 @@ func (g *Gate) Approved(
 	if !ran {
 		err = errors.Join(err, g.release(ctx, charges))
 	}
-	return err
+	return errors.Join(err, unreported)
 }
 
 // Granted is Approved for a caller that will not see the tool run. It spends the approvals and
@@ -241,28 +241,33 @@ func rejection(r *writv1.Request) error {
 	return &client.Refusal{Reason: client.Rejected, Message: message}
 }
 
-// confirm nests the steps, so that each grant gets the report of the one execution.
+// confirm nests the steps, so that each grant gets the report of the one execution. A report that
+// fails is kept apart, or the grants around it would take it for a failure of the execution.
 func (g *Gate) confirm(
 	ctx context.Context, steps []step, do func(context.Context) error,
-) (charges []string, err error) {
+) (charges []string, failure, unreported error) {
 	if len(steps) == 0 {
-		return nil, do(ctx)
+		return nil, do(ctx), nil
 	}
-	var failure error
+	granted := false
 	rest := func(ctx context.Context, approved client.Approved) error {
-		charges, failure = g.confirm(ctx, steps[1:], do)
-		charges = append(charges, approved.ChargeID())
+		charges, failure, unreported = g.confirm(ctx, steps[1:], do)
+		granted, charges = true, append(charges, approved.ChargeID())
 		return failure
 	}
-	_, err = g.tool(steps[0].plan, rest).Confirm(ctx, struct{}{}, steps[0].preview.Token)
-	// The client takes any failure after the end of ctx for unknown, but do says when it cannot tell.
-	if errors.Is(err, client.ErrOutcomeUnknown) && !errors.Is(failure, client.ErrOutcomeUnknown) {
+	_, err := g.tool(steps[0].plan, rest).Confirm(ctx, struct{}{}, steps[0].preview.Token)
+	switch {
+	case !granted:
+		failure = err
+	case errors.Is(err, client.ErrUnreported):
+		unreported = err
+	case errors.Is(err, client.ErrOutcomeUnknown) && !errors.Is(failure, client.ErrOutcomeUnknown):
+		// The client takes any failure after the end of ctx for unknown, but do says when it cannot tell.
 		if err := g.client.Report(context.WithoutCancel(ctx), client.Handle(err), false, failure.Error()); err != nil {
-			failure = errors.Join(failure, fmt.Errorf("%w: %w", client.ErrUnreported, err))
+			unreported = fmt.Errorf("%w: %w", client.ErrUnreported, err)
 		}
-		return charges, failure
 	}
-	return charges, err
+	return charges, failure, unreported
 }
 
 // effectsOf lists the whole call, and binds the approval of each action to all the others.

@@ -88,27 +88,38 @@ func TestARequestIsWithdrawnByTheLastCallThatWaitsForIt(t *testing.T) {
 	}
 }
 
-func TestACallThatIsCancelledBeforeItIsSentIsKnownToHaveFailed(t *testing.T) {
+func TestEachGrantOfACallGetsTheOutcomeOfItsExecution(t *testing.T) {
 	server := servertest.Start(t, mandate)
 	c := must(client.Dial(client.Config{Addr: server.Addr, Key: server.CallerKey}))
 	defer c.Close()
 	gate, inbox := enforce.Remote(c, "m"), writv1.NewApprovalServiceClient(server.Conn(server.ApproverKey))
 	call := callOn("/ask/a", "/ask/b")
-	answer := gate.Decide(t.Context(), call)
-	pending, _ := errors.AsType[*enforce.Pending](gate.Granted(t.Context(), call, answer))
-	for _, link := range pending.Links {
-		must(inbox.Approve(t.Context(), &writv1.ApproveRequest{RequestId: path.Base(link)}))
+	run := func(ctx context.Context, want writv1.State, do func(second string) error) error {
+		t.Helper()
+		answer := gate.Decide(ctx, call)
+		pending, _ := errors.AsType[*enforce.Pending](gate.Granted(ctx, call, answer))
+		first, second := path.Base(pending.Links[0]), path.Base(pending.Links[1])
+		must(inbox.Approve(ctx, &writv1.ApproveRequest{RequestId: first}))
+		must(inbox.Approve(ctx, &writv1.ApproveRequest{RequestId: second}))
+		err := gate.Approved(ctx, call, answer, time.Minute, func(context.Context) error { return do(second) })
+		if state := must(c.Status(t.Context(), first, 0)).GetState(); state != want {
+			t.Errorf("got %v and %v, want %v", state, err, want)
+		}
+		return err
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	err := gate.Approved(ctx, call, answer, time.Minute, func(context.Context) error {
+	if err := run(ctx, writv1.State_STATE_FAILED, func(string) error {
 		cancel()
 		return enforce.NotRunError{Err: ctx.Err()}
-	})
-	for _, link := range pending.Links {
-		state := must(c.Status(t.Context(), path.Base(link), 0)).GetState()
-		if state != writv1.State_STATE_FAILED || errors.Is(err, client.ErrOutcomeUnknown) {
-			t.Errorf("got %v, %v", state, err)
-		}
+	}); errors.Is(err, client.ErrOutcomeUnknown) {
+		t.Errorf("a call that was never sent: %v", err)
+	}
+	// The second grant's report is refused, as it has been settled otherwise.
+	if err := run(t.Context(), writv1.State_STATE_SUCCEEDED, func(second string) error {
+		must(inbox.Settle(t.Context(), &writv1.SettleRequest{RequestId: second, Note: "Nothing yet."}))
+		return nil
+	}); !errors.Is(err, client.ErrUnreported) {
+		t.Errorf("a report that failed: %v", err)
 	}
 }
