@@ -22,7 +22,7 @@ type approveCmd struct{ answer }
 
 func (c *approveCmd) Run(ctx context.Context, t *terminal) error {
 	open := []writv1.State{writv1.State_STATE_PENDING, writv1.State_STATE_APPROVED}
-	return c.give(ctx, t, "Approve", open, func(inbox writv1.ApprovalServiceClient) (*writv1.Request, error) {
+	return c.give(ctx, t, "Approve this request?", open, func(inbox writv1.ApprovalServiceClient) (*writv1.Request, error) {
 		reply, err := inbox.Approve(ctx, &writv1.ApproveRequest{RequestId: c.ID, Comment: c.Comment})
 		return reply.GetRequest(), err
 	})
@@ -32,14 +32,14 @@ type rejectCmd struct{ answer }
 
 func (c *rejectCmd) Run(ctx context.Context, t *terminal) error {
 	open := []writv1.State{writv1.State_STATE_PENDING, writv1.State_STATE_APPROVED, writv1.State_STATE_REJECTED}
-	return c.give(ctx, t, "Reject", open, func(inbox writv1.ApprovalServiceClient) (*writv1.Request, error) {
+	return c.give(ctx, t, "Reject this request?", open, func(inbox writv1.ApprovalServiceClient) (*writv1.Request, error) {
 		reply, err := inbox.Reject(ctx, &writv1.RejectRequest{RequestId: c.ID, Comment: c.Comment})
 		return reply.GetRequest(), err
 	})
 }
 
 // give shows the request, asks, and sends the answer if the request is in one of the open states.
-func (a *answer) give(ctx context.Context, t *terminal, verb string, open []writv1.State,
+func (a *answer) give(ctx context.Context, t *terminal, question string, open []writv1.State,
 	send func(writv1.ApprovalServiceClient) (*writv1.Request, error),
 ) error {
 	conn, err := a.dial(ctx, t)
@@ -56,10 +56,15 @@ func (a *answer) give(ctx context.Context, t *terminal, verb string, open []writ
 		return err
 	}
 	if !slices.Contains(open, found.GetRequest().GetState()) {
-		return fmt.Errorf("it is too late to %s this request: its state is %s", strings.ToLower(verb), stateWord(found.GetRequest()))
+		verb, _, _ := strings.Cut(strings.ToLower(question), " ")
+		when := "late"
+		if found.GetRequest().GetState() < open[0] {
+			when = "early"
+		}
+		return fmt.Errorf("it is too %s to %s this request: its state is %s", when, verb, stateWord(found.GetRequest()))
 	}
 	if !a.Yes {
-		yes, err := t.ask(ctx, verb+" this request?")
+		yes, err := t.ask(ctx, question)
 		if err != nil {
 			return err
 		}

@@ -41,6 +41,7 @@ type commands struct {
 	Pending   pendingCmd   `cmd:"" help:"List the requests that wait for your answer."`
 	Approve   approveCmd   `cmd:"" help:"Show a request, then approve it."`
 	Reject    rejectCmd    `cmd:"" help:"Show a request, then reject it."`
+	Settle    settleCmd    `cmd:"" help:"Record an outcome that the tool never reported."`
 	Budgets   budgetsCmd   `cmd:"" help:"List the budgets' totals that are nearest their caps."`
 	Verify    verifyCmd    `cmd:"" help:"Verify a receipt or a grant offline. Exits 0 only for a live, matching permit or grant."`
 	Keys      keysCmd      `cmd:"" help:"Make, rotate, revoke and export the server's keys."`

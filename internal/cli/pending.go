@@ -46,6 +46,9 @@ func printPending(t *terminal, r *writv1.Request) {
 	a := action.Parse([]byte(p.GetActionJson()))
 	left := max(time.Until(p.GetExpiresAt().AsTime()), 0).Round(time.Second)
 	line(t.out, "%s  %s %s", r.GetId(), shorten(a.Verb), shorten(a.Target))
+	if repeats := describe.Repeats(r); repeats != "" {
+		fmt.Fprintf(t.out, "    %s\n", repeats) // it has been through display
+	}
 	line(t.out, "    %s", shorten(p.GetEffects().GetSummary()))
 	line(t.out, "    from %s under %s, expires in %s", p.GetCaller(), p.GetMandateId(), left)
 	printProgress(t, r)

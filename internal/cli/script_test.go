@@ -114,7 +114,12 @@ func tool(ts *testscript.TestScript, actionFile, effectsFile string) (*client.Cl
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile(effectsFile)), &plan.Effects))
 	return c, client.NewTool(c, starter.Support,
 		func(context.Context, int) (client.Plan, error) { return plan, nil },
-		func(_ context.Context, _ int, a client.Approved) ([]byte, error) { return json.Marshal(a.Grant) })
+		func(_ context.Context, _ int, a client.Approved) ([]byte, error) {
+			if ts.Getenv("NO_REPORT") != "" {
+				return nil, client.ErrOutcomeUnknown
+			}
+			return json.Marshal(a.Grant)
+		})
 }
 
 // request ACTION EFFECTS asks for approval, and sets $ID and $TOKEN.

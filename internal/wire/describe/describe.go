@@ -21,6 +21,9 @@ func Request(r *writv1.Request) string {
 	preview := r.GetPreview()
 	a := wire.Asked(preview.GetCaller(), preview.GetActionJson(), preview.GetUserJson())
 	text := sheet(preview, a, r, r.GetNeeds(), display.Indented)
+	if repeats := Repeats(r); repeats != "" {
+		text = repeats + "\n\n" + text
+	}
 	if state := r.GetState(); state == writv1.State_STATE_PENDING || state == writv1.State_STATE_APPROVED {
 		text += fmt.Sprintf("Time left: %s\n", max(time.Until(preview.GetExpiresAt().AsTime()), 0).Round(time.Second))
 	}
@@ -34,8 +37,46 @@ func Request(r *writv1.Request) string {
 			text += "  " + display.Indented(answer.GetComment()) + "\n"
 		}
 	}
+	text += outcome(r)
 	if r.GetReleased() {
 		text += "The caller released this grant's charge, saying that the work did not happen.\n"
+	}
+	return text
+}
+
+// Repeats warns that the same operation was granted before, with that outcome if r has it. It is empty otherwise.
+func Repeats(r *writv1.Request) string {
+	if r.GetRepeats() == "" {
+		return ""
+	}
+	return fmt.Sprintf("This repeats %s, which was granted in the day before.%s", display.Text(r.GetRepeats()),
+		map[writv1.State]string{
+			writv1.State_STATE_GRANTED:   " Its outcome is unknown: it may have happened already.",
+			writv1.State_STATE_SUCCEEDED: " It succeeded, so this would do it again.",
+			writv1.State_STATE_FAILED:    " It failed.",
+		}[r.GetRepeatsState()])
+}
+
+// outcome says how a request ended after its grant, or that its caller ended it.
+func outcome(r *writv1.Request) string {
+	word := "failed"
+	switch r.GetState() {
+	case writv1.State_STATE_WITHDRAWN:
+		return "The caller withdrew this request.\n"
+	case writv1.State_STATE_GRANTED:
+		return "This was granted, and its outcome is unknown.\n"
+	case writv1.State_STATE_SUCCEEDED:
+		word = "succeeded"
+	case writv1.State_STATE_FAILED:
+	default:
+		return ""
+	}
+	text := "The tool reported that this " + word + ".\n"
+	if r.GetSettledBy() != "" {
+		text = fmt.Sprintf("Settled as %s by %s\n", word, display.Text(r.GetSettledBy()))
+	}
+	if r.GetReportDetail() != "" {
+		text += "  " + display.Indented(r.GetReportDetail()) + "\n"
 	}
 	return text
 }

@@ -23,3 +23,17 @@ func TestALineOfProseCannotPoseAsAField(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestARepeatIsSaidFirstWithItsOutcome(t *testing.T) {
+	for state, want := range map[writv1.State]string{
+		writv1.State_STATE_UNSPECIFIED: "in the day before.",
+		writv1.State_STATE_GRANTED:     "it may have happened already.",
+		writv1.State_STATE_SUCCEEDED:   "would do it again.",
+		writv1.State_STATE_FAILED:      "It failed.",
+	} {
+		first, _, _ := strings.Cut(describe.Request(&writv1.Request{Repeats: "req_1", RepeatsState: state}), "\n")
+		if !strings.HasPrefix(first, "This repeats req_1") || !strings.HasSuffix(first, want) {
+			t.Errorf("%v: %s", state, first)
+		}
+	}
+}
