@@ -19,6 +19,9 @@ from writ.v1.request_pb2 import STATE_PENDING
 
 SIGNER = rsa.generate_private_key(65537, 2048)
 USERS, CLUSTER = "https://users.example", "https://cluster.example"
+OWN_CLAUSE = """
+  - {id: own, effect: escalate, match: {kind: [administrative], verb: [leave]}, approval: {only_requester: true}}
+"""
 
 
 def encode(data):
@@ -40,6 +43,8 @@ def server(tmp_path_factory):
     issuers = [{"name": "cluster", "url": CLUSTER}, {"name": "users", "url": USERS, "users": {"claims": ["tenant"]}}]
     (home / "issuers.json").write_text(json.dumps({"issuers": [shared | issuer for issuer in issuers]}))
     stage = Server(home, "--issuers", "issuers.json")
+    with (home / "mandates/support.yaml").open("a") as mandate:
+        mandate.write(OWN_CLAUSE)
     stage.add("pod", "caller", "--issuer", "cluster", "--subject", "pod")
     with stage as running:
         yield running
@@ -50,6 +55,13 @@ def deleter(client, make=writ.Tool):
         return writ.Plan(action("delete_user", target, on_behalf_of=name), writ.Effects("Delete " + target))
 
     return make(client, "support", plan, lambda *_, **__: "deleted")
+
+
+def test_a_preview_says_that_only_the_user_may_approve(run, server):
+    plan = writ.Plan(action("leave", on_behalf_of="ann"), writ.Effects("Leave"))
+    tool = run.Tool(run.connect(server), "support", lambda: plan, print).for_user(mint("ann"))
+    assert [need.only_requester for need in run(tool.preview()).needs] == [True]
+    assert [need["only_requester"] for need in run(tool.function("leave", "Leave.")())["needs"]] == [True]
 
 
 def test_a_key_file_is_followed(run, server, tmp_path):

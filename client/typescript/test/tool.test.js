@@ -82,6 +82,17 @@ test("a dry run reaches the inbox when there is no link to approve by", async (t
   }
 });
 
+test("a preview says that only the user may approve", async (t) => {
+  const preview = async (request, forward) => {
+    const reply = await forward(request);
+    reply.needs[0].onlyRequester = true;
+    return reply;
+  };
+  const { tool, args } = deletion(await relay(t, server, { preview }));
+  assert.equal((await tool.preview(args)).needs[0].onlyRequester, true);
+  assert.deepEqual((await tool.call(args)).needs, [{ quorum: 1, group: "", exclude_requester: false, only_requester: true }]);
+});
+
 test("requestApproval waits for the answer, under a token of the tool's ttl", async (t) => {
   const requestApproval = async (request, forward) => {
     const waiting = forward(request);
