@@ -130,7 +130,7 @@ func TestTenRetriesMakeOneRequestAndOneNotification(t *testing.T) {
 	check(json.Unmarshal(d.body, &body))
 	if body.Type != "approval.requested" || !body.Timestamp.Equal(request.GetCreatedAt().AsTime()) || !maps.Equal(body.Data, map[string]string{
 		"request_id": request.GetId(), "url": r.addr.PublicURL + "/approvals/requests/" + request.GetId(),
-		"caller": "caller", "mandate_id": "m", "clause": "c", "kind": "file", "verb": "read",
+		"caller": "caller", "mandate_id": "m", "clause": "c", "kind": "file", "verb": "read", "session": "",
 		"expires_at": request.GetPreview().GetExpiresAt().AsTime().Format(time.RFC3339Nano),
 	}) {
 		t.Errorf("got %s", d.body)

@@ -81,7 +81,9 @@ func (s Snapshot) Answer(in Reply, newID string, now time.Time) (Result, error) 
 		return Result{r, append([]Change{change}, others.rejectLive(in, s.Decision, now)...)}, nil
 	}
 	r.Terms = s.Decision.Terms().Applied(s.Preview.Action, r.Answers, s.Roster)
-	change.Notify = live == nil && !r.Terms.Tally(r.Answers, s.Roster).Needs.Met()
+	if r.Terms.Tally(r.Answers, s.Roster).Needs.Met() && (live == nil || !s.tally(live.Answers).Needs.Met()) {
+		change.Became = Approved
+	}
 	return resultOf(change), nil
 }
 
@@ -130,6 +132,9 @@ func (h History) rejectLive(in Reply, d Decision, now time.Time) []Change {
 func (c *Change) add(in Reply, d Decision, now time.Time) {
 	r, step := c.Request, StepApprove
 	if !in.Approved {
+		if r.Stage != Rejected {
+			c.Became = State(Rejected)
+		}
 		r.Stage, step = Rejected, StepReject
 	}
 	e := newEvent(step, in.By.Name, r, d, now)

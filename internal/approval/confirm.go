@@ -30,7 +30,7 @@ func (s Snapshot) Confirm(attempt string, published func(kid string) bool, now t
 		}
 		return Result{}, d.Needs().pending()
 	}
-	tally := d.Terms().Applied(p.Action, live.Answers, s.Roster).Tally(live.Answers, s.Roster)
+	tally := s.tally(live.Answers)
 	if !tally.Needs.Met() {
 		return Result{}, tally.Needs.pending()
 	}
@@ -52,7 +52,7 @@ func (s Snapshot) Confirm(attempt string, published func(kid string) bool, now t
 	r.Grant.IssuedAt, r.Grant.NotAfter = receipt.Window(now, receipt.GrantLife, d.Policy.Mandate().NotValidAfter)
 	e := newEvent(StepGrant, r.Caller, r, d, now)
 	e.Approvers = tally.Counted
-	result := resultOf(Change{Request: r, Events: []Event{e}, Uses: s.Uses})
+	result := resultOf(Change{Request: r, Events: []Event{e}, Uses: s.Uses, Became: State(Granted)})
 	for _, other := range s.History { // the same operation, asked in other words, has become a repeat
 		if other != live && other.Live(now) {
 			other = other.Clone()

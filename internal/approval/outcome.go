@@ -19,7 +19,8 @@ func Withdraw(r *Request, now time.Time) (Result, error) {
 	}
 	r = r.Clone()
 	r.Stage, r.Expires = Withdrawn, slices.MaxFunc([]time.Time{now, r.Created}, time.Time.Compare)
-	return resultOf(Change{Request: r, Events: []Event{newEvent(StepWithdraw, r.Caller, r, Decision{}, now)}}), nil
+	e := newEvent(StepWithdraw, r.Caller, r, Decision{}, now)
+	return resultOf(Change{Request: r, Events: []Event{e}, Became: State(Withdrawn)}), nil
 }
 
 // Release returns a granted request as it is once its charge has been given back. The grant is then spent.
@@ -77,5 +78,5 @@ func conclude(r *Request, by Approver, succeeded bool, text string, now time.Tim
 	r.Stage = stage
 	e := newEvent(step, by.Name, r, Decision{}, now)
 	e.ActorID, e.Account, e.MandateDigest, e.Text = by.ID, by.Verified(), r.Grant.MandateDigest, text
-	return resultOf(Change{Request: r, Events: []Event{e}}), nil
+	return resultOf(Change{Request: r, Events: []Event{e}, Became: State(stage)}), nil
 }

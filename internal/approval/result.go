@@ -23,8 +23,8 @@ type Change struct {
 	Events  []Event
 	// Uses must be charged with a grant.
 	Uses []budget.Use
-	// Notify is set when the request is new and waits for an answer.
-	Notify bool
+	// Became is the state that the change has brought the request into, or empty if it was in that before.
+	Became State
 }
 
 // Step is a kind of event.

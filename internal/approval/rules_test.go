@@ -135,13 +135,13 @@ func TestARequestFromOpeningToReport(t *testing.T) {
 		return state
 	}
 	first, _ := w.answer(p, ana, true)
-	want(t, first.Changes[0].Notify, true)
+	want(t, first.Changes[0].Became, approval.Pending)
 	want(t, outcome(w.answer(p, ana, true)), "0 changed")
 	want(t, state(w.now), approval.Pending)
 	_, err := w.confirm(p, "a")
 	want(t, err, "APPROVAL_PENDING: this has not been approved yet: it needs 1 more from any approver")
 	second, _ := w.answer(p, bo, true)
-	want(t, second.Changes[0].Notify, false)
+	want(t, second.Changes[0].Became, approval.Approved)
 	want(t, state(w.now), approval.Approved)
 	want(t, state(p.Token.Expires()), approval.Expired)
 	_, known := w.history[0].KnownTerms(anyOne, w.now)

@@ -90,9 +90,7 @@ func (s Snapshot) Ask(newID string, now time.Time) (Result, error) {
 		return Result{}, failure.New(codes.ResourceExhausted,
 			"%s has %d open requests, which is the limit", s.Preview.Caller, s.LiveRequests)
 	}
-	change := s.open(newID, s.Preview.Caller, now)
-	change.Notify = true
-	return resultOf(change), nil
+	return resultOf(s.open(newID, s.Preview.Caller, now)), nil
 }
 
 func (s Snapshot) open(id, actor string, now time.Time) Change {
@@ -110,5 +108,10 @@ func (s Snapshot) open(id, actor string, now time.Time) Change {
 	}
 	e := newEvent(StepOpen, actor, r, s.Decision, now)
 	e.Preview = p
-	return Change{Request: r, Events: []Event{e}}
+	return Change{Request: r, Events: []Event{e}, Became: Pending}
+}
+
+// tally counts answers under today's mandate.
+func (s Snapshot) tally(answers []Answer) Tally {
+	return s.Decision.Terms().Applied(s.Preview.Action, answers, s.Roster).Tally(answers, s.Roster)
 }

@@ -30,7 +30,7 @@ type serveCmd struct {
 	PublicURL        string   `name:"public-url" placeholder:"URL" help:"The address under which approvers open links."`
 	MaxTTL           duration `name:"max-ttl" default:"24h" help:"The longest that a preview's token may last."`
 	Retention        duration `default:"90d" help:"How long previews, comments and reports are kept."`
-	Webhooks         string   `placeholder:"FILE" help:"The JSON or YAML file of webhooks to tell of new requests."`
+	Webhooks         string   `placeholder:"FILE" help:"The JSON or YAML file of webhooks to tell of requests and their answers."`
 	Issuers          string   `placeholder:"FILE" help:"The JSON or YAML file of OpenID issuers, for workloads, users and approvers."`
 	TLSCert          string   `name:"tls-cert" placeholder:"FILE" help:"The TLS certificate chain, in PEM."`
 	TLSKey           string   `name:"tls-key" placeholder:"FILE" help:"The TLS private key, in PEM."`

@@ -61,11 +61,7 @@ func (s *Service) commit(ctx context.Context, w write, apply rule) (*approval.Re
 			if err := tx.Put(change.Request); err != nil {
 				return err
 			}
-			if change.Notify {
-				for _, name := range s.cfg.Webhooks.For(change.Request) {
-					tx.Enqueue(change.Request.ID, name, now)
-				}
-			}
+			s.upkeep.Announce(tx, change, now)
 		}
 		return nil
 	}); err != nil {

@@ -42,7 +42,7 @@ type Config struct {
 	MaxTTL time.Duration
 	// PublicURL is where people reach the approval pages, with no final slash. Without it there are no links.
 	PublicURL string
-	// Webhooks are told of each request that is opened and waits for an answer.
+	// Webhooks are told what becomes of requests.
 	Webhooks notify.Destinations
 	// Retention is how long the text beside an audit entry is kept.
 	Retention time.Duration
@@ -86,7 +86,7 @@ func New(cfg Config) *Service {
 	})
 	s.upkeep = upkeep.New(upkeep.Config{
 		Keys: cfg.Keys, Store: cfg.Store, Records: s.records, Webhooks: cfg.Webhooks, Log: cfg.Log, Now: cfg.Now,
-		Retention: cfg.Retention, Principals: cfg.Principals,
+		Retention: cfg.Retention, Principals: cfg.Principals, Mandates: cfg.Mandates, Metrics: s.metrics,
 	})
 	s.monitor = monitor.New(monitor.Config{
 		Metrics: s.metrics, Decisions: cfg.Decisions, Mandates: cfg.Mandates, Store: cfg.Store, Records: s.records,

@@ -6,21 +6,24 @@ import (
 	"time"
 )
 
-// Notification is a row of the outbox: a destination that is still to be told of a request.
+// Notification is a row of the outbox: a destination that is still to be told of an event.
 type Notification struct {
-	ID, RequestID, Destination string
+	ID, RequestID, Destination, Event string
+	// Happened means nothing in a row of the first release, which is of the request's opening.
+	Happened time.Time
 	// Attempts counts the leases taken, and so tells their holders apart.
 	Attempts int
-	// Due is when it may next be leased.
+	// Due is when it may next be leased. That is never within a pause of its destination.
 	Due time.Time
 }
 
-// Enqueue adds a notification, unless the same one is already waiting.
-func (tx *Tx) Enqueue(requestID, destination string, now time.Time) {
-	tx.stageChange(nil, `INSERT INTO outbox (id, request_id, destination, attempts, due) VALUES ($1, $2, $3, 0, $4)
-		ON CONFLICT (request_id, destination) DO NOTHING`, "msg_"+rand.Text(), requestID, destination, now.UnixMicro())
-	tx.indexed(requestID, destination)
-	tx.changed = append(tx.changed, requestID)
+// Enqueue adds a notification, and gives it its id.
+func (tx *Tx) Enqueue(n Notification) {
+	tx.stageChange(nil, `INSERT INTO outbox (id, request_id, destination, attempts, due, event, happened)
+		VALUES ($1, $2, $3, 0, $4, $5, $6)`,
+		"msg_"+rand.Text(), n.RequestID, n.Destination, n.Due.UnixMicro(), n.Event, n.Happened.UnixMicro())
+	tx.indexed(n.Destination)
+	tx.changed = append(tx.changed, n.RequestID)
 }
 
 // NextNotification returns the destination's notification that is due first, or nil.
@@ -30,6 +33,13 @@ func (v View) NextNotification(destination string) (*Notification, error) {
 		return nil, err
 	}
 	return &found[0], nil
+}
+
+// Pause keeps every sender from a destination until that time, in place of any earlier pause.
+func (tx *Tx) Pause(destination string, until time.Time) {
+	tx.stageChange(nil, `INSERT INTO pauses (destination, until) VALUES ($1, $2)
+		ON CONFLICT (destination) DO UPDATE SET until = excluded.until`, destination, until.UnixMicro())
+	tx.indexed(destination)
 }
 
 // StrayNotifications returns up to limit notifications that are for none of those destinations and
@@ -70,11 +80,12 @@ func (v View) notifications(where string, args ...any) ([]Notification, error) {
 	var found []Notification
 	err := v.each(func(rows *sql.Rows) error {
 		var n Notification
-		var due int64
-		err := rows.Scan(&n.ID, &n.RequestID, &n.Destination, &n.Attempts, &due)
-		n.Due = time.UnixMicro(due)
+		var due, paused, happened int64
+		err := rows.Scan(&n.ID, &n.RequestID, &n.Destination, &n.Event, &happened, &n.Attempts, &due, &paused)
+		n.Due, n.Happened = time.UnixMicro(max(due, paused)), time.UnixMicro(happened)
 		found = append(found, n)
 		return err
-	}, `SELECT id, request_id, destination, attempts, due FROM outbox `+where, args...)
+	}, `SELECT id, request_id, destination, event, happened, attempts, due,
+		coalesce((SELECT until FROM pauses WHERE pauses.destination = outbox.destination), 0) FROM outbox `+where, args...)
 	return found, err
 }

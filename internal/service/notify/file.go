@@ -86,7 +86,8 @@ func parse(file []byte) (Destinations, error) {
 }
 
 func readDestination(r *document.Reader, item document.Node) *Destination {
-	fields, d := r.Object(item, "name", "url", "format", "secret", "mandates"), new(Destination)
+	fields := r.Object(item, "name", "url", "format", "secret", "mandates", "events", "details")
+	d := &Destination{details: r.Bool(fields.Get("details"))}
 	read := func(n document.Node, use func(string) error) {
 		if text, ok := r.Text(n); ok {
 			if err := use(text); err != nil {
@@ -115,7 +116,25 @@ func readDestination(r *document.Reader, item document.Node) *Destination {
 			d.Mandates = append(d.Mandates, id.Text)
 		}
 	}
+	if list := fields.Get("events"); list.Given() {
+		if len(list.Items) == 0 {
+			r.Fail(list, "must be a list of one or more of "+strings.Join(knownEvents, ", "))
+		}
+		for _, event := range r.List(list) {
+			read(event, d.readEvent)
+		}
+	}
 	return d
+}
+
+func (d *Destination) readEvent(text string) error {
+	if !slices.Contains(knownEvents, text) {
+		return errors.New("must be one of " + strings.Join(knownEvents, ", "))
+	}
+	if !slices.Contains(d.listed, text) {
+		d.listed = append(d.listed, text)
+	}
+	return nil
 }
 
 func (d *Destination) readName(text string) error {

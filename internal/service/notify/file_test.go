@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/writ/writ/internal/approval"
-
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/writ/writ/internal/document/canonjson"
@@ -18,14 +16,16 @@ const (
 	testURL    = "https://hooks.example.com/PRIVATE"
 	goodFile   = "destinations:\n" +
 		"  - name: ops\n    url: " + testURL + "\n    secret: " + testSecret + "\n" +
-		"  - name: chat\n    url: http://localhost:1/PRIVATE\n    format: slack\n    mandates: [pay]\n"
+		"  - name: chat\n    url: http://localhost:1/PRIVATE\n    format: slack\n    mandates: [pay]\n" +
+		"    events: [approval.approved, approval.expired]\n    details: true\n"
 )
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(goodFile)
 	for _, file := range []string{goodFile, "\ufeff" + strings.ReplaceAll(goodFile, "\n", "\r\n"), utf16} {
 		all, err := parse([]byte(file))
-		if err != nil || !slices.Equal(all.For(&approval.Request{Subject: approval.Subject{MandateID: "pay"}}), []string{"ops", "chat"}) || !slices.Equal(all.For(&approval.Request{Subject: approval.Subject{MandateID: "mail"}}), []string{"ops"}) ||
+		if err != nil || !all[0].covers("mail") || !all[1].covers("pay") || all[1].covers("mail") ||
+			!all[0].onlyAsks() || !slices.Equal(all[1].events(), []string{approved, expired}) || all[0].details || !all[1].details ||
 			all[0].url.String() != testURL || all[0].slack || !all[1].slack {
 			t.Errorf("%q: got %v, %v", file, all, err)
 		}
@@ -60,6 +60,10 @@ func TestBadFilesNameLineAndCauseAndQuoteNothing(t *testing.T) {
 		{"[pay]", "[]", 8, "one or more"},
 		{"[pay]", "", 8, "one or more"},
 		{"[pay]", "[1]", 8, "must be text"},
+		{"approval.expired", testSecret, 9, "one of approval.requested, approval.approved, approval.rejected, approval.withdrawn"},
+		{"[approval.approved, approval.expired]", "[]", 9, "one or more of approval.requested"},
+		{"[approval.approved, approval.expired]", "approval.approved", 9, "a list of one or more of approval.requested"},
+		{"true", "'true'", 10, "true or false"},
 		{"destinations:", "", 2, "must be an object"},
 		{goodFile, `{"destinations": [{"secret": ` + testSecret + `}]}`, 1, "not valid JSON"},
 		{goodFile, "destinations: [" + strings.Repeat("{},", maxDestinations+1) + "]", 1, "the limit is 100"},
@@ -88,11 +92,4 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
-}
-
-func TestAChatIsNotToldOfAPrivateRequest(t *testing.T) {
-	r := &approval.Request{Terms: approval.Terms{Rules: []approval.Rule{{Quorum: 1, OnlyRequester: true}}}}
-	if got := (Destinations{{Name: "ops"}, {Name: "chat", slack: true}}).For(r); !slices.Equal(got, []string{"ops"}) {
-		t.Errorf("got %v", got)
-	}
 }

@@ -4,13 +4,18 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"regexp"
+	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -25,6 +30,8 @@ const (
 	firstDelay    = time.Second
 	// maxDelay bounds both the back-off and a receiver's Retry-After.
 	maxDelay = 5 * time.Minute
+	// minSecretPart is the length from which a part of a URL may be its secret, and not a word such as "hooks".
+	minSecretPart = 8
 )
 
 // newTransport is used without an http.Client, which is what would follow redirects.
@@ -60,11 +67,37 @@ func (d *Destination) post(ctx context.Context, via http.RoundTripper, id string
 		return 0, withoutAddress(err)
 	}
 	defer resp.Body.Close()
-	_, _ = io.CopyN(io.Discard, resp.Body, maxReplyBytes) // the status alone decides
+	reply, _ := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes)) // the status alone decides
 	if resp.StatusCode/100 == 2 {
 		return 0, nil
 	}
-	return retryAfter(resp.Header.Get("Retry-After"), time.Now()), fmt.Errorf("the receiver answered with status %d", resp.StatusCode)
+	err = fmt.Errorf("the receiver answered with status %d", resp.StatusCode)
+	if reason := d.reason(reply); reason != "" {
+		err = fmt.Errorf("%w: %s", err, reason)
+	}
+	return retryAfter(resp.Header.Get("Retry-After"), time.Now()), err
+}
+
+var reasonPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][a-z_]{2,59}\b`) })
+
+// reason returns the code with which Slack explains an error, such as channel_is_archived, or else "". No more of a
+// reply is safe to log, since a gateway's page may quote the URL or the message.
+func (d *Destination) reason(reply []byte) string {
+	if !d.slack {
+		return ""
+	}
+	var wrapped struct{ Error string }
+	if json.Unmarshal(reply, &wrapped) == nil {
+		reply = []byte(wrapped.Error)
+	}
+	code := string(reasonPattern().Find(bytes.TrimSpace(reply)))
+	address := strings.ToLower(d.url.String() + " " + d.url.Path)
+	parts := strings.FieldsFunc(address, func(r rune) bool { return strings.ContainsRune(" /?&=.", r) })
+	quotes := func(part string) bool { return len(part) >= minSecretPart && strings.Contains(code, part) }
+	if strings.Contains(address, code) || slices.ContainsFunc(parts, quotes) {
+		return ""
+	}
+	return code
 }
 
 // withoutAddress says why an exchange failed, in our own words. The library's errors quote the URL,

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -18,6 +19,18 @@ const (
 	pollEvery = time.Second
 	// stopWithin is how long an attempt under way has to finish when the server stops.
 	stopWithin = 2 * time.Second
+	// slackEvery is the rate that Slack allows an incoming webhook.
+	slackEvery = time.Second
+	// An event is tried for retryFor, and minAttempts times even if no server ran for that long.
+	retryFor    = 72 * time.Hour
+	minAttempts = 20
+)
+
+// The results that are counted.
+const (
+	delivered = "delivered"
+	failed    = "failed"
+	givenUp   = "given_up"
 )
 
 // Sender empties the outbox. Any number may share a store.
@@ -29,6 +42,8 @@ type Sender struct {
 	Pending func(*approval.Request) bool
 	// Link is the address of a request's page, or empty.
 	Link func(requestID string) string
+	// Count adds to the metric of deliveries.
+	Count func(destination, event, result string, n int)
 }
 
 // Run sends until ctx ends. Each destination has a goroutine, so that none waits for another.
@@ -39,6 +54,11 @@ func (s *Sender) Run(ctx context.Context) {
 	defer abort()
 	var workers sync.WaitGroup
 	for _, d := range s.Destinations {
+		for _, event := range d.events() {
+			for _, result := range []string{delivered, failed, givenUp} {
+				s.Count(d.Name, event, result, 0) // an alert on a rise would miss a series that begins at 1
+			}
+		}
 		workers.Go(func() { s.serve(ctx, posting, transport, d) })
 	}
 	s.sweep(ctx)
@@ -85,30 +105,67 @@ func (s *Sender) attempt(ctx context.Context, via http.RoundTripper, d *Destinat
 	if err != nil || n == nil {
 		return 0, err
 	}
-	dequeue := func(tx *store.Tx) error { tx.Dequeue(n); return nil }
-	switch {
-	case r == nil || !s.Pending(r):
-		s.gaveUp(n, "the request is no longer pending")
-		return 0, s.Store.Update(writing, dequeue)
-	case !d.covers(r.MandateID):
-		s.gaveUp(n, "the destination no longer covers the mandate")
-		return 0, s.Store.Update(writing, dequeue)
+	if cause := s.needless(d, n, r); cause != "" {
+		s.gaveUp(n, cause)
+		return 0, s.release(writing, d, n, 0, 0)
 	}
-	body, err := d.body(r, s.Link(r.ID))
+	pause, failure := s.send(ctx, via, d, n, r)
+	if d.slack {
+		pause = max(pause, slackEvery)
+	}
+	var retry time.Duration
+	switch {
+	case failure == nil:
+		s.note(n, delivered).Info("notification delivered", "attempt", n.Attempts)
+	case n.Attempts >= minAttempts && time.Since(happened(n, r)) > retryFor && !d.onlyAsks():
+		s.gaveUp(n, "it has failed for three days: "+failure.Error())
+	default:
+		retry = max(pause, backOff(n.Attempts))
+		s.note(n, failed).Warn("notification failed",
+			"attempt", n.Attempts, "cause", failure.Error(), "retry_in", retry.Round(time.Millisecond).String())
+	}
+	return pause, s.release(writing, d, n, pause, retry)
+}
+
+// onlyAsks reports whether a destination is just for calling approvers, and so has no use for an answered request.
+func (d *Destination) onlyAsks() bool { return len(d.events()) == 1 && d.lists(requested) }
+
+// needless says why a notification is not to be sent after all, or is empty.
+func (s *Sender) needless(d *Destination, n *store.Notification, r *approval.Request) string {
+	switch {
+	case r == nil:
+		return "the request is missing from the store"
+	case !d.covers(r.MandateID):
+		return "the destination no longer covers the mandate"
+	case !d.hears(r):
+		return "the request has become private"
+	case !d.lists(n.Event):
+		return "the destination no longer lists the event"
+	case d.onlyAsks() && !s.Pending(r):
+		return "the request is no longer pending"
+	case n.Event == expired && r.Stage != approval.Open: // on a replica whose clock or files were behind
+		return "the request has ended in another way"
+	}
+	return ""
+}
+
+// send's error is safe to log.
+func (s *Sender) send(
+	ctx context.Context, via http.RoundTripper, d *Destination, n *store.Notification, r *approval.Request,
+) (time.Duration, error) {
+	contents, err := s.Store.View(ctx).Contents([]int64{r.Entry})
+	if err != nil {
+		return 0, errors.New("the request's text could not be read from the store")
+	}
+	body, err := d.body(n, r, contents[r.Entry], s.Link(r.ID))
 	if err != nil {
 		return 0, err
 	}
-	pause, failure := d.post(ctx, via, n.ID, body)
-	if failure == nil {
-		s.about(n).Info("notification delivered")
-		return 0, s.Store.Update(writing, dequeue)
-	}
-	delay := max(pause, backOff(n.Attempts))
-	s.about(n).Warn("notification failed", "cause", failure.Error(), "retry_in", delay.Round(time.Millisecond).String())
-	return pause, s.Store.Update(writing, func(tx *store.Tx) error { tx.Postpone(n, time.Now().Add(delay)); return nil })
+	return d.post(ctx, via, n.ID, body)
 }
 
 // claim leases the destination's next notification, if one is still due once other writers are kept out.
+// For Slack it leases the whole destination, so that replicas together keep to its rate.
 func (s *Sender) claim(ctx context.Context, d *Destination) (*store.Notification, *approval.Request, error) {
 	var claimed *store.Notification
 	var r *approval.Request
@@ -118,6 +175,9 @@ func (s *Sender) claim(ctx context.Context, d *Destination) (*store.Notification
 			return err
 		}
 		tx.Lease(next, time.Now().Add(lease))
+		if d.slack {
+			tx.Pause(d.Name, time.Now().Add(lease))
+		}
 		claimed = next
 		r, err = tx.Request(next.RequestID)
 		return err
@@ -127,10 +187,27 @@ func (s *Sender) claim(ctx context.Context, d *Destination) (*store.Notification
 	return claimed, r, nil
 }
 
-func (s *Sender) about(n *store.Notification) *slog.Logger {
-	return s.Log.With("destination", n.Destination, "request", n.RequestID, "attempt", n.Attempts)
+// release ends what claim began. With no delay for a retry, the notification is done with.
+func (s *Sender) release(ctx context.Context, d *Destination, n *store.Notification, pause, retry time.Duration) error {
+	return s.Store.Update(ctx, func(tx *store.Tx) error {
+		if d.slack {
+			tx.Pause(d.Name, time.Now().Add(pause))
+		}
+		if retry > 0 {
+			tx.Postpone(n, time.Now().Add(retry))
+		} else {
+			tx.Dequeue(n)
+		}
+		return nil
+	})
+}
+
+// note counts a result, and returns the logger for its line.
+func (s *Sender) note(n *store.Notification, result string) *slog.Logger {
+	s.Count(n.Destination, n.Event, result, 1)
+	return s.Log.With("event", n.Event, "destination", n.Destination, "request", n.RequestID)
 }
 
 func (s *Sender) gaveUp(n *store.Notification, cause string) {
-	s.Log.Warn("notification given up", "destination", n.Destination, "request", n.RequestID, "cause", cause)
+	s.note(n, givenUp).Warn("notification given up", "cause", cause)
 }

@@ -10,15 +10,15 @@ import (
 const (
 	sweepEvery = time.Minute
 	sweepBatch = 500
-	// strayAfter is how overdue a notification must be before a running server gives it up. Until
+	// StrayAfter is how overdue a notification must be before a running server gives it up. Until
 	// then, a replica that started with a newer file may be about to send it.
-	strayAfter = 2 * maxDelay
+	StrayAfter = 2 * maxDelay
 )
 
 // sweep gives up notifications for destinations that are not configured, until ctx ends. The first
 // pass takes them all, even those postponed, since the file has only now been read.
 func (s *Sender) sweep(ctx context.Context) {
-	for before := time.Now().Add(maxDelay); ; before = time.Now().Add(-strayAfter) {
+	for before := time.Now().Add(maxDelay); ; before = time.Now().Add(-StrayAfter) {
 		if err := s.dropStrays(ctx, before); err != nil && ctx.Err() == nil {
 			s.Log.Error("the outbox could not be swept", "error", err)
 		}

@@ -16,9 +16,10 @@ import (
 
 // Metrics is one server's series. It is safe for concurrent use.
 type Metrics struct {
-	registry *prometheus.Registry
-	latency  *prometheus.HistogramVec
-	calls    *prometheus.CounterVec
+	registry   *prometheus.Registry
+	latency    *prometheus.HistogramVec
+	calls      *prometheus.CounterVec
+	deliveries *prometheus.CounterVec
 
 	mu       sync.RWMutex
 	outcomes map[Outcome]*atomic.Uint64
@@ -37,8 +38,12 @@ func NewMetrics() *Metrics {
 			Buckets: []float64{25e-6, 50e-6, 100e-6, 250e-6, 500e-6, .001, .0025, .005, .01, .025, .1, .5, 2.5, 10, 60},
 		}, []string{"method"}),
 		calls: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "writ_calls_total", Help: "Finished calls."}, []string{"method", "code"}),
+		deliveries: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "writ_webhook_deliveries_total", Help: "Attempts to deliver an event, and events that were given up.",
+		}, []string{"destination", "event", "result"}),
 	}
 	m.registry.MustRegister(m.latency, m.calls, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(m.deliveries)
 	m.Counter("writ_decisions_total", "Decisions of Check and CheckBatch.", []string{"mandate", "clause", "outcome"}, func(emit Emit) {
 		m.mu.RLock()
 		defer m.mu.RUnlock()
@@ -79,6 +84,11 @@ func (m *Metrics) Forget(gone func(Outcome) bool) {
 			delete(m.outcomes, o)
 		}
 	}
+}
+
+// CountDeliveries adds to a webhook's series. Adding 0 makes the series appear.
+func (m *Metrics) CountDeliveries(destination, event, result string, n int) {
+	m.deliveries.WithLabelValues(destination, event, result).Add(float64(n))
 }
 
 // Method holds one method's series, so that a call looks nothing up.

@@ -1,6 +1,6 @@
 // Package upkeep is the work that no call asks for: probing the store, taking in new keys and freezes,
-// erasing old text, and delivering notifications. What it has learnt is read without waiting, so that
-// Check never depends on the store.
+// erasing old text, and announcing and delivering events. What it has learnt is read without waiting,
+// so that Check never depends on the store.
 package upkeep
 
 import (
@@ -11,9 +11,11 @@ import (
 	"time"
 
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/service/catalog"
 	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/service/notify"
 	"github.com/writ/writ/internal/service/records"
+	"github.com/writ/writ/internal/service/telemetry"
 	"github.com/writ/writ/internal/store"
 )
 
@@ -28,6 +30,8 @@ const (
 // Config is what a Keeper is made of.
 type Config struct {
 	Principals *identity.Registry
+	Mandates   *catalog.Catalog
+	Metrics    *telemetry.Metrics
 	Keys       *keyring.Ring
 	Store      *store.Store
 	Records    *records.Reader
@@ -57,6 +61,8 @@ type Keeper struct {
 	claimed []string
 	// scrubbed is set while no erased text can be left in the store's files.
 	scrubbed bool
+	// met has as keys the ids of the principals that this server has ever had.
+	met sync.Map
 }
 
 // New returns a Keeper. It starts nothing.
@@ -104,6 +110,12 @@ func (k *Keeper) Run(ctx context.Context) {
 	}
 	if k.cfg.Retention > 0 {
 		repeat(min(max(k.cfg.Retention/10, refreshEvery), sweepEvery), "old text is not erased", k.sweepContent)
+	}
+	if k.cfg.Webhooks.Watch() {
+		repeat(refreshEvery, "expiries are not announced", k.expiries(0))
+		repeat(refreshEvery, "open requests are not reviewed for webhooks", k.reviews())
+	} else { // what is left from an earlier file, unless a replica with a newer one takes it first
+		repeat(sweepEvery, "expiries are not announced", k.expiries(notify.StrayAfter))
 	}
 	k.Sender().Run(ctx)
 	tasks.Wait()

@@ -52,7 +52,7 @@ func TestSubscribersWakeAcrossReplicasAndAfterACut(t *testing.T) {
 
 	must(db.ExecContext(t.Context(), `SELECT pg_terminate_backend(pid)`+listeners))
 	receives(t, woken) // for what it may have missed
-	writer.write(func(tx *store.Tx) { tx.Enqueue("a", "ops", now) })
+	writer.write(func(tx *store.Tx) { tx.Enqueue(store.Notification{RequestID: "a", Destination: "ops", Due: now}) })
 	receives(t, woken)
 }
 

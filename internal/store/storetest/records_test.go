@@ -124,10 +124,9 @@ func TestSessionsAndNonces(t *testing.T) {
 func TestOutbox(t *testing.T) {
 	r := fresh(t)
 	r.write(func(tx *store.Tx) {
-		tx.Enqueue("late", "ops", now.Add(time.Second))
-		tx.Enqueue("early", "ops", now)
-		tx.Enqueue("early", "ops", now.Add(time.Hour))
-		tx.Enqueue("early", "gone", now)
+		tx.Enqueue(store.Notification{RequestID: "late", Destination: "ops", Due: now.Add(time.Second)})
+		tx.Enqueue(store.Notification{RequestID: "early", Destination: "ops", Due: now})
+		tx.Enqueue(store.Notification{RequestID: "early", Destination: "gone", Due: now})
 	})
 	next := func() *store.Notification { return must(r.view.NextNotification("ops")) }
 	first := next()
