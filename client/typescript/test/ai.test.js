@@ -2,10 +2,13 @@
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { inspect } from "node:util";
 
@@ -15,9 +18,24 @@ import { guard, paused, resume } from "writ-client/ai";
 import { z } from "zod";
 
 import { scripted } from "./ai-app.js";
-import { readRepo, relay, repo, run, scratch, serve } from "./stage.js";
+import { readRepo, relay, repo, run, scratch, serveIn } from "./stage.js";
 
-const server = await serve(after);
+const dir = scratch(after);
+const receiver = createServer(async (request, response) => {
+  const event = await json(request);
+  response.end();
+  receiver.emit(`event of ${event.data.session}`, event);
+});
+await once(receiver.listen(0, "127.0.0.1"), "listening");
+after(() => receiver.close());
+writeFileSync(join(dir, "webhooks.json"), JSON.stringify({
+  destinations: [{
+    name: "app", url: `http://127.0.0.1:${receiver.address().port}`,
+    secret: `whsec_${randomBytes(32).toString("base64")}`,
+    events: ["approval.approved"],
+  }],
+}));
+const server = await serveIn(dir, after, "--webhooks", join(dir, "webhooks.json"));
 const writ = server.client();
 
 const stopWhen = [paused, stepCountIs(10)];
@@ -58,8 +76,7 @@ test("killed as it waits and as it executes, the example deletes once and asks o
   const [{ status, writ_request_id: requestId }] = results(app.messages());
   assert.deepEqual([status, app.deleted()], ["pending", ""]);
 
-  const event = { data: { session: "crash" } };
-  await server.approver.approve({ requestId });
+  const [[event]] = await Promise.all([once(receiver, "event of crash"), server.approver.approve({ requestId })]);
   await app.run(`onEvent(${JSON.stringify(event)})`, { killAt: "executing", env: { HANG: "1" } });
 
   // The event is delivered again, and the model tries again.
