@@ -142,12 +142,12 @@ test("lists mark a repeat and a withdrawal, and with large text everything fits 
     await cdp.send("Page.setFontSizes", { fontSizes: { standard: 32, fixed: 26 } });
     const fits = async (name) => {
       assert.equal(await page.evaluate(() => getComputedStyle(document.documentElement).fontSize), "32px");
-      await inspect(page, `large-${name}-${screen}`);
       assert.ok(await page.locator("#account").getByText(long).isVisible());
       // A card cuts off what overflows it, without any scrolling.
       assert.deepEqual(await page.locator("header *, .card *").evaluateAll((all) => all
         .filter((part) => part.getBoundingClientRect().right > part.parentElement.closest("header, .card").getBoundingClientRect().right + 1)
         .map((part) => part.textContent)), []);
+      await inspect(page, `large-${name}-${screen}`);
     };
     await page.goto("/approvals");
     await page.locator(".listed").getByText("Repeats an earlier request").click({ trial: true });

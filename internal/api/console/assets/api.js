@@ -18,6 +18,8 @@
  */
 /** @typedef {{request_id: string} | {fragment: string}} Question */
 
+export const unreachable = "The server cannot be reached.";
+
 export class Failure extends Error {
   /**
    * @param {number} status Zero when nothing answered.
@@ -49,7 +51,7 @@ export async function call(route, body) {
     response = await fetch(`/approvals/api/${route}`, { ...post, referrerPolicy: "strict-origin", signal: AbortSignal.timeout(20_000) });
     answer = await response.json();
   } catch {
-    throw new Failure(0, "The server cannot be reached");
+    throw new Failure(0, unreachable);
   }
   if (!response.ok) throw new Failure(response.status, answer.reason ?? `The server answered ${response.status}`);
   return answer;

@@ -1,7 +1,7 @@
 // Starts whichever page the address names.
 
 import { button, el, fill, find } from "/assets/dom.js";
-import { call, isPassing, isSignedOut, messageOf, whenBack } from "./api.js";
+import { call, isPassing, isSignedOut, messageOf, unreachable, whenBack } from "./api.js";
 import { showEnrolment, showSignIn } from "./entry.js";
 import { showHistory } from "./history.js";
 import { showInbox } from "./inbox.js";
@@ -68,7 +68,9 @@ function open() {
     if (isSignedOut(error)) return showSignIn(issuers);
     showPanel("Approvals are unavailable", `${messageOf(error)} Nothing is approved in the meantime.`,
       button("button primary", "Try again", () => location.reload()));
-    if (isPassing(error)) whenBack(open);
+    // A part of the page may have failed to load as well.
+    if (messageOf(error) === unreachable) whenBack(() => location.reload());
+    else if (isPassing(error)) whenBack(open);
   });
 }
 

@@ -10,6 +10,7 @@ import { alertBox, badge, empty, listed, logHead, show, states, when } from "./p
  * Kept with the tab's history and out of the address. It has no rows, since their state may change and their text be erased.
  * @typedef {{search: string, filter: string, reached?: Cursor[], y?: number, row?: string, top?: number}} Place
  */
+/** @typedef {{search: string, filter: string, cursors: Cursor[], back?: Place, loading?: boolean}} Query */
 
 /** The server reads one stretch of history a call. A press reads on until it has a page, or has made this many for each list. */
 const callsAtOnce = 20;
@@ -30,7 +31,7 @@ export function showHistory() {
   const status = Object.assign(el("p", "muted small"), { role: "status" });
   const more = button("button", "Show older", () => void load(asked));
   const rows = () => lists.flatMap((list) => [...list.querySelectorAll("a")]);
-  /** @type {{search: string, filter: string, cursors: Cursor[], back?: Place, loading?: boolean}} `back` is the place to return to. */
+  /** @type {Query} */
   let asked = { search: "", filter: "", cursors: [] };
   let timer = 0;
 
@@ -49,7 +50,7 @@ export function showHistory() {
     scrollTo(0, anchor ? scrollY + anchor.getBoundingClientRect().top - top : y);
   }
 
-  /** @param {typeof asked} query */
+  /** @param {Query} query */
   async function load(query) {
     if (query.loading || query !== asked) return;
     query.loading = true;
