@@ -22,7 +22,8 @@ type approveCmd struct{ answer }
 
 func (c *approveCmd) Run(ctx context.Context, t *terminal) error {
 	open := []writv1.State{writv1.State_STATE_PENDING, writv1.State_STATE_APPROVED}
-	return c.give(ctx, t, "Approve this request?", open, func(inbox writv1.ApprovalServiceClient) (*writv1.Request, error) {
+	const question = "Approve this request?"
+	return c.give(ctx, t, question, open, func(inbox writv1.ApprovalServiceClient) (*writv1.Request, error) {
 		reply, err := inbox.Approve(ctx, &writv1.ApproveRequest{RequestId: c.ID, Comment: c.Comment})
 		return reply.GetRequest(), err
 	})
@@ -32,7 +33,8 @@ type rejectCmd struct{ answer }
 
 func (c *rejectCmd) Run(ctx context.Context, t *terminal) error {
 	open := []writv1.State{writv1.State_STATE_PENDING, writv1.State_STATE_APPROVED, writv1.State_STATE_REJECTED}
-	return c.give(ctx, t, "Reject this request?", open, func(inbox writv1.ApprovalServiceClient) (*writv1.Request, error) {
+	const question = "Reject this request?"
+	return c.give(ctx, t, question, open, func(inbox writv1.ApprovalServiceClient) (*writv1.Request, error) {
 		reply, err := inbox.Reject(ctx, &writv1.RejectRequest{RequestId: c.ID, Comment: c.Comment})
 		return reply.GetRequest(), err
 	})

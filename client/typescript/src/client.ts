@@ -139,7 +139,9 @@ export class Client {
   }
 
   /** Says how an execution went, however late and from any process. Repeating it is harmless. */
-  async report(handle: string, outcome: { succeeded: boolean; detail?: string }, { signal }: CallOptions = {}): Promise<void> {
+  async report(
+    handle: string, outcome: { succeeded: boolean; detail?: string }, { signal }: CallOptions = {},
+  ): Promise<void> {
     const [, requestId, attemptId] = /^([^:]+):(.+)$/.exec(String(handle).trim()) ?? [];
     if (!requestId) throw new TypeError("that is not the handle of an execution");
     const { succeeded, detail } = outcome;

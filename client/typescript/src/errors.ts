@@ -36,7 +36,8 @@ export class ExecutionFailed extends Error {
  */
 export class OutcomeUnknown extends ExecutionFailed {
   override name = "OutcomeUnknown";
-  override message = "The action was started, and nobody knows whether it happened. Do not try it again. Tell the person.";
+  override message =
+    "The action was started, and nobody knows whether it happened. Do not try it again. Tell the person.";
   declare readonly handle: string;
   /** The request, which stays GRANTED until it is reported or an approver settles it. */
   readonly requestId: string;

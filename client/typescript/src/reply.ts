@@ -23,7 +23,8 @@ export function previewed({ text, token, expiresAt, approvalUrl, needs }: Previe
     status: "preview", text, preview: text, confirm_token: token, expires_at: expiresAt.toISOString(),
     approval_url: request?.url || approvalUrl || "",
     needs: needs.map((need) => ({
-      quorum: need.quorum, group: need.group, exclude_requester: need.excludeRequester, only_requester: need.onlyRequester,
+      quorum: need.quorum, group: need.group,
+      exclude_requester: need.excludeRequester, only_requester: need.onlyRequester,
     })),
     ...(request && { request_id: request.id }),
     ...(request?.repeats && { repeats: request.repeats, repeats_state: `STATE_${State[request.repeatsState]}` }),

@@ -48,7 +48,7 @@ export interface ToolOptions<Args, Result> {
   execute: (args: Args, approved: Approved) => Result | Promise<Result>;
   /** How long a preview's token lasts. Without it, the server decides. */
   ttlMs?: number;
-  /** Has `call` put every dry run in the approvers' inbox. By default, only one that has no approval link goes there. */
+  /** Has `call` put every dry run in the approvers' inbox. By default, only one with no link goes there. */
   notifyApprovers?: boolean;
   /** Another name for notifyApprovers. */
   inbox?: boolean;
@@ -158,7 +158,7 @@ export class Tool<Args, Result> {
 
   /**
    * Works out the plan again and executes it if a person approved exactly that. It never waits for
-   * a person. Whatever it throws, apart from ExecutionFailed and its subclass OutcomeUnknown, means that nothing was executed.
+   * a person. Whatever it throws, apart from ExecutionFailed and OutcomeUnknown, means that nothing was executed.
    * It needs no userToken, but one that is given must be the same user's and still good.
    */
   async confirm(args: Args, token: string, { signal, userToken }: UserCallOptions = {}): Promise<Executed<Result>> {
