@@ -76,7 +76,7 @@ def test_writs_own_endpoint(server, mode, version):
             assert client.protocol_version == version
             tools = (await client.list_tools()).tools
             assert {t.name: t.annotations.read_only_hint for t in tools} == {
-                "check_action": True,
+                "check_action": False,  # It can charge a budget.
                 "validate_mandate": True,
             }
             valid = await call(client, "validate_mandate", mandate=vector["mandate"])

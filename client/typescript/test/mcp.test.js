@@ -47,7 +47,7 @@ for (const path of ["/mcp", "/v1/mcp"]) {
       // Once it has listed the tools, the client holds each answer to its output schema.
       const { tools } = await mcp.listTools();
       assert.deepEqual(tools.map((tool) => tool.name).sort(), ["check_action", "validate_mandate"]);
-      assert.ok(tools.every((tool) => tool.outputSchema && tool.annotations.readOnlyHint));
+      assert.ok(tools.every((tool) => tool.outputSchema && !!tool.annotations.readOnlyHint === (tool.name !== "check_action")));
       const call = async (name, args) => answer(await mcp.callTool({ name, arguments: args }));
 
       assert.equal((await call("validate_mandate", { mandate })).valid, true);
