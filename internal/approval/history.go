@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -77,6 +78,22 @@ func (h History) Spenders(t token.Token) History {
 		}
 	}
 	return spenders
+}
+
+// Meant returns the request that a Confirm of the preview was aimed at, or nil: the one that spent its token,
+// or else the latest for what the token was issued for, or else a rejection of the operation.
+func (h History) Meant(p *Preview, now time.Time) (latest *Request) {
+	t := p.Token
+	if spenders := h.Spenders(t); len(spenders) > 0 {
+		return spenders[0]
+	}
+	for _, r := range h {
+		if r.Grant == nil && t.ForAction(r.ActionDigest) && t.ForEffects(r.EffectsDigest) && t.ForUser(r.UserDigest) &&
+			(latest == nil || r.Entry > latest.Entry) {
+			latest = r
+		}
+	}
+	return cmp.Or(latest, h.Rejection(p.Subject, now))
 }
 
 // Retried returns the request whose grant this attempt may be given again, or nil.

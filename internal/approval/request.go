@@ -81,6 +81,8 @@ type Request struct {
 	SettledBy string `json:"settled_by,omitempty"`
 	// WithdrawalEntry is set once the caller has withdrawn it.
 	WithdrawalEntry int64 `json:"withdrawal_entry,omitempty"`
+	// Mentions are the latest entries that concern it and leave its state alone: refused Confirms and erasures.
+	Mentions []int64 `json:"mentions,omitempty"`
 
 	// ChargeID and ChargeEntry are set if the grant was charged to budgets.
 	ChargeID    string `json:"charge_id,omitempty"`
@@ -140,6 +142,14 @@ func (r *Request) Entries() []int64 {
 		entries = append(entries, r.ReportEntry)
 	}
 	return entries
+}
+
+// maxMentions keeps a caller that is refused for hours from growing a record without end.
+const maxMentions = 20
+
+// Mention adds an entry to Mentions, where it may push out the oldest.
+func (r *Request) Mention(entry int64) {
+	r.Mentions = slices.Concat(r.Mentions[max(0, len(r.Mentions)+1-maxMentions):], []int64{entry})
 }
 
 // Clone returns a copy whose fields and grant may be set, and to which answers may be added.

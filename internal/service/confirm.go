@@ -104,8 +104,8 @@ func refusedFor(err error) string {
 	return ""
 }
 
-// auditRefusal logs a refused Confirm. m is nil when its token or action was wrong. The refusal
-// stands whether or not the entry could be written.
+// auditRefusal logs a refused Confirm, among the entries of the request that it was aimed at. m is nil when its
+// token or action was wrong, and no request is then known. The refusal stands whether or not the entry is written.
 func (s *Service) auditRefusal(ctx context.Context, caller, mandateID string, m *matter, cause error) {
 	reason := refusedFor(cause)
 	if reason == "" || reason == approval.ReasonApprovalPending {
@@ -117,17 +117,37 @@ func (s *Service) auditRefusal(ctx context.Context, caller, mandateID string, m 
 	}
 	e := audit.Event{What: audit.Refused, Actor: caller, Reason: reason,
 		Subject: approval.Subject{Caller: caller, MandateID: mandateID}}
+	w := store.Write{Party: caller}
 	if m != nil {
+		w.Keys = []store.Key{store.HistoryKey(m.Subject, m.Since(m.decided))}
 		e.Subject, e.Kind, e.Verb = m.Subject, m.Action.Kind.String(), m.Action.Verb
 	}
 	// Hanging up must not keep a refusal out of the log.
-	if err := s.cfg.Store.Apply(context.WithoutCancel(ctx), store.Write{Party: caller}, func(tx *store.Tx) error {
+	if err := s.cfg.Store.Apply(context.WithoutCancel(ctx), w, func(tx *store.Tx) error {
 		e.At = s.cfg.Now()
-		tx.Log(e)
-		return nil
+		r := s.aimedAt(tx.View, m)
+		if r == nil {
+			tx.Log(e)
+			return nil
+		}
+		e.RequestID = r.ID
+		r.Mention(tx.Log(e))
+		return tx.Put(r)
 	}); err != nil {
 		s.cfg.Log.Error("a refused Confirm is not in the audit log", "caller", caller, "reason", reason, "error", err)
 	}
+}
+
+// aimedAt is nil if there is no such request, or it cannot be read: the refusal is then logged by itself.
+func (s *Service) aimedAt(v store.View, m *matter) *approval.Request {
+	if m == nil {
+		return nil
+	}
+	history, err := v.History(m.Subject, m.Since(m.decided))
+	if err != nil {
+		return nil
+	}
+	return history.Bearing(m.Preview, m.decision.Terms().Private(), s.records.Owned).Meant(m.Preview, m.decided)
 }
 
 func attemptDigest(id string) (string, error) {

@@ -102,7 +102,7 @@ func (s *Service) History(ctx context.Context, who *identity.Principal, q search
 	return search.Find(ctx, s.cfg.Store, s.records, who, q, s.cfg.Now())
 }
 
-// Trail returns a request and the entries that changed it, as the log has them.
+// Trail returns a request and the entries that concern it, as the log has them.
 func (s *Service) Trail(
 	ctx context.Context, who *identity.Principal, id string,
 ) (*writv1.Request, *records.LogState, error) {
@@ -111,7 +111,7 @@ func (s *Service) Trail(
 	if err != nil {
 		return nil, nil, err
 	}
-	indexes := r.Entries()
+	indexes := append(r.Entries(), r.Mentions...)
 	if r.GrantEntry != 0 {
 		indexes = append(indexes, r.GrantEntry)
 	}

@@ -44,17 +44,14 @@ func (s *Store) Erase(ctx context.Context, ids []string, by Operator) error {
 				if !found {
 					c.RequestID = id
 				}
-				e, entries := by.event(audit.Erased), []int64{c.Index}
+				e := by.event(audit.Erased)
 				e.ChargeID, e.Caller, e.MandateID, e.ActionDigest = c.ID, c.Caller, c.MandateID, c.ActionDigest
-				if c.RequestID != "" {
-					r, err := tx.Request(c.RequestID)
-					if err != nil || r == nil {
-						return cmp.Or(err, fmt.Errorf("the request %s is missing from the store", c.RequestID))
-					}
-					e.RequestID, e.Subject, entries = r.ID, r.Subject, r.Entries()
+				if c.RequestID == "" {
+					tx.Log(e)
+					tx.erase([]int64{c.Index})
+				} else if err := tx.eraseRequest(c.RequestID, e); err != nil {
+					return err
 				}
-				tx.Log(e)
-				tx.erase(entries)
 			}
 			return nil
 		}); err != nil {
@@ -62,6 +59,18 @@ func (s *Store) Erase(ctx context.Context, ids []string, by Operator) error {
 		}
 	}
 	return nil
+}
+
+// eraseRequest also stores the request, which wakes whoever is showing its text.
+func (tx *Tx) eraseRequest(id string, e audit.Event) error {
+	r, err := tx.Request(id)
+	if err != nil || r == nil {
+		return cmp.Or(err, fmt.Errorf("the request %s is missing from the store", id))
+	}
+	e.RequestID, e.Subject = r.ID, r.Subject
+	r.Mention(tx.Log(e))
+	tx.erase(r.Entries())
+	return tx.Put(r)
 }
 
 // EraseBefore erases the text beside every entry older than cutoff, and returns how many had any. Its

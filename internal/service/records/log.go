@@ -23,6 +23,8 @@ type LogEntry struct {
 	Event string    `json:"event"`
 	Actor string    `json:"actor"`
 	Time  time.Time `json:"time"`
+	// Reason is why a Confirm was refused.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Log reads the log's head, and the entries with those indexes.

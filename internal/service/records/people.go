@@ -21,6 +21,24 @@ func (rd *Reader) Roster(mandateID string) approval.Roster {
 	}
 }
 
+// Absence says why an answer's approver is not on the mandate's roster. It is empty if they are.
+func (rd *Reader) Absence(mandateID string, a approval.Answer) string {
+	if _, ok := rd.Roster(mandateID)(a); ok {
+		return ""
+	}
+	who := rd.principals.Named(a.Approver)
+	if a.Login != nil {
+		who = rd.principals.Granted(a.Login)
+	}
+	switch {
+	case who.Need(identity.Approver) != nil || who.ID != a.ApproverID:
+		return "the operator has removed this approver"
+	case !who.Holds(mandateID):
+		return "this approver has lost the mandate"
+	}
+	return "the operator has frozen this approver"
+}
+
 // Person returns an approver with all their names. One who came by single sign-on also has those of
 // each file that the operator has linked to their account or address.
 func (rd *Reader) Person(who *identity.Principal) approval.Approver {
