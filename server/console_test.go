@@ -34,7 +34,8 @@ type tab struct {
 	cookie *http.Cookie
 }
 
-var privateRoutes = []string{"GET session", "GET events", "POST sign-out", "POST history", "POST inspect", "POST approve/begin", "POST approve/finish", "POST reject"}
+var privateRoutes = []string{"GET session", "GET events", "POST sign-out", "POST history", "POST inspect", "POST approve/begin", "POST approve/finish", "POST reject",
+	"POST settle/done", "POST settle/undone"}
 
 func newTab(r *rig) *tab {
 	invitation := must(identity.Invite(r.cfg.DataDir, "approver", time.Now().Add(time.Hour)))

@@ -55,6 +55,8 @@ func Register(mux *http.ServeMux, svc *service.Service, publicURL *url.URL) {
 		"POST approve/begin":  c.private(c.beginApproval),
 		"POST approve/finish": c.private(c.finishApproval),
 		"POST reject":         c.private(c.reject),
+		"POST settle/done":    c.private(c.settle(true)),
+		"POST settle/undone":  c.private(c.settle(false)),
 	} {
 		mux.Handle(strings.Replace(pattern, " ", " /approvals/api/", 1), c.serve(handle))
 	}

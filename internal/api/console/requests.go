@@ -9,6 +9,7 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/failure"
+	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/service/search"
 )
 
@@ -34,21 +35,23 @@ func (c *console) inspect(in *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	id := q.GetRequestId()
+	r := &writv1.Request{Id: q.GetRequestId()}
 	if q.GetPreview() != nil {
-		r, err := c.svc.Inspect(in.ctx, in.who, q)
-		if err != nil {
+		if r, err = c.svc.Inspect(in.ctx, in.who, q); err != nil {
 			return nil, err
 		}
-		if id = r.GetId(); id == "" {
-			return detailOf(c.svc.Person(in.who), r, nil), nil
+	}
+	var log *records.LogState
+	if r.GetId() != "" {
+		if r, log, err = c.svc.Trail(in.ctx, in.who, r.GetId()); err != nil {
+			return nil, err
 		}
 	}
-	r, log, err := c.svc.Trail(in.ctx, in.who, id)
+	standing, err := c.svc.Standing(in.ctx, in.who, r)
 	if err != nil {
 		return nil, err
 	}
-	return detailOf(c.svc.Person(in.who), r, log), nil
+	return detailOf(c.svc.Person(in.who), r, standing, log), nil
 }
 
 func (c *console) beginApproval(in *call) (any, error) {
@@ -76,6 +79,15 @@ func (c *console) reject(in *call) (any, error) {
 	}
 	resp, err := c.svc.Reject(in.ctx, in.who, &writv1.RejectRequest{RequestId: q.GetRequestId(), Preview: q.GetPreview(), Comment: q.GetComment()})
 	return map[string]string{"id": resp.GetRequest().GetId()}, err
+}
+
+// settle takes the comment as its note.
+func (c *console) settle(succeeded bool) route {
+	return func(in *call) (any, error) {
+		req := &writv1.SettleRequest{RequestId: in.RequestID, Succeeded: succeeded, Note: in.Comment}
+		resp, err := c.svc.Settle(in.ctx, in.who, req)
+		return map[string]string{"id": resp.GetRequest().GetId()}, err
+	}
 }
 
 // history is a post, so that what people search for stays out of proxies' logs.

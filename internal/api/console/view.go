@@ -6,6 +6,7 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/wire"
 	"github.com/writ/writ/internal/wire/describe"
@@ -42,7 +43,7 @@ func rowOf(who approval.Approver, r *writv1.Request) row {
 	p := r.GetPreview()
 	a := wire.Asked(p.GetCaller(), p.GetActionJson(), p.GetUserJson())
 	return row{
-		ID: r.GetId(), State: strings.ToLower(strings.TrimPrefix(r.GetState().String(), "STATE_")), Erased: p.GetActionJson() == "",
+		ID: r.GetId(), State: stateName(r.GetState()), Erased: p.GetActionJson() == "",
 		Summary: short(p.GetEffects().GetSummary()), Operation: short(strings.TrimSpace(a.Verb + " " + a.Target)),
 		Caller: display.Text(p.GetCaller()), Mandate: display.Text(p.GetMandateId()),
 		Created: r.GetCreatedAt().AsTime(), LeftMS: time.Until(p.GetExpiresAt().AsTime()).Milliseconds(),
@@ -50,6 +51,10 @@ func rowOf(who approval.Approver, r *writv1.Request) row {
 		Waits:    describe.Waits(who, r, a),
 		Repeat:   r.GetRepeats() != "",
 	}
+}
+
+func stateName(s writv1.State) string {
+	return strings.ToLower(strings.TrimPrefix(s.String(), "STATE_"))
 }
 
 func short(text string) string {
@@ -78,6 +83,17 @@ type detail struct {
 	Answers       []answer        `json:"answers,omitempty"`
 	Report        string          `json:"report"`
 	Log           *log            `json:"log,omitempty"`
+	Repeats       *earlier        `json:"repeats,omitempty"`
+	Frozen        string          `json:"frozen,omitempty"`
+	CallerGone    bool            `json:"caller_gone,omitempty"`
+	SettledBy     string          `json:"settled_by,omitempty"`
+	SettledByMe   bool            `json:"settled_by_me,omitempty"`
+}
+
+// earlier is a granted request for the same operation.
+type earlier struct {
+	ID    string `json:"id"`
+	State string `json:"state"`
 }
 
 type answer struct {
@@ -85,9 +101,11 @@ type answer struct {
 	Approved bool      `json:"approved"`
 	Comment  string    `json:"comment,omitempty"`
 	At       time.Time `json:"at"`
+	Mine     bool      `json:"mine,omitempty"`
+	Void     string    `json:"void,omitempty"`
 }
 
-func detailOf(who approval.Approver, r *writv1.Request, state *records.LogState) detail {
+func detailOf(who approval.Approver, r *writv1.Request, standing service.Standing, state *records.LogState) detail {
 	p := r.GetPreview()
 	a := wire.Asked(p.GetCaller(), p.GetActionJson(), p.GetUserJson())
 	d := detail{
@@ -98,16 +116,22 @@ func detailOf(who approval.Approver, r *writv1.Request, state *records.LogState)
 	d.Verified, d.Stated = display.Asker(a, p.GetCaller())
 	d.Budgets, d.Released = describe.Budgets(r.GetBudgets()), r.GetReleased()
 	d.Summary = display.Prose(p.GetEffects().GetSummary())
+	d.Frozen, d.CallerGone = standing.Frozen, standing.CallerGone
+	d.SettledBy, d.SettledByMe = display.Text(r.GetSettledBy()), r.GetSettledBy() == who.Name
+	if r.GetRepeats() != "" {
+		d.Repeats = &earlier{ID: r.GetRepeats(), State: stateName(r.GetRepeatsState())}
+	}
 	if !d.Erased {
 		d.Fields, d.Parameters = display.Operation(a), display.Parameters(a)
 	}
 	for _, item := range p.GetEffects().GetItems() {
 		d.Items = append(d.Items, display.Prose(item))
 	}
-	for _, given := range r.GetAnswers() {
+	for i, given := range r.GetAnswers() {
 		d.Answers = append(d.Answers, answer{
 			Approver: display.Text(given.GetApprover()), Approved: given.GetApproved(),
 			Comment: display.Prose(given.GetComment()), At: given.GetAnsweredAt().AsTime(),
+			Mine: standing.Answers[i].Mine, Void: standing.Answers[i].Void,
 		})
 	}
 	return d

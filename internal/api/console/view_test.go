@@ -11,6 +11,7 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
+	"github.com/writ/writ/internal/service"
 )
 
 // FuzzFragment holds that whatever a link carries, no direction change reaches a page.
@@ -33,8 +34,9 @@ func FuzzFragment(f *testing.F) {
 		}
 		r := &writv1.Request{Preview: q.GetPreview(), Clause: odd, ClauseNote: odd, ReportDetail: odd, Answers: []*writv1.Answer{{Approver: odd, Comment: odd}}}
 		r.State, r.Needs = writv1.State_STATE_PENDING, []*writv1.Need{{Quorum: 2, Group: odd, Approvers: []string{odd}}}
+		r.SettledBy = odd
 		who := approval.Approver{Name: "ana"}
-		if shown, err := json.Marshal([]any{rowOf(who, r), detailOf(who, r, nil)}); err != nil || strings.Contains(string(shown), "\u202e") {
+		if shown, err := json.Marshal([]any{rowOf(who, r), detailOf(who, r, service.Standing{}, nil)}); err != nil || strings.Contains(string(shown), "\u202e") {
 			t.Errorf("got %+q, %v", shown, err)
 		}
 	})

@@ -17,11 +17,13 @@ const withId = (holder) => ({ ...holder, id: decode(holder.id) });
  * Begins a ceremony, has the person use their passkey, and finishes it.
  * @param {"enrol" | "passkey" | "sign-in" | "vouch" | "approve"} route
  * @param {object} body Goes with both posts.
+ * @param {() => Promise<void>} [beforeFinish] Throws if the passkey's answer must not be sent after all.
  * @returns {Promise<any>}
  */
-export async function ceremony(route, body) {
+export async function ceremony(route, body, beforeFinish) {
   const { options, state } = await call(`${route}/begin`, body);
   const credential = await ask(options.publicKey ?? options, route === "enrol" || route === "passkey");
+  await beforeFinish?.();
   return call(`${route}/finish`, { ...body, state, response: toJSON(credential) });
 }
 

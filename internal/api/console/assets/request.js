@@ -1,19 +1,23 @@
 // Shows one request, keeps it current, and takes the answer.
 
-import { button, el, fill } from "/assets/dom.js";
+import { el, fill } from "/assets/dom.js";
+import { account, acts } from "./acts.js";
 import { Failure, call, isSignedOut, messageOf } from "./api.js";
-import { noPasskeys } from "./entry.js";
+import { makeControls } from "./controls.js";
+import { draft, keep, loadStyles, moveTo, tell } from "./draft.js";
 import { follow, warn } from "./live.js";
-import { alertBox, countdown, link, pathOf, show, showPanel } from "./parts.js";
-import { ceremony, supported } from "./passkey.js";
-import { asked, budgets, outcome, trail } from "./sheet.js";
-import { keptComment, signOn } from "./trip.js";
+import { countdown, link, pathOf, show, showPanel } from "./parts.js";
+import { asked, budgets, isOpen, outcome, repeated, trail } from "./sheet.js";
+import { signOn } from "./trip.js";
 
-/** @import { Detail, Question } from "./api.js" */
+/** @import { Child } from "/assets/dom.js" */
+/** @import { ActName, Attempt } from "./acts.js" */
+/** @import { Question } from "./api.js" */
+/** @import { Detail } from "./sheet.js" */
 
 const maxCommentBytes = 4096;
-// No event says that a total has moved.
-const totalsEveryMS = 15_000;
+// No event tells of a freeze, a total, an erasure by age, or the outcome of a request that this one repeats.
+const rereadEveryMS = 5000;
 
 /** @type {Record<string, string>} */
 const refusals = {
@@ -38,96 +42,160 @@ function showRefusal(failure, question) {
 }
 
 /**
+ * Leaves a part alone if it reads the same, since redrawing would lose a reader's selection, and be read out again.
+ * @param {HTMLElement} part
+ * @param {...Child} children
+ */
+function redraw(part, ...children) {
+  const next = el("div", "", ...children);
+  if (next.textContent !== part.textContent) fill(part, ...next.childNodes);
+}
+
+/** @type {(d: Detail) => string} All that a person's choice of act rests on. */
+const footing = (d) => JSON.stringify([d.state, d.erased, d.frozen, d.repeats, Boolean(d.waits)]);
+
+/**
  * @param {Question} question
  * @param {string} [issuer] The one that signed the approver in, if any did.
  */
 export async function showRequest(question, issuer) {
-  const [sheet, clock, log, problem] = [el("div", "stack"), el("span", ""), el("section", "stack tight"), alertBox()];
-  const totals = el("div", "card");
-  const result = Object.assign(el("div", "result"), { role: "status", tabIndex: -1 });
-  const comment = Object.assign(el("textarea", "field"), { id: "comment", rows: 2 });
-  const reject = button("button reject bad", "Reject", () => answer((body) => call("reject", body)));
-  const approve = button("button approve good", "Approve with passkey", () => answer((body) => ceremony("approve", body)));
-  const form = Object.assign(el("section", "card card-body stack tight",
-    Object.assign(el("label", "", el("strong", "", "Comment"), el("span", "muted", " (optional, sent to the caller)")), { htmlFor: "comment" }),
-    comment, !supported && noPasskeys(), problem, el("div", "answers", reject, approve)), { ariaLabel: "Your answer" });
-  const kept = keptComment();
-  comment.value = kept ?? "";
-  let [reads, drawn, told, counted] = [0, "", "", ""];
+  const [sheet, totals, clock, log] = [el("div", "stack"), el("div", ""), el("span", ""), el("section", "stack tight")];
+  const result = Object.assign(el("div", "stack"), { role: "status" });
+  const controls = makeControls(perform, (act) => inDoubt() || note({ act, fate: "missed" }));
+  let shown = /** @type {Detail | undefined} */ (undefined);
   let tick = /** @type {(() => boolean) | null} */ (null);
+  // Reads are numbered. Only one that began after the last act ended can say that the act left no trace.
+  let [begun, drawn, actEndedAt] = [0, 0, 0];
+  let [busy, gone, words] = [false, false, ""];
+
+  // What a later act is told would hide that this one may have been recorded.
+  const inDoubt = () => draft.last?.fate === "sent" && drawn <= actEndedAt;
+
+  function recount() {
+    const { last } = draft;
+    if (!last) return;
+    const waiting = { tone: "neutral", text: `Your ${acts[last.act].noun} is under way…` };
+    controls.steady(() => tell(busy ? waiting : account(last, drawn > actEndedAt ? shown : undefined)));
+  }
+
+  /** @param {Attempt} attempt */
+  function note(attempt) {
+    if (attempt.fate === "sent") actEndedAt = begun;
+    keep({ last: attempt });
+    recount();
+  }
+
+  /** @param {string} id */
+  function adopt(id) {
+    question = { request_id: id };
+    moveTo(pathOf(id));
+  }
 
   /** @param {Detail} d */
   function draw(d) {
-    if (d.id && "fragment" in question) {
-      question = { request_id: d.id };
-      history.replaceState(null, "", pathOf(d.id));
-    }
-    const open = d.state === "pending" || d.state === "approved";
-    const left = open ? countdown(d.left_ms) : null;
-    tick = left && left.tick;
-    fill(clock, left?.element);
-    // Redrawing what has not changed would lose a reader's selection, and be read out again.
-    if (drawn !== (drawn = `${open} ${d.erased}`)) fill(sheet, ...asked(d, clock));
-    if (told !== (told = JSON.stringify([d.state, d.answers, d.report, d.progress, d.waits, d.released]))) fill(result, outcome(d));
-    if (counted !== (counted = JSON.stringify(d.budgets ?? []))) fill(totals, budgets(d));
-    totals.hidden = !d.budgets;
-    fill(log, ...trail(d));
-    form.hidden = !open;
-    approve.hidden = !supported || d.erased || d.state !== "pending" || Boolean(d.waits);
+    if (d.id && "fragment" in question) adopt(d.id);
+    const changed = Boolean(shown && footing(shown) !== footing(d));
+    shown = d;
+    controls.steady(() => {
+      const left = isOpen(d) ? countdown(d.left_ms) : null;
+      tick = left && left.tick;
+      fill(clock, left?.element);
+      if (words !== (words = `${isOpen(d)} ${d.erased}`)) fill(sheet, ...asked(d, clock));
+      redraw(result, repeated(d), outcome(d));
+      redraw(totals, budgets(d));
+      redraw(log, ...trail(d));
+      controls.offer(d, changed);
+      if (draft.last?.fate === "sent" && !busy && acts[draft.last.act].done(d)) controls.clear();
+      if (!draft.last && !isOpen(d)) tell();
+      recount();
+    });
   }
 
-  /** @returns {Promise<boolean>} Whether there is a request to show. */
+  /** @returns {Promise<Detail>} */
   async function read() {
-    const mine = ++reads;
+    const mine = ++begun;
     try {
       const detail = await call("inspect", question);
-      if (mine === reads) draw(detail);
-      return true;
+      if (mine > drawn && !gone) {
+        drawn = mine;
+        draw(detail);
+      }
+      return detail;
     } catch (error) {
-      if (!(error instanceof Failure) || error.passing || isSignedOut(error)) throw error;
-      if (mine === reads) {
-        tick = null;
+      if (error instanceof Failure && !error.passing && !isSignedOut(error) && mine > drawn) {
+        [gone, tick, shown] = [true, null, undefined];
         showRefusal(error, question);
       }
-      return false;
+      throw error;
     }
   }
 
-  const refresh = () => read().catch((error) => (isSignedOut(error) ? location.reload() : warn(`${messageOf(error)} This page may be out of date.`)));
-
-  /** @param {(body: object) => Promise<{id: string}>} send */
-  async function answer(send) {
-    if (reject.ariaDisabled) return;
-    if (new Blob([comment.value]).size > maxCommentBytes) return fill(problem, "The comment is longer than 4 KiB. Shorten it and answer again.");
-    reject.ariaDisabled = approve.ariaDisabled = "true";
-    fill(problem);
+  async function refresh() {
+    if (gone) return;
     try {
-      const { id } = await send({ ...question, comment: comment.value });
-      question = { request_id: id };
-      history.replaceState(null, "", pathOf(id));
-      comment.value = "";
-      form.querySelector(".notice.good")?.remove();
-      await refresh();
-      result.focus();
+      await read();
     } catch (error) {
-      const [code, unsure] = error instanceof Failure ? [error.code, error.passing] : ["", false];
-      if (issuer && (code === "SIGN_IN_AGAIN" || code === "ENROL_FIRST" || isSignedOut(error))) {
-        await signOn(issuer, { fresh: code === "ENROL_FIRST", comment: comment.value }).catch((cause) => fill(problem, messageOf(cause)));
-      } else {
-        fill(problem, messageOf(error), unsure && " Your answer may not have been recorded. It is safe to give it again.");
-        await refresh();
+      if (isSignedOut(error)) return busy || location.reload();
+      if (!gone) warn(`${messageOf(error)} This page may be out of date.`);
+    }
+  }
+
+  /**
+   * @param {ActName} act
+   * @param {string} comment
+   */
+  async function perform(act, comment) {
+    if (inDoubt()) return refresh();
+    if (new Blob([comment]).size > maxCommentBytes) {
+      return note({ act, fate: "refused", why: "What you typed is longer than 4 KiB. Shorten it and try again." });
+    }
+    const seen = shown && footing(shown);
+    /** @type {Attempt} */
+    let attempt = { act, fate: "refused" };
+    // The page may be behind the server, and a passkey's prompt may have been open for minutes.
+    const lastLook = async () => {
+      const now = await read();
+      if (footing(now) !== seen && now.state !== acts[act].joins) {
+        attempt.fate = "missed";
+        throw new Error("The request has changed.");
+      }
+      keep({ last: (attempt = { act, fate: "sent" }) });
+    };
+    busy = true;
+    note(attempt);
+    try {
+      const { id } = await acts[act].send({ ...question, comment }, lastLook);
+      attempt.acknowledged = true;
+      adopt(id);
+    } catch (error) {
+      const code = error instanceof Failure ? error.code : "";
+      if (code === "SIGN_IN_AGAIN" || code === "ENROL_FIRST" || isSignedOut(error)) {
+        attempt = { act, fate: "signed-out" };
+        keep({ last: attempt });
+        if (!issuer) return location.reload();
+        try {
+          return await signOn(issuer, { fresh: code === "ENROL_FIRST" });
+        } catch (cause) {
+          attempt = { act, fate: "refused", why: messageOf(cause) };
+        }
+      } else if (attempt.fate === "refused" || (attempt.fate === "sent" && error instanceof Failure && !error.passing)) {
+        // A rejection's message quotes comments, which the page shows where they can be erased.
+        attempt = { act, fate: "refused", why: code === "REJECTED" ? "" : messageOf(error) };
       }
     }
-    reject.ariaDisabled = approve.ariaDisabled = null;
+    busy = false;
+    note(attempt);
+    await refresh();
   }
 
-  if (!(await read())) return;
-  show("Request", result, sheet, totals, form, log);
-  if (kept !== undefined) {
-    form.prepend(el("p", "notice good", "You are signed in. Your answer has not been given yet."));
-    comment.focus();
+  try {
+    await Promise.all([read(), loadStyles()]);
+  } catch (error) {
+    if (gone) return;
+    throw error;
   }
+  show("Request", result, sheet, totals, controls.element, log);
   follow(refresh, (row) => ("fragment" in question || question.request_id === row.id) && refresh(), { whileHidden: false });
-  setInterval(() => tick && !tick() && refresh(), 1000);
-  setInterval(() => tick && !totals.hidden && !document.hidden && refresh(), totalsEveryMS);
+  setInterval(() => controls.steady(() => tick && !tick() && refresh()), 1000);
+  setInterval(() => document.hidden || refresh(), rereadEveryMS);
 }
