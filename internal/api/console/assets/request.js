@@ -135,8 +135,9 @@ export async function showRequest(question, issuer) {
     try {
       await read();
     } catch (error) {
-      if (isSignedOut(error)) return busy || location.reload();
-      if (!gone) warn(`${messageOf(error)} This page may be out of date.`);
+      if (gone) return;
+      if (!isSignedOut(error)) warn(`${messageOf(error)} This page may be out of date.`);
+      else if (!busy) location.reload();
     }
   }
 

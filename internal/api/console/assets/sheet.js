@@ -108,7 +108,7 @@ export function outcome(d) {
   const { tone, label, meaning } = verdict(d);
   const answers = (d.answers ?? []).map((a) => el("li", `signed ${a.void ? "warn" : a.approved ? "good" : "bad"}`, el("div", "",
     el("p", "", a.approved ? "Approved by " : "Rejected by ", el("strong", "", said(a.approver)), el("span", "muted small", " · ", when(a.at))),
-    a.void && el("p", "", `This approval does not count: ${a.void}.`),
+    a.void && el("p", "notice warn", `This approval does not count: ${a.void}.`),
     a.comment && el("p", "", said(a.comment)))));
   return el("div", "card",
     el("div", `verdict ${tone}`, el("div", "", el("h2", "", label), el("p", "", d.waits && !d.frozen ? `${d.waits} You can still reject it.` : meaning))),
