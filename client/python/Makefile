@@ -16,11 +16,12 @@ build: .venv/dev/ready
 	.venv/dev/bin/hatchling build -t wheel
 
 # The tests see only the installed wheel, so a file that it leaves out fails them.
+# They start many processes, which share the bytecode that the first one writes.
 test: build
 	@env=$$(mktemp -d) && trap 'rm -rf "$$env"' EXIT && \
 	$(UV) venv -q --python $(PYTHON) "$$env" && \
 	$(UV) pip install -q --python "$$env" -r requirements/dev.txt dist/*.whl && \
-	WRIT_BIN="$(abspath $(WRIT_BIN))" "$$env/bin/pytest" -q $(PYTEST_ARGS)
+	PYTHONDONTWRITEBYTECODE= WRIT_BIN="$(abspath $(WRIT_BIN))" "$$env/bin/pytest" -q $(PYTEST_ARGS)
 
 lint: .venv/dev/ready
 	.venv/dev/bin/ruff check
@@ -30,7 +31,7 @@ lint: .venv/dev/ready
 COMPILE := $(UV) pip compile -q --upgrade --universal --python-version 3.10 --no-header --no-annotate
 lock: $(UV)
 	$(COMPILE) requirements/generate.in -o requirements/generate.txt
-	$(COMPILE) pyproject.toml --group dev -o requirements/dev.txt
+	$(COMPILE) pyproject.toml --all-extras --group dev -o requirements/dev.txt
 
 .venv/%/ready: requirements/%.txt | $(UV)
 	$(UV) venv -q --clear --python $(PYTHON) $(@D)
