@@ -63,6 +63,8 @@ async function scene(t, name) {
 const cases = {
   async "a colleague's approval moves no control, and taps aimed before it do nothing"(s) {
     const request = await s.open();
+    // Chromium would keep the place by itself, which not every browser does.
+    await s.page.evaluate(() => (document.documentElement.style.overflowAnchor = document.body.style.overflowAnchor = "none"));
     await s.button("Reject").evaluate((b) => b.scrollIntoView({ block: "center" }));
     const places = () => s.page.locator(".place").evaluateAll((all) => all.slice(0, 2).map((p) => p.getBoundingClientRect().toJSON()));
     const aimed = await places();
