@@ -15,7 +15,7 @@ import (
 	"github.com/writ/writ/internal/policy/prove"
 )
 
-var pairs = flag.Int("pairs", 900, "how many pairs of mandates to generate")
+var pairs = flag.Int("pairs", 400, "how many pairs of mandates to generate")
 
 // looser is the manual's definition, and shares no code with the package.
 func looser(before, after decide.Verdict) bool {

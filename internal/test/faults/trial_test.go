@@ -219,9 +219,11 @@ func (tr *trial) await(what string, done func() bool) {
 	}
 }
 
+// awaitMore gives up when the count stands still, and not when it is only slow.
 func (tr *trial) awaitMore(name string, n int) {
-	goal := tr.counted(name) + n
-	tr.await(name, func() bool { return tr.counted(name) >= goal })
+	for seen, goal := tr.counted(name), tr.counted(name)+n; seen < goal; seen = tr.counted(name) {
+		tr.await(name, func() bool { return tr.counted(name) > seen })
+	}
 }
 
 // checkWithoutStore is for a time when the store is broken.
