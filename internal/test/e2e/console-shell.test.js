@@ -144,7 +144,7 @@ test("lists mark a repeat and a withdrawal, and with large text everything fits 
       assert.equal(await page.evaluate(() => getComputedStyle(document.documentElement).fontSize), "32px");
       assert.ok(await page.locator("#account").getByText(long).isVisible());
       // A card cuts off what overflows it, without any scrolling.
-      assert.deepEqual(await page.locator("header *, .card *").evaluateAll((all) => all
+      assert.deepEqual(await page.evaluate(() => [...document.querySelectorAll("header *, .card *")]
         .filter((part) => part.getBoundingClientRect().right > part.parentElement.closest("header, .card").getBoundingClientRect().right + 1)
         .map((part) => part.textContent)), []);
       await inspect(page, `large-${name}-${screen}`);
