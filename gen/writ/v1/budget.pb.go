@@ -43,7 +43,9 @@ type BudgetUse struct {
 	// Whether after is past the cap.
 	Over bool `protobuf:"varint,8,opt,name=over,proto3" json:"over,omitempty"`
 	// When the action will fit, if nothing more is charged. Absent unless it was refused and ever can fit.
-	RoomAt        *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=room_at,proto3" json:"room_at,omitempty"`
+	RoomAt *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=room_at,proto3" json:"room_at,omitempty"`
+	// Whether the budget denies what is past its cap, so that no approval goes past it.
+	Denies        bool `protobuf:"varint,10,opt,name=denies,proto3" json:"denies,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -139,6 +141,13 @@ func (x *BudgetUse) GetRoomAt() *timestamppb.Timestamp {
 		return x.RoomAt
 	}
 	return nil
+}
+
+func (x *BudgetUse) GetDenies() bool {
+	if x != nil {
+		return x.Denies
+	}
+	return false
 }
 
 // BudgetTotal is one total of a budget as it stands. Numbers are exact decimals.
@@ -254,7 +263,7 @@ var File_writ_v1_budget_proto protoreflect.FileDescriptor
 
 const file_writ_v1_budget_proto_rawDesc = "" +
 	"\n" +
-	"\x14writ/v1/budget.proto\x12\awrit.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3\x02\n" +
+	"\x14writ/v1/budget.proto\x12\awrit.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfb\x02\n" +
 	"\tBudgetUse\x12\x16\n" +
 	"\x06budget\x18\x01 \x01(\tR\x06budget\x12-\n" +
 	"\x03per\x18\x02 \x03(\v2\x1b.writ.v1.BudgetUse.PerEntryR\x03per\x12\x16\n" +
@@ -264,7 +273,9 @@ const file_writ_v1_budget_proto_rawDesc = "" +
 	"\bcurrency\x18\x06 \x01(\tR\bcurrency\x121\n" +
 	"\x06window\x18\a \x01(\v2\x19.google.protobuf.DurationR\x06window\x12\x12\n" +
 	"\x04over\x18\b \x01(\bR\x04over\x124\n" +
-	"\aroom_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\aroom_at\x1a6\n" +
+	"\aroom_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\aroom_at\x12\x16\n" +
+	"\x06denies\x18\n" +
+	" \x01(\bR\x06denies\x1a6\n" +
 	"\bPerEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xbb\x02\n" +

@@ -232,12 +232,12 @@ func (x *KeyGeneration) GetSigns() bool {
 	return false
 }
 
-// Freeze is a mandate or a caller under which everything is denied.
+// Freeze is a mandate or a caller under which everything is denied, or an approver who is shut out.
 type Freeze struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "mandate" or "caller".
+	// "mandate", "caller" or "approver".
 	Scope string `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
-	// The mandate's id or the caller's name.
+	// The mandate's id or the principal's name.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// When it began.
 	Since         *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=since,proto3" json:"since,omitempty"`

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -85,6 +86,7 @@ type detail struct {
 	Log           *log            `json:"log,omitempty"`
 	Repeats       *earlier        `json:"repeats,omitempty"`
 	Frozen        string          `json:"frozen,omitempty"`
+	OverBudget    bool            `json:"over_budget,omitempty"`
 	CallerGone    bool            `json:"caller_gone,omitempty"`
 	SettledBy     string          `json:"settled_by,omitempty"`
 	SettledByMe   bool            `json:"settled_by_me,omitempty"`
@@ -116,6 +118,7 @@ func detailOf(who approval.Approver, r *writv1.Request, standing service.Standin
 	d.Verified, d.Stated = display.Asker(a, p.GetCaller())
 	d.Budgets, d.Released = describe.Budgets(r.GetBudgets()), r.GetReleased()
 	d.Summary = display.Prose(p.GetEffects().GetSummary())
+	d.OverBudget = slices.ContainsFunc(r.GetBudgets(), describe.Blocks)
 	d.Frozen, d.CallerGone = standing.Frozen, standing.CallerGone
 	d.SettledBy, d.SettledByMe = display.Text(r.GetSettledBy()), r.GetSettledBy() == who.Name
 	if r.GetRepeats() != "" {

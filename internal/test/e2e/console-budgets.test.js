@@ -39,6 +39,12 @@ test("an approver sees a total before and after, sees it move, and is told of a 
 
   await press(page, "Approve with passkey");
   await heading(page, "Approved");
+  for (const [over, state] of [["deny", "Approved, but over budget"], ["escalate", "Approved"]]) {
+    rig.server.setMandate("support.yaml", mandate.replace("over: escalate", `over: ${over}`));
+    await soon(() => check("80").outcome === `OUTCOME_${over.toUpperCase()}`);
+    await page.clock.runFor(15_000);
+    await heading(page, state);
+  }
   assert.deepEqual(rig.call("Release", { charge_id: rig.confirm(preview).charge_id }), {});
   await page.getByText("The caller released this grant’s charge").waitFor();
   assert.equal(await budgets.count(), 0);

@@ -25,10 +25,16 @@ func Budgets(uses []*writv1.BudgetUse) []display.Field {
 		if text = display.Text(text); len(u.GetPer()) > 0 {
 			text += ", for " + Per(u.GetPer())
 		}
+		if Blocks(u) {
+			text += ". No approval goes past this cap."
+		}
 		fields = append(fields, display.Field{Label: display.Text(u.GetBudget()), Value: text})
 	}
 	return fields
 }
+
+// Blocks reports whether a total would have Confirm refuse, however many have approved.
+func Blocks(u *writv1.BudgetUse) bool { return u.GetOver() && u.GetDenies() }
 
 var quoted = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 

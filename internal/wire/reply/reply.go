@@ -14,6 +14,7 @@ import (
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
 )
 
 var outcomes = [...]writv1.Outcome{
@@ -39,7 +40,7 @@ func Budgets(uses []budget.Use) []*writv1.BudgetUse {
 		use := &writv1.BudgetUse{
 			Budget: u.Budget.ID, Per: u.Names(), Before: u.Before.String(), After: u.After().String(),
 			Max: budget.Max(u.Budget).String(), Currency: budget.Currency(u.Budget),
-			Window: durationpb.New(u.Budget.Window), Over: u.Over(),
+			Window: durationpb.New(u.Budget.Window), Over: u.Over(), Denies: u.Budget.Over != mandate.Escalate,
 		}
 		if !u.Room.IsZero() {
 			use.RoomAt = timestamppb.New(u.Room)

@@ -8,6 +8,7 @@ import { facts, link, logHead, pathOf, said, states, when } from "./parts.js";
 /**
  * @typedef {Omit<Stored, "answers" | "log"> & {
  *   answers?: (Answer & {mine?: boolean, void?: string})[], repeats?: {id: string, state: State}, frozen?: string,
+ *   over_budget?: boolean,
  *   caller_gone?: boolean, settled_by?: string, settled_by_me?: boolean,
  *   log?: Omit<Log, "entries"> & {entries?: (NonNullable<Log["entries"]>[number] & {reason?: string})[]}
  * }} Detail
@@ -26,6 +27,10 @@ export function verdict(d) {
   if (d.frozen) {
     const meaning = `The operator has frozen this ${d.frozen}. Until that is lifted, the tool is refused and nobody can approve.`;
     return { tone: "warn", label: `${plain.label}, but frozen`, meaning };
+  }
+  if (d.over_budget && d.state === "approved") {
+    const meaning = "No approval goes past this budget. The tool is refused until it has room, and may then do this once.";
+    return { tone: "warn", label: "Approved, but over budget", meaning };
   }
   if (d.caller_gone) {
     const meaning = "The caller that asked was removed, or its key was replaced after a leak. The tool was not allowed to do this.";

@@ -26,7 +26,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14writ/v1/budget.proto\x12\x07writ.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3\x02\n\tBudgetUse\x12\x16\n\x06\x62udget\x18\x01 \x01(\tR\x06\x62udget\x12-\n\x03per\x18\x02 \x03(\x0b\x32\x1b.writ.v1.BudgetUse.PerEntryR\x03per\x12\x16\n\x06\x62\x65\x66ore\x18\x03 \x01(\tR\x06\x62\x65\x66ore\x12\x14\n\x05\x61\x66ter\x18\x04 \x01(\tR\x05\x61\x66ter\x12\x10\n\x03max\x18\x05 \x01(\tR\x03max\x12\x1a\n\x08\x63urrency\x18\x06 \x01(\tR\x08\x63urrency\x12\x31\n\x06window\x18\x07 \x01(\x0b\x32\x19.google.protobuf.DurationR\x06window\x12\x12\n\x04over\x18\x08 \x01(\x08R\x04over\x12\x34\n\x07room_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x07room_at\x1a\x36\n\x08PerEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\"\xbb\x02\n\x0b\x42udgetTotal\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\x16\n\x06\x62udget\x18\x02 \x01(\tR\x06\x62udget\x12/\n\x03per\x18\x03 \x03(\x0b\x32\x1d.writ.v1.BudgetTotal.PerEntryR\x03per\x12\x16\n\x06\x65rased\x18\x04 \x01(\x08R\x06\x65rased\x12\x12\n\x04used\x18\x05 \x01(\tR\x04used\x12\x10\n\x03max\x18\x06 \x01(\tR\x03max\x12\x1a\n\x08\x63urrency\x18\x07 \x01(\tR\x08\x63urrency\x12\x31\n\x06window\x18\x08 \x01(\x0b\x32\x19.google.protobuf.DurationR\x06window\x1a\x36\n\x08PerEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x42\x41\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14writ/v1/budget.proto\x12\x07writ.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfb\x02\n\tBudgetUse\x12\x16\n\x06\x62udget\x18\x01 \x01(\tR\x06\x62udget\x12-\n\x03per\x18\x02 \x03(\x0b\x32\x1b.writ.v1.BudgetUse.PerEntryR\x03per\x12\x16\n\x06\x62\x65\x66ore\x18\x03 \x01(\tR\x06\x62\x65\x66ore\x12\x14\n\x05\x61\x66ter\x18\x04 \x01(\tR\x05\x61\x66ter\x12\x10\n\x03max\x18\x05 \x01(\tR\x03max\x12\x1a\n\x08\x63urrency\x18\x06 \x01(\tR\x08\x63urrency\x12\x31\n\x06window\x18\x07 \x01(\x0b\x32\x19.google.protobuf.DurationR\x06window\x12\x12\n\x04over\x18\x08 \x01(\x08R\x04over\x12\x34\n\x07room_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x07room_at\x12\x16\n\x06\x64\x65nies\x18\n \x01(\x08R\x06\x64\x65nies\x1a\x36\n\x08PerEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\"\xbb\x02\n\x0b\x42udgetTotal\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\x16\n\x06\x62udget\x18\x02 \x01(\tR\x06\x62udget\x12/\n\x03per\x18\x03 \x03(\x0b\x32\x1d.writ.v1.BudgetTotal.PerEntryR\x03per\x12\x16\n\x06\x65rased\x18\x04 \x01(\x08R\x06\x65rased\x12\x12\n\x04used\x18\x05 \x01(\tR\x04used\x12\x10\n\x03max\x18\x06 \x01(\tR\x03max\x12\x1a\n\x08\x63urrency\x18\x07 \x01(\tR\x08\x63urrency\x12\x31\n\x06window\x18\x08 \x01(\x0b\x32\x19.google.protobuf.DurationR\x06window\x1a\x36\n\x08PerEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x42\x41\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,11 +39,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BUDGETTOTAL_PERENTRY']._loaded_options = None
   _globals['_BUDGETTOTAL_PERENTRY']._serialized_options = b'8\001'
   _globals['_BUDGETUSE']._serialized_start=99
-  _globals['_BUDGETUSE']._serialized_end=454
-  _globals['_BUDGETUSE_PERENTRY']._serialized_start=400
-  _globals['_BUDGETUSE_PERENTRY']._serialized_end=454
-  _globals['_BUDGETTOTAL']._serialized_start=457
-  _globals['_BUDGETTOTAL']._serialized_end=772
-  _globals['_BUDGETTOTAL_PERENTRY']._serialized_start=400
-  _globals['_BUDGETTOTAL_PERENTRY']._serialized_end=454
+  _globals['_BUDGETUSE']._serialized_end=478
+  _globals['_BUDGETUSE_PERENTRY']._serialized_start=424
+  _globals['_BUDGETUSE_PERENTRY']._serialized_end=478
+  _globals['_BUDGETTOTAL']._serialized_start=481
+  _globals['_BUDGETTOTAL']._serialized_end=796
+  _globals['_BUDGETTOTAL_PERENTRY']._serialized_start=424
+  _globals['_BUDGETTOTAL_PERENTRY']._serialized_end=478
 # @@protoc_insertion_point(module_scope)

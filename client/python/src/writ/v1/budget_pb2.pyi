@@ -55,6 +55,7 @@ class BudgetUse(_message.Message):
     WINDOW_FIELD_NUMBER: _builtins.int
     OVER_FIELD_NUMBER: _builtins.int
     ROOM_AT_FIELD_NUMBER: _builtins.int
+    DENIES_FIELD_NUMBER: _builtins.int
     budget: _builtins.str
     """The budget's id."""
     before: _builtins.str
@@ -67,6 +68,8 @@ class BudgetUse(_message.Message):
     """The currency. Absent for a budget that counts actions."""
     over: _builtins.bool
     """Whether after is past the cap."""
+    denies: _builtins.bool
+    """Whether the budget denies what is past its cap, so that no approval goes past it."""
     @_builtins.property
     def per(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Which of its totals this is: each name in the budget's per, with its folded value."""
@@ -91,10 +94,11 @@ class BudgetUse(_message.Message):
         window: _duration_pb2.Duration | None = ...,
         over: _builtins.bool = ...,
         room_at: _timestamp_pb2.Timestamp | None = ...,
+        denies: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["room_at", b"room_at", "window", b"window"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "budget", b"budget", "currency", b"currency", "max", b"max", "over", b"over", "per", b"per", "room_at", b"room_at", "window", b"window"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "budget", b"budget", "currency", b"currency", "denies", b"denies", "max", b"max", "over", b"over", "per", b"per", "room_at", b"room_at", "window", b"window"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -129,7 +129,7 @@ Global___KeyGeneration: _TypeAlias = KeyGeneration  # noqa: Y015
 
 @_typing.final
 class Freeze(_message.Message):
-    """Freeze is a mandate or a caller under which everything is denied."""
+    """Freeze is a mandate or a caller under which everything is denied, or an approver who is shut out."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -137,9 +137,9 @@ class Freeze(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
     scope: _builtins.str
-    """"mandate" or "caller"."""
+    """"mandate", "caller" or "approver"."""
     name: _builtins.str
-    """The mandate's id or the caller's name."""
+    """The mandate's id or the principal's name."""
     @_builtins.property
     def since(self) -> _timestamp_pb2.Timestamp:
         """When it began."""

@@ -57,26 +57,26 @@ public final class Budget extends com.google.protobuf.GeneratedFile {
     java.lang.String[] descriptorData = {
       "\n\024writ/v1/budget.proto\022\007writ.v1\032\036google/" +
       "protobuf/duration.proto\032\037google/protobuf" +
-      "/timestamp.proto\"\343\002\n\tBudgetUse\022\026\n\006budget" +
+      "/timestamp.proto\"\373\002\n\tBudgetUse\022\026\n\006budget" +
       "\030\001 \001(\tR\006budget\022-\n\003per\030\002 \003(\0132\033.writ.v1.Bu" +
       "dgetUse.PerEntryR\003per\022\026\n\006before\030\003 \001(\tR\006b" +
       "efore\022\024\n\005after\030\004 \001(\tR\005after\022\020\n\003max\030\005 \001(\t" +
       "R\003max\022\032\n\010currency\030\006 \001(\tR\010currency\0221\n\006win" +
       "dow\030\007 \001(\0132\031.google.protobuf.DurationR\006wi" +
       "ndow\022\022\n\004over\030\010 \001(\010R\004over\0224\n\007room_at\030\t \001(" +
-      "\0132\032.google.protobuf.TimestampR\007room_at\0326" +
-      "\n\010PerEntry\022\020\n\003key\030\001 \001(\tR\003key\022\024\n\005value\030\002 " +
-      "\001(\tR\005value:\0028\001\"\273\002\n\013BudgetTotal\022\036\n\nmandat" +
-      "e_id\030\001 \001(\tR\nmandate_id\022\026\n\006budget\030\002 \001(\tR\006" +
-      "budget\022/\n\003per\030\003 \003(\0132\035.writ.v1.BudgetTota" +
-      "l.PerEntryR\003per\022\026\n\006erased\030\004 \001(\010R\006erased\022" +
-      "\022\n\004used\030\005 \001(\tR\004used\022\020\n\003max\030\006 \001(\tR\003max\022\032\n" +
-      "\010currency\030\007 \001(\tR\010currency\0221\n\006window\030\010 \001(" +
-      "\0132\031.google.protobuf.DurationR\006window\0326\n\010" +
-      "PerEntry\022\020\n\003key\030\001 \001(\tR\003key\022\024\n\005value\030\002 \001(" +
-      "\tR\005value:\0028\001BA\n\013dev.writ.v1P\001Z0github.co" +
-      "m/writ/writ/gen/writ/v1;writv1b" +
-      "\006proto3"
+      "\0132\032.google.protobuf.TimestampR\007room_at\022\026" +
+      "\n\006denies\030\n \001(\010R\006denies\0326\n\010PerEntry\022\020\n\003ke" +
+      "y\030\001 \001(\tR\003key\022\024\n\005value\030\002 \001(\tR\005value:\0028\001\"\273" +
+      "\002\n\013BudgetTotal\022\036\n\nmandate_id\030\001 \001(\tR\nmand" +
+      "ate_id\022\026\n\006budget\030\002 \001(\tR\006budget\022/\n\003per\030\003 " +
+      "\003(\0132\035.writ.v1.BudgetTotal.PerEntryR\003per\022" +
+      "\026\n\006erased\030\004 \001(\010R\006erased\022\022\n\004used\030\005 \001(\tR\004u" +
+      "sed\022\020\n\003max\030\006 \001(\tR\003max\022\032\n\010currency\030\007 \001(\tR" +
+      "\010currency\0221\n\006window\030\010 \001(\0132\031.google.proto" +
+      "buf.DurationR\006window\0326\n\010PerEntry\022\020\n\003key\030" +
+      "\001 \001(\tR\003key\022\024\n\005value\030\002 \001(\tR\005value:\0028\001BA\n\013" +
+      "dev.writ.v1P\001Z0github.com/writ/" +
+      "writ/gen/writ/v1;writv1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -89,7 +89,7 @@ public final class Budget extends com.google.protobuf.GeneratedFile {
     internal_static_writ_v1_BudgetUse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_BudgetUse_descriptor,
-        new java.lang.String[] { "Budget", "Per", "Before", "After", "Max", "Currency", "Window", "Over", "RoomAt", });
+        new java.lang.String[] { "Budget", "Per", "Before", "After", "Max", "Currency", "Window", "Over", "RoomAt", "Denies", });
     internal_static_writ_v1_BudgetUse_PerEntry_descriptor =
       internal_static_writ_v1_BudgetUse_descriptor.getNestedType(0);
     internal_static_writ_v1_BudgetUse_PerEntry_fieldAccessorTable = new

@@ -491,6 +491,21 @@ java.lang.String defaultValue) {
     return roomAt_ == null ? com.google.protobuf.Timestamp.getDefaultInstance() : roomAt_;
   }
 
+  public static final int DENIES_FIELD_NUMBER = 10;
+  private boolean denies_ = false;
+  /**
+   * <pre>
+   * Whether the budget denies what is past its cap, so that no approval goes past it.
+   * </pre>
+   *
+   * <code>bool denies = 10 [json_name = "denies"];</code>
+   * @return The denies.
+   */
+  @java.lang.Override
+  public boolean getDenies() {
+    return denies_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -535,6 +550,9 @@ java.lang.String defaultValue) {
     if (((bitField0_ & 0x00000002) != 0)) {
       output.writeMessage(9, getRoomAt());
     }
+    if (denies_ != false) {
+      output.writeBool(10, denies_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -575,6 +593,10 @@ java.lang.String defaultValue) {
     if (((bitField0_ & 0x00000002) != 0)) {
       size += com.google.protobuf.CodedOutputStream
         .computeMessageSize(9, getRoomAt());
+    }
+    if (denies_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(10, denies_);
     }
     return size;
   }
@@ -624,6 +646,8 @@ java.lang.String defaultValue) {
       if (!getRoomAt()
           .equals(other.getRoomAt())) return false;
     }
+    if (getDenies()
+        != other.getDenies()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -660,6 +684,9 @@ java.lang.String defaultValue) {
       hash = (37 * hash) + ROOM_AT_FIELD_NUMBER;
       hash = (53 * hash) + getRoomAt().hashCode();
     }
+    hash = (37 * hash) + DENIES_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getDenies());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -841,6 +868,7 @@ java.lang.String defaultValue) {
         roomAtBuilder_.dispose();
         roomAtBuilder_ = null;
       }
+      denies_ = false;
       return this;
     }
 
@@ -909,6 +937,9 @@ java.lang.String defaultValue) {
             : roomAtBuilder_.build();
         to_bitField0_ |= 0x00000002;
       }
+      if (((from_bitField0_ & 0x00000200) != 0)) {
+        result.denies_ = denies_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -960,6 +991,9 @@ java.lang.String defaultValue) {
       }
       if (other.hasRoomAt()) {
         mergeRoomAt(other.getRoomAt());
+      }
+      if (other.getDenies() != false) {
+        setDenies(other.getDenies());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -1038,6 +1072,11 @@ java.lang.String defaultValue) {
               bitField0_ |= 0x00000100;
               break;
             } // case 74
+            case 80: {
+              denies_ = input.readBool();
+              bitField0_ |= 0x00000200;
+              break;
+            } // case 80
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -2022,6 +2061,50 @@ java.lang.String defaultValue) {
         roomAt_ = null;
       }
       return roomAtBuilder_;
+    }
+
+    private boolean denies_ ;
+    /**
+     * <pre>
+     * Whether the budget denies what is past its cap, so that no approval goes past it.
+     * </pre>
+     *
+     * <code>bool denies = 10 [json_name = "denies"];</code>
+     * @return The denies.
+     */
+    @java.lang.Override
+    public boolean getDenies() {
+      return denies_;
+    }
+    /**
+     * <pre>
+     * Whether the budget denies what is past its cap, so that no approval goes past it.
+     * </pre>
+     *
+     * <code>bool denies = 10 [json_name = "denies"];</code>
+     * @param value The denies to set.
+     * @return This builder for chaining.
+     */
+    public Builder setDenies(boolean value) {
+
+      denies_ = value;
+      bitField0_ |= 0x00000200;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Whether the budget denies what is past its cap, so that no approval goes past it.
+     * </pre>
+     *
+     * <code>bool denies = 10 [json_name = "denies"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearDenies() {
+      bitField0_ = (bitField0_ & ~0x00000200);
+      denies_ = false;
+      onChanged();
+      return this;
     }
 
     // @@protoc_insertion_point(builder_scope:writ.v1.BudgetUse)

@@ -227,4 +227,14 @@ java.lang.String defaultValue);
    * <code>.google.protobuf.Timestamp room_at = 9 [json_name = "room_at"];</code>
    */
   com.google.protobuf.TimestampOrBuilder getRoomAtOrBuilder();
+
+  /**
+   * <pre>
+   * Whether the budget denies what is past its cap, so that no approval goes past it.
+   * </pre>
+   *
+   * <code>bool denies = 10 [json_name = "denies"];</code>
+   * @return The denies.
+   */
+  boolean getDenies();
 }

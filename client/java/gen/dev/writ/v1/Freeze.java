@@ -7,7 +7,7 @@ package dev.writ.v1;
 
 /**
  * <pre>
- * Freeze is a mandate or a caller under which everything is denied.
+ * Freeze is a mandate or a caller under which everything is denied, or an approver who is shut out.
  * </pre>
  *
  * Protobuf type {@code writ.v1.Freeze}
@@ -60,7 +60,7 @@ private static final long serialVersionUID = 0L;
   private volatile java.lang.Object scope_ = "";
   /**
    * <pre>
-   * "mandate" or "caller".
+   * "mandate", "caller" or "approver".
    * </pre>
    *
    * <code>string scope = 1 [json_name = "scope"];</code>
@@ -81,7 +81,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * "mandate" or "caller".
+   * "mandate", "caller" or "approver".
    * </pre>
    *
    * <code>string scope = 1 [json_name = "scope"];</code>
@@ -107,7 +107,7 @@ private static final long serialVersionUID = 0L;
   private volatile java.lang.Object name_ = "";
   /**
    * <pre>
-   * The mandate's id or the caller's name.
+   * The mandate's id or the principal's name.
    * </pre>
    *
    * <code>string name = 2 [json_name = "name"];</code>
@@ -128,7 +128,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * The mandate's id or the caller's name.
+   * The mandate's id or the principal's name.
    * </pre>
    *
    * <code>string name = 2 [json_name = "name"];</code>
@@ -375,7 +375,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * Freeze is a mandate or a caller under which everything is denied.
+   * Freeze is a mandate or a caller under which everything is denied, or an approver who is shut out.
    * </pre>
    *
    * Protobuf type {@code writ.v1.Freeze}
@@ -559,7 +559,7 @@ private static final long serialVersionUID = 0L;
     private java.lang.Object scope_ = "";
     /**
      * <pre>
-     * "mandate" or "caller".
+     * "mandate", "caller" or "approver".
      * </pre>
      *
      * <code>string scope = 1 [json_name = "scope"];</code>
@@ -579,7 +579,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * "mandate" or "caller".
+     * "mandate", "caller" or "approver".
      * </pre>
      *
      * <code>string scope = 1 [json_name = "scope"];</code>
@@ -600,7 +600,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * "mandate" or "caller".
+     * "mandate", "caller" or "approver".
      * </pre>
      *
      * <code>string scope = 1 [json_name = "scope"];</code>
@@ -617,7 +617,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * "mandate" or "caller".
+     * "mandate", "caller" or "approver".
      * </pre>
      *
      * <code>string scope = 1 [json_name = "scope"];</code>
@@ -631,7 +631,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * "mandate" or "caller".
+     * "mandate", "caller" or "approver".
      * </pre>
      *
      * <code>string scope = 1 [json_name = "scope"];</code>
@@ -651,7 +651,7 @@ private static final long serialVersionUID = 0L;
     private java.lang.Object name_ = "";
     /**
      * <pre>
-     * The mandate's id or the caller's name.
+     * The mandate's id or the principal's name.
      * </pre>
      *
      * <code>string name = 2 [json_name = "name"];</code>
@@ -671,7 +671,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The mandate's id or the caller's name.
+     * The mandate's id or the principal's name.
      * </pre>
      *
      * <code>string name = 2 [json_name = "name"];</code>
@@ -692,7 +692,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The mandate's id or the caller's name.
+     * The mandate's id or the principal's name.
      * </pre>
      *
      * <code>string name = 2 [json_name = "name"];</code>
@@ -709,7 +709,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The mandate's id or the caller's name.
+     * The mandate's id or the principal's name.
      * </pre>
      *
      * <code>string name = 2 [json_name = "name"];</code>
@@ -723,7 +723,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The mandate's id or the caller's name.
+     * The mandate's id or the principal's name.
      * </pre>
      *
      * <code>string name = 2 [json_name = "name"];</code>

@@ -12,7 +12,7 @@ public interface FreezeOrBuilder extends
 
   /**
    * <pre>
-   * "mandate" or "caller".
+   * "mandate", "caller" or "approver".
    * </pre>
    *
    * <code>string scope = 1 [json_name = "scope"];</code>
@@ -21,7 +21,7 @@ public interface FreezeOrBuilder extends
   java.lang.String getScope();
   /**
    * <pre>
-   * "mandate" or "caller".
+   * "mandate", "caller" or "approver".
    * </pre>
    *
    * <code>string scope = 1 [json_name = "scope"];</code>
@@ -32,7 +32,7 @@ public interface FreezeOrBuilder extends
 
   /**
    * <pre>
-   * The mandate's id or the caller's name.
+   * The mandate's id or the principal's name.
    * </pre>
    *
    * <code>string name = 2 [json_name = "name"];</code>
@@ -41,7 +41,7 @@ public interface FreezeOrBuilder extends
   java.lang.String getName();
   /**
    * <pre>
-   * The mandate's id or the caller's name.
+   * The mandate's id or the principal's name.
    * </pre>
    *
    * <code>string name = 2 [json_name = "name"];</code>

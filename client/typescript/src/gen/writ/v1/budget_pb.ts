@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/budget.proto.
  */
 export const file_writ_v1_budget: GenFile = /*@__PURE__*/
-  fileDesc("ChR3cml0L3YxL2J1ZGdldC5wcm90bxIHd3JpdC52MSKeAgoJQnVkZ2V0VXNlEg4KBmJ1ZGdldBgBIAEoCRIoCgNwZXIYAiADKAsyGy53cml0LnYxLkJ1ZGdldFVzZS5QZXJFbnRyeRIOCgZiZWZvcmUYAyABKAkSDQoFYWZ0ZXIYBCABKAkSCwoDbWF4GAUgASgJEhAKCGN1cnJlbmN5GAYgASgJEikKBndpbmRvdxgHIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIMCgRvdmVyGAggASgIEjQKB3Jvb21fYXQYCSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wUgdyb29tX2F0GioKCFBlckVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEi/QEKC0J1ZGdldFRvdGFsEh4KCm1hbmRhdGVfaWQYASABKAlSCm1hbmRhdGVfaWQSDgoGYnVkZ2V0GAIgASgJEioKA3BlchgDIAMoCzIdLndyaXQudjEuQnVkZ2V0VG90YWwuUGVyRW50cnkSDgoGZXJhc2VkGAQgASgIEgwKBHVzZWQYBSABKAkSCwoDbWF4GAYgASgJEhAKCGN1cnJlbmN5GAcgASgJEikKBndpbmRvdxgIIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhoqCghQZXJFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_timestamp]);
+  fileDesc("ChR3cml0L3YxL2J1ZGdldC5wcm90bxIHd3JpdC52MSKuAgoJQnVkZ2V0VXNlEg4KBmJ1ZGdldBgBIAEoCRIoCgNwZXIYAiADKAsyGy53cml0LnYxLkJ1ZGdldFVzZS5QZXJFbnRyeRIOCgZiZWZvcmUYAyABKAkSDQoFYWZ0ZXIYBCABKAkSCwoDbWF4GAUgASgJEhAKCGN1cnJlbmN5GAYgASgJEikKBndpbmRvdxgHIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIMCgRvdmVyGAggASgIEjQKB3Jvb21fYXQYCSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wUgdyb29tX2F0Eg4KBmRlbmllcxgKIAEoCBoqCghQZXJFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIv0BCgtCdWRnZXRUb3RhbBIeCgptYW5kYXRlX2lkGAEgASgJUgptYW5kYXRlX2lkEg4KBmJ1ZGdldBgCIAEoCRIqCgNwZXIYAyADKAsyHS53cml0LnYxLkJ1ZGdldFRvdGFsLlBlckVudHJ5Eg4KBmVyYXNlZBgEIAEoCBIMCgR1c2VkGAUgASgJEgsKA21heBgGIAEoCRIQCghjdXJyZW5jeRgHIAEoCRIpCgZ3aW5kb3cYCCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24aKgoIUGVyRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUJBCgtkZXYud3JpdC52MVABWjBnaXRodWIuY29tL3NlZWQtZjZkODM2OTMvd3JpdC9nZW4vd3JpdC92MTt3cml0djFiBnByb3RvMw", [file_google_protobuf_duration, file_google_protobuf_timestamp]);
 
 /**
  * BudgetUse is one total of a budget, and what an action adds to it. Numbers are exact decimals.
@@ -82,6 +82,13 @@ export type BudgetUse = Message<"writ.v1.BudgetUse"> & {
    * @generated from field: google.protobuf.Timestamp room_at = 9 [json_name = "room_at"];
    */
   roomAt?: Timestamp | undefined;
+
+  /**
+   * Whether the budget denies what is past its cap, so that no approval goes past it.
+   *
+   * @generated from field: bool denies = 10;
+   */
+  denies: boolean;
 };
 
 /**

@@ -137,20 +137,20 @@ export const KeyGenerationSchema: GenMessage<KeyGeneration> = /*@__PURE__*/
   messageDesc(file_writ_v1_server_status, 2);
 
 /**
- * Freeze is a mandate or a caller under which everything is denied.
+ * Freeze is a mandate or a caller under which everything is denied, or an approver who is shut out.
  *
  * @generated from message writ.v1.Freeze
  */
 export type Freeze = Message<"writ.v1.Freeze"> & {
   /**
-   * "mandate" or "caller".
+   * "mandate", "caller" or "approver".
    *
    * @generated from field: string scope = 1;
    */
   scope: string;
 
   /**
-   * The mandate's id or the caller's name.
+   * The mandate's id or the principal's name.
    *
    * @generated from field: string name = 2;
    */
