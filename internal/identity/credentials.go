@@ -2,6 +2,7 @@ package identity
 
 import (
 	"crypto/tls"
+	"slices"
 	"strings"
 	"time"
 
@@ -80,13 +81,16 @@ func (r *Registry) sender(c Credentials, now func() time.Time) (*Principal, erro
 	return nil, failure.New(codes.Unauthenticated, "the client certificate does not name exactly one caller")
 }
 
-// Need refuses a principal of another role, and a nil one.
-func (p *Principal) Need(role Role) error {
+// Need refuses a principal that has none of those roles, and a nil one.
+func (p *Principal) Need(role Role, others ...Role) error {
 	switch {
 	case p == nil:
 		return ErrNoKey
-	case p.Role != role:
-		return failure.New(codes.PermissionDenied, "this call needs the role %s, and %s has the role %s", role, p.Name, p.Role)
+	case p.Role == role || slices.Contains(others, p.Role):
+		return nil
 	}
-	return nil
+	for _, other := range others {
+		role += " or " + other
+	}
+	return failure.New(codes.PermissionDenied, "this call needs the role %s, and %s has the role %s", role, p.Name, p.Role)
 }

@@ -57,8 +57,7 @@ func (s *Service) ListTotals(
 func (s *Service) overseen(who *identity.Principal, asked string) (ids []string, err error) {
 	switch {
 	case who != nil && who.Role == identity.Caller:
-		return nil, fail(codes.PermissionDenied, "this call needs the role auditor or approver, and %s has the role %s",
-			who.Name, who.Role)
+		return nil, who.Need(identity.Auditor, identity.Approver)
 	case who == nil || who.Role == identity.Auditor:
 		_, err = s.current(who, identity.Auditor)
 		ids = slices.Sorted(maps.Keys(s.cfg.Mandates.All()))

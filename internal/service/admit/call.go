@@ -32,8 +32,8 @@ type Call struct {
 }
 
 func (c *Call) run(handle func(*Call) error) error {
-	if c.Who != nil && c.method.role != "" && c.Who.Role != c.method.also {
-		if err := c.Who.Need(c.method.role); err != nil {
+	if c.Who != nil && c.method.role != "" {
+		if err := c.Who.Need(c.method.role, c.method.also...); err != nil {
 			return err
 		}
 	}

@@ -4,10 +4,11 @@ import "github.com/writ/writ/internal/identity"
 
 // method is a row of the table: all that is settled about a kind of call before one arrives.
 type method struct {
-	// role is who may call. With none, any principal may. also is a second role that may.
-	role, also identity.Role
-	key        keyRule
-	rate       rateRule
+	// role is who may call. With none, any principal may. also has further roles that may.
+	role identity.Role
+	also []identity.Role
+	key  keyRule
+	rate rateRule
 	// holds has the limits of which the call takes one for as long as it runs.
 	holds []Limit
 	// writes is set where a call may change the store. Its reply is then never refused for its size,
@@ -76,7 +77,7 @@ func recorded(role identity.Role, holds []Limit) method {
 	return method{role: role, holds: holds, logged: true, traced: true, counted: true}
 }
 
-func (m method) openTo(also identity.Role) method {
+func (m method) openTo(also ...identity.Role) method {
 	m.also = also
 	return m
 }
