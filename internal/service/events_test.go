@@ -71,14 +71,12 @@ func newHooked(t *testing.T, fields ...string) *hooked {
 	return h
 }
 
-// run does a service's upkeep until stop is called or the test ends.
-func (h *hooked) run(s *service.Service) (stop func()) {
+// run does a service's upkeep until the test ends.
+func (h *hooked) run(s *service.Service) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { s.Upkeep().Run(ctx) })
-	stop = func() { cancel(); running.Wait() }
-	h.t.Cleanup(stop)
-	return stop
+	h.t.Cleanup(func() { cancel(); running.Wait() })
 }
 
 func (h *hooked) replica() *service.Service {

@@ -28,7 +28,7 @@ func TestOnlyACallThatReachesTheServerStaysCharged(t *testing.T) {
 
 	l := must(net.Listen("tcp", "127.0.0.1:0"))
 	must(0, l.Close())
-	_, refused := (&Endpoint{url: "http://" + l.Addr().String(), transport: new(http.Transport)}).do(t.Context(), "POST", http.Header{}, nil)
+	_, refused := (&Endpoint{url: "http://" + l.Addr().String(), transport: new(http.Transport)}).do(t.Context(), "POST", http.Header{}, nil) //nolint:bodyclose // nothing listens there
 	for _, forward := range []forwarder{
 		func(bool) (message.Outcome, error) { return message.Unknown, errCancelled },
 		func(bool) (message.Outcome, error) { return outcomeOf(refused), nil },

@@ -5,7 +5,7 @@ import { el, fill, find } from "/assets/dom.js";
 /** @import { Child } from "/assets/dom.js" */
 /** @import { Field, Log, Row, State } from "./api.js" */
 
-/** @type {Record<State | "withdrawn", {tone: string, label: string, meaning: string}>} */
+/** @type {Record<State, {tone: string, label: string, meaning: string}>} */
 export const states = {
   pending: { tone: "warn", label: "Waiting", meaning: "Nothing happens unless it is approved." },
   approved: { tone: "good", label: "Approved", meaning: "The tool may now do this, once. Until it does, the approval can be withdrawn." },
@@ -15,7 +15,6 @@ export const states = {
   rejected: { tone: "bad", label: "Rejected", meaning: "The tool was not allowed to do this." },
   withdrawn: { tone: "neutral", label: "Withdrawn", meaning: "The caller took this request back. The tool was not allowed to do this." },
   expired: { tone: "neutral", label: "Expired", meaning: "Time ran out before the tool was allowed to do this. The agent has to ask again." },
-  withdrawn: { tone: "neutral", label: "Withdrawn", meaning: "The caller took this request back before the tool was allowed to do it." },
 };
 
 /**
