@@ -35,7 +35,7 @@ export interface Approved extends CallOptions {
   /** For Client.release, if the grant was charged to budgets. Keep it from the model. */
   readonly chargeId?: string;
   /** What the approvers said, with their comments. The grant's signature does not cover it. */
-  answers?: Answer[];
+  readonly answers?: Answer[];
   /** For Client.report. Store it before the work, and the outcome can be reported even after a crash. */
   readonly handle?: string;
 }
@@ -191,7 +191,7 @@ export class Tool<Args, Result> {
 
     let result: Result;
     try {
-      result = await execute(args, hide({ effects, grant, signal, answers }, { chargeId, handle }));
+      result = await execute(args, hide({ effects, grant, signal }, { answers, chargeId, handle }));
     } catch (error) {
       if (signal?.aborted || cutShort(error)) throw new OutcomeUnknown(error, handle);
       // The message stays out of the history, since it could hold a secret.
