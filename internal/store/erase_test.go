@@ -29,16 +29,19 @@ func succeed(t *testing.T, err error) {
 // addTexts stores a request for each time. Its id is its number, and its text repeats "private" and that.
 func addTexts(t *testing.T, s *store.Store, times []time.Time) {
 	random := rand.New(rand.NewPCG(1, 2))
-	succeed(t, s.Update(t.Context(), func(tx *store.Tx) error {
-		for i, at := range times {
-			text := strings.Repeat(fmt.Sprintf("private%d;", i), 1+random.IntN(1<<random.IntN(10)))
-			entry := tx.Log(audit.Event{What: audit.Requested, At: at, Content: audit.Content{Text: text}})
-			if err := tx.Put(&approval.Request{ID: fmt.Sprint(i), Entry: entry}); err != nil {
-				return err
+	const perWrite = 50 // so that each is well within its time limit, under the race detector too
+	for from := 0; from < len(times); from += perWrite {
+		succeed(t, s.Update(t.Context(), func(tx *store.Tx) error {
+			for i := from; i < min(from+perWrite, len(times)); i++ {
+				text := strings.Repeat(fmt.Sprintf("private%d;", i), 1+random.IntN(1<<random.IntN(10)))
+				entry := tx.Log(audit.Event{What: audit.Requested, At: times[i], Content: audit.Content{Text: text}})
+				if err := tx.Put(&approval.Request{ID: fmt.Sprint(i), Entry: entry}); err != nil {
+					return err
+				}
 			}
-		}
-		return nil
-	}))
+			return nil
+		}))
+	}
 }
 
 // Erasing out of order would make SQLite move the rows that remain, which is when it can leave copies.

@@ -2,6 +2,7 @@ package storetest_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -18,7 +19,9 @@ func TestFullestLooksPastTotalsThatHaveShrunk(t *testing.T) {
 		for i := range totals {
 			charges = append(charges, budget.Charge{Budget: b, Per: []string{fmt.Sprint(prefix, i)}, Amount: budget.Count(amount)})
 		}
-		want(t, r.batched(charging(fmt.Sprint(prefix, after), now.Add(after), charges...)), make([]error, 1))
+		for some := range slices.Chunk(charges, 50) {
+			want(t, r.batched(charging(fmt.Sprint(some[0].Per, after), now.Add(after), some...)), make([]error, 1))
+		}
 	}
 	fullest := func(after time.Duration) string {
 		found, sure, err := r.Fullest(t.Context(), "m", b, 2, now.Add(after))
