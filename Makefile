@@ -15,7 +15,7 @@ export RAPID_SEED ?= 1
 # generated code. A cache that was filled at another path therefore reports what it should leave out.
 export GOLANGCI_LINT_CACHE := $(BIN)/lint-cache$(CURDIR)
 
-.PHONY: run build test race cross test-all test-hosts test-replicas test-upgrade lint lint-go lint-others generate check-generated baseline fuzz load bench bench-store soak dist
+.PHONY: run build test race cross test-all test-clients test-hosts test-replicas test-upgrade lint lint-go lint-others generate check-generated baseline fuzz load bench bench-store soak dist
 
 run: build
 	@.bin/writ serve --examples
@@ -38,11 +38,13 @@ cross:
 		go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./server/cmd/writ $(if $(VET),&& go vet ./...) || exit 1; \
 	done
 
-test-all: build .bin/buf
+test-all: test-clients
+	$(MAKE) -C internal/test/e2e test
+
+test-clients: build .bin/buf
 	$(MAKE) -C client/python test
 	$(MAKE) -C client/typescript test
 	$(MAKE) -C client/java test
-	$(MAKE) -C internal/test/e2e test
 
 # An upgrade beside a running server of the first release. It needs PostgreSQL.
 test-upgrade: .bin/writ-a33e23a
