@@ -49,7 +49,7 @@ func (b *bench) budgets(ctx context.Context) error {
 			w, err = b.startOnDisk(ctx, b.writ, pg.relay.via(url), 1)
 		} else {
 			mandates := map[string]string{mandateID: fmt.Sprintf(budgeted, mandateID, row.per)}
-			w, err = b.startWrit(ctx, mandates, pg.relay.via(url), 1)
+			w, err = b.startWrit(ctx, mandates, pg.relay.via(url))
 		}
 		if err == nil && row.full {
 			err = b.fillTotal(ctx, w, url)

@@ -23,7 +23,7 @@ func (b *bench) overhead(ctx context.Context) error {
 	}
 	var servers [3]*writ
 	for i, mandates := range []map[string]string{sandbox(2), sandbox(10_000), tenants} {
-		if servers[i], err = b.startWrit(ctx, mandates, "", 1); err != nil {
+		if servers[i], err = b.startWrit(ctx, mandates, ""); err != nil {
 			return err
 		}
 	}

@@ -19,7 +19,7 @@ var shapes = []struct{ name, open, item, end string }{
 func (b *bench) parameters(ctx context.Context) error {
 	// More would only queue, and fill the round with the growing of the heap.
 	const callers = 4
-	w, err := b.startWrit(ctx, sandbox(2), "", 1)
+	w, err := b.startWrit(ctx, sandbox(2), "")
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func (b *bench) startField(ctx context.Context, clauses int) (f field, err error
 	if f.opa, err = b.startOPA(ctx, clauses); err != nil {
 		return f, err
 	}
-	w, err := b.startWrit(ctx, sandbox(clauses), "", 1)
+	w, err := b.startWrit(ctx, sandbox(clauses), "")
 	if err != nil {
 		return f, err
 	}

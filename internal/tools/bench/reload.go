@@ -14,7 +14,7 @@ import (
 func (b *bench) reload(ctx context.Context) error {
 	const clauses = 10_000
 	versions := map[bool]string{true: workload.Mandate(mandateID, clauses), false: workload.Mandate(mandateID, clauses-1)}
-	w, err := b.startWrit(ctx, sandbox(clauses), "", 1)
+	w, err := b.startWrit(ctx, sandbox(clauses), "")
 	if err != nil {
 		return err
 	}

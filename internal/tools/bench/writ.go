@@ -39,8 +39,8 @@ func sandbox(clauses int) map[string]string {
 }
 
 // startWrit serves mandates, given by id. An empty store is the default one.
-func (b *bench) startWrit(ctx context.Context, mandates map[string]string, store string, replicas int) (*writ, error) {
-	return b.startProgram(ctx, b.writ, mandates, store, replicas, 0)
+func (b *bench) startWrit(ctx context.Context, mandates map[string]string, store string) (*writ, error) {
+	return b.startProgram(ctx, b.writ, mandates, store, 1, 0)
 }
 
 func (b *bench) startProgram(
