@@ -26,9 +26,13 @@ for (const name of Object.keys(process.env)) if (name.startsWith("WRIT_")) delet
 
 export const write = { agent: "coding-agent", kind: "file", verb: "write", target: "/workspace/project/a", justification: "Save it." };
 
+const folders = [];
+process.on("exit", () => folders.forEach((dir) => rmSync(dir, { recursive: true, force: true, maxRetries: 5 })));
+
 export function scratch(after) {
   const dir = mkdtempSync(join(tmpdir(), "writ-ts-"));
-  after(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
+  // Hooks run in the order in which they were added, and a server that is added later still writes here.
+  after(() => folders.push(dir));
   return dir;
 }
 
