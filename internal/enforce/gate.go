@@ -2,21 +2,17 @@ package enforce
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/writ/writ/client"
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
-	"github.com/writ/writ/internal/policy/suite"
 )
 
 // MaxActions is the most actions that one call may have.
@@ -29,8 +25,7 @@ type Gate struct {
 	policy    *policy.Policy
 	waiters   waiters
 
-	mu     sync.Mutex
-	record io.Writer
+	recorder atomic.Pointer[recorder]
 }
 
 // Remote returns a gate that asks a server, and verifies its receipts.
@@ -38,19 +33,6 @@ func Remote(c *client.Client, mandateID string) *Gate { return &Gate{client: c, 
 
 // Local returns a gate that needs no server, and so can obtain no approval.
 func Local(p *policy.Policy) *Gate { return &Gate{policy: p} }
-
-// Shadow makes Decide append each action and its answer to record, as a case for "writ test".
-// It leaves out an action that holds a credential, and one that got no answer. Nothing is charged.
-func (g *Gate) Shadow(record io.Writer) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.record = record
-}
-
-// OpenRecord opens a file for Shadow. It is private, since it holds arguments.
-func OpenRecord(path string) (*os.File, error) {
-	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-}
 
 // Answer is the strictest decision over a call's actions. Only client.Permit lets the call go ahead.
 type Answer struct {
@@ -61,6 +43,8 @@ type Answer struct {
 	// Unrecorded says why the shadow record could not be written.
 	Unrecorded error
 
+	// decided has each action of a shadow's call with its own answer, for the record.
+	decided []decided
 	// escalated has the actions that need a grant if the call escalates.
 	escalated []part
 	// charges has the ids of what a permit was charged. They must not leave this package.
@@ -88,10 +72,11 @@ func failure(err error) Answer { return Answer{Outcome: client.Error, Reason: er
 // Decide answers a call. Any failure is the outcome client.Error. A permit has been charged to its budgets,
 // unless the gate is a shadow, and no other answer has.
 func (g *Gate) Decide(ctx context.Context, call Call) Answer {
-	g.mu.Lock()
-	shadow := g.record != nil
-	g.mu.Unlock()
-	answer := g.decide(ctx, call, shadow)
+	record := g.recorder.Load()
+	answer := g.decide(ctx, call, record != nil)
+	if record != nil {
+		answer.Unrecorded = record.write(g, call, answer)
+	}
 	if answer.Outcome != client.Permit {
 		if err := g.GiveBack(ctx, answer); err != nil {
 			return failure(fmt.Errorf("%s, and %w", answer.Reason, err))
@@ -123,8 +108,8 @@ func (g *Gate) decide(ctx context.Context, call Call, shadow bool) Answer {
 			strictest = one
 			continue
 		}
-		if err := g.write(call.Summary, parts[i].raw, one); err != nil {
-			all.Unrecorded = err
+		if shadow {
+			all.decided = append(all.decided, decided{parts[i].raw, one})
 		}
 		// Unless the whole call is permitted, only a grant can charge an action.
 		if one.Outcome == client.Escalate || one.budgeted {
@@ -134,7 +119,7 @@ func (g *Gate) decide(ctx context.Context, call Call, shadow bool) Answer {
 			strictest = one
 		}
 	}
-	strictest.escalated, strictest.ruled, strictest.Unrecorded = all.escalated, all.ruled, all.Unrecorded
+	strictest.escalated, strictest.ruled, strictest.decided = all.escalated, all.ruled, all.decided
 	strictest.mixed, strictest.charges = len(all.escalated) < total, slices.Compact(all.charges)
 	return strictest
 }
@@ -196,26 +181,4 @@ func (g *Gate) local(raw client.RawAction, spends bool) Answer {
 		Outcome: client.Outcome(a.Outcome), Code: a.Code, Reason: a.Reason, Clause: a.Clause,
 		ruled: len(v.Approvals) > 0,
 	}
-}
-
-func (g *Gate) write(name string, raw client.RawAction, answer Answer) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.record == nil {
-		return nil
-	}
-	read := action.Parse(raw)
-	if read.Fault != nil { // It could not be searched for a credential.
-		return nil
-	}
-	if _, found := read.Credential(); found {
-		return nil
-	}
-	// An Encoder writes a line at once, so lines from several processes do not mix.
-	lines := json.NewEncoder(g.record)
-	lines.SetEscapeHTML(false)
-	return lines.Encode(suite.Record{
-		Name: withoutSecret(name), Time: time.Now().UTC().Truncate(time.Second), Action: json.RawMessage(raw),
-		Outcome: string(answer.Outcome), Clause: answer.Clause, Code: answer.Code,
-	})
 }
