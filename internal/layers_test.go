@@ -22,7 +22,9 @@ const (
 // One that is not named is in the layer of the folder that holds it.
 var layers = [][]string{
 	pure:     {"approval", "budget", "document", "failure", "policy", "receipt", "wire/display"},
-	contract: {"gen", "platform", "policy/schema", "policy/starter", "policy/suite", "test/conformance", "wire"},
+	contract: {
+		"activity", "gen", "platform", "policy/schema", "policy/starter", "policy/suite", "test/conformance", "wire",
+	},
 	{"audit", "identity", "store"},
 	{"service"},
 	{"api", "client", "enforce"},

@@ -359,7 +359,9 @@ type CheckBatchRequest struct {
 	Shadow bool `protobuf:"varint,6,opt,name=shadow,proto3" json:"shadow,omitempty"`
 	// Makes the actions one deed, such as one tool call, with one charge under the first one's attempt_id. Unless
 	// all are permitted none is charged, and those that would have been get the strictest outcome among the others.
-	Together      bool `protobuf:"varint,7,opt,name=together,proto3" json:"together,omitempty"`
+	Together bool `protobuf:"varint,7,opt,name=together,proto3" json:"together,omitempty"`
+	// Says that nobody means to do these actions, so that their answers are not recorded as refusals. It needs shadow.
+	Probe         bool `protobuf:"varint,8,opt,name=probe,proto3" json:"probe,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -439,6 +441,13 @@ func (x *CheckBatchRequest) GetShadow() bool {
 func (x *CheckBatchRequest) GetTogether() bool {
 	if x != nil {
 		return x.Together
+	}
+	return false
+}
+
+func (x *CheckBatchRequest) GetProbe() bool {
+	if x != nil {
+		return x.Probe
 	}
 	return false
 }
@@ -1452,7 +1461,7 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"attempt_id\x12\x16\n" +
 	"\x06shadow\x18\b \x01(\bR\x06shadow\">\n" +
 	"\rCheckResponse\x12-\n" +
-	"\bdecision\x18\x01 \x01(\v2\x11.writ.v1.DecisionR\bdecision\"\x8e\x02\n" +
+	"\bdecision\x18\x01 \x01(\v2\x11.writ.v1.DecisionR\bdecision\"\xa4\x02\n" +
 	"\x11CheckBatchRequest\x12\x1e\n" +
 	"\n" +
 	"mandate_id\x18\x01 \x01(\tR\n" +
@@ -1462,7 +1471,8 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\x06checks\x18\x04 \x03(\v2\x12.writ.v1.CheckItemR\x06checks\x12\"\n" +
 	"\fomit_receipt\x18\x05 \x01(\bR\fomit_receipt\x12\x16\n" +
 	"\x06shadow\x18\x06 \x01(\bR\x06shadow\x12\x1a\n" +
-	"\btogether\x18\a \x01(\bR\btogether\"\x98\x01\n" +
+	"\btogether\x18\a \x01(\bR\btogether\x12\x14\n" +
+	"\x05probe\x18\b \x01(\bR\x05probe\"\x98\x01\n" +
 	"\tCheckItem\x12'\n" +
 	"\x06action\x18\x01 \x01(\v2\x0f.writ.v1.ActionR\x06action\x12 \n" +
 	"\vaction_json\x18\x02 \x01(\tR\vaction_json\x12\x1e\n" +

@@ -195,6 +195,7 @@ class CheckBatchRequest(_message.Message):
     OMIT_RECEIPT_FIELD_NUMBER: _builtins.int
     SHADOW_FIELD_NUMBER: _builtins.int
     TOGETHER_FIELD_NUMBER: _builtins.int
+    PROBE_FIELD_NUMBER: _builtins.int
     mandate_id: _builtins.str
     """A mandate that the operator loaded. Give exactly one of this, mandate and mandate_text."""
     mandate_text: _builtins.str
@@ -207,6 +208,8 @@ class CheckBatchRequest(_message.Message):
     """Makes the actions one deed, such as one tool call, with one charge under the first one's attempt_id. Unless
     all are permitted none is charged, and those that would have been get the strictest outcome among the others.
     """
+    probe: _builtins.bool
+    """Says that nobody means to do these actions, so that their answers are not recorded as refusals. It needs shadow."""
     @_builtins.property
     def mandate(self) -> _struct_pb2.Struct:
         """An inline mandate."""
@@ -225,10 +228,11 @@ class CheckBatchRequest(_message.Message):
         omit_receipt: _builtins.bool = ...,
         shadow: _builtins.bool = ...,
         together: _builtins.bool = ...,
+        probe: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["mandate", b"mandate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checks", b"checks", "mandate", b"mandate", "mandate_id", b"mandate_id", "mandate_text", b"mandate_text", "omit_receipt", b"omit_receipt", "shadow", b"shadow", "together", b"together"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checks", b"checks", "mandate", b"mandate", "mandate_id", b"mandate_id", "mandate_text", b"mandate_text", "omit_receipt", b"omit_receipt", "probe", b"probe", "shadow", b"shadow", "together", b"together"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

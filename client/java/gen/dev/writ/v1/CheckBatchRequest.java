@@ -295,6 +295,21 @@ private static final long serialVersionUID = 0L;
     return together_;
   }
 
+  public static final int PROBE_FIELD_NUMBER = 8;
+  private boolean probe_ = false;
+  /**
+   * <pre>
+   * Says that nobody means to do these actions, so that their answers are not recorded as refusals. It needs shadow.
+   * </pre>
+   *
+   * <code>bool probe = 8 [json_name = "probe"];</code>
+   * @return The probe.
+   */
+  @java.lang.Override
+  public boolean getProbe() {
+    return probe_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -330,6 +345,9 @@ private static final long serialVersionUID = 0L;
     if (together_ != false) {
       output.writeBool(7, together_);
     }
+    if (probe_ != false) {
+      output.writeBool(8, probe_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -364,6 +382,10 @@ private static final long serialVersionUID = 0L;
     if (together_ != false) {
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(7, together_);
+    }
+    if (probe_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(8, probe_);
     }
     return size;
   }
@@ -406,6 +428,8 @@ private static final long serialVersionUID = 0L;
         != other.getShadow()) return false;
     if (getTogether()
         != other.getTogether()) return false;
+    if (getProbe()
+        != other.getProbe()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -438,6 +462,9 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + TOGETHER_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getTogether());
+    hash = (37 * hash) + PROBE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getProbe());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -597,6 +624,7 @@ private static final long serialVersionUID = 0L;
       omitReceipt_ = false;
       shadow_ = false;
       together_ = false;
+      probe_ = false;
       return this;
     }
 
@@ -665,6 +693,9 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000040) != 0)) {
         result.together_ = together_;
       }
+      if (((from_bitField0_ & 0x00000080) != 0)) {
+        result.probe_ = probe_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -727,6 +758,9 @@ private static final long serialVersionUID = 0L;
       }
       if (other.getTogether() != false) {
         setTogether(other.getTogether());
+      }
+      if (other.getProbe() != false) {
+        setProbe(other.getProbe());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -797,6 +831,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000040;
               break;
             } // case 56
+            case 64: {
+              probe_ = input.readBool();
+              bitField0_ |= 0x00000080;
+              break;
+            } // case 64
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1590,6 +1629,50 @@ private static final long serialVersionUID = 0L;
     public Builder clearTogether() {
       bitField0_ = (bitField0_ & ~0x00000040);
       together_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean probe_ ;
+    /**
+     * <pre>
+     * Says that nobody means to do these actions, so that their answers are not recorded as refusals. It needs shadow.
+     * </pre>
+     *
+     * <code>bool probe = 8 [json_name = "probe"];</code>
+     * @return The probe.
+     */
+    @java.lang.Override
+    public boolean getProbe() {
+      return probe_;
+    }
+    /**
+     * <pre>
+     * Says that nobody means to do these actions, so that their answers are not recorded as refusals. It needs shadow.
+     * </pre>
+     *
+     * <code>bool probe = 8 [json_name = "probe"];</code>
+     * @param value The probe to set.
+     * @return This builder for chaining.
+     */
+    public Builder setProbe(boolean value) {
+
+      probe_ = value;
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Says that nobody means to do these actions, so that their answers are not recorded as refusals. It needs shadow.
+     * </pre>
+     *
+     * <code>bool probe = 8 [json_name = "probe"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearProbe() {
+      bitField0_ = (bitField0_ & ~0x00000080);
+      probe_ = false;
       onChanged();
       return this;
     }

@@ -151,4 +151,14 @@ public interface CheckBatchRequestOrBuilder extends
    * @return The together.
    */
   boolean getTogether();
+
+  /**
+   * <pre>
+   * Says that nobody means to do these actions, so that their answers are not recorded as refusals. It needs shadow.
+   * </pre>
+   *
+   * <code>bool probe = 8 [json_name = "probe"];</code>
+   * @return The probe.
+   */
+  boolean getProbe();
 }

@@ -173,75 +173,75 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
       "\030\006 \001(\010R\014omit_receipt\022\036\n\nattempt_id\030\007 \001(\t" +
       "R\nattempt_id\022\026\n\006shadow\030\010 \001(\010R\006shadow\">\n\r" +
       "CheckResponse\022-\n\010decision\030\001 \001(\0132\021.writ.v" +
-      "1.DecisionR\010decision\"\216\002\n\021CheckBatchReque" +
+      "1.DecisionR\010decision\"\244\002\n\021CheckBatchReque" +
       "st\022\036\n\nmandate_id\030\001 \001(\tR\nmandate_id\0221\n\007ma" +
       "ndate\030\002 \001(\0132\027.google.protobuf.StructR\007ma" +
       "ndate\022\"\n\014mandate_text\030\003 \001(\tR\014mandate_tex" +
       "t\022*\n\006checks\030\004 \003(\0132\022.writ.v1.CheckItemR\006c" +
       "hecks\022\"\n\014omit_receipt\030\005 \001(\010R\014omit_receip" +
       "t\022\026\n\006shadow\030\006 \001(\010R\006shadow\022\032\n\010together\030\007 " +
-      "\001(\010R\010together\"\230\001\n\tCheckItem\022\'\n\006action\030\001 " +
-      "\001(\0132\017.writ.v1.ActionR\006action\022 \n\013action_j" +
-      "son\030\002 \001(\tR\013action_json\022\036\n\nattempt_id\030\003 \001" +
-      "(\tR\nattempt_id\022 \n\013alternative\030\004 \001(\010R\013alt" +
-      "ernative\"E\n\022CheckBatchResponse\022/\n\tdecisi" +
-      "ons\030\001 \003(\0132\021.writ.v1.DecisionR\tdecisions\"" +
-      "\324\001\n\016PreviewRequest\022\036\n\nmandate_id\030\001 \001(\tR\n" +
-      "mandate_id\022\'\n\006action\030\002 \001(\0132\017.writ.v1.Act" +
-      "ionR\006action\022 \n\013action_json\030\003 \001(\tR\013action" +
-      "_json\022*\n\007effects\030\004 \001(\0132\020.writ.v1.Effects" +
-      "R\007effects\022+\n\003ttl\030\005 \001(\0132\031.google.protobuf" +
-      ".DurationR\003ttl\"\311\001\n\017PreviewResponse\022-\n\010de" +
-      "cision\030\001 \001(\0132\021.writ.v1.DecisionR\010decisio" +
-      "n\022*\n\007preview\030\002 \001(\0132\020.writ.v1.PreviewR\007pr" +
-      "eview\022\022\n\004text\030\003 \001(\tR\004text\022\"\n\014approval_ur" +
-      "l\030\004 \001(\tR\014approval_url\022#\n\005needs\030\005 \003(\0132\r.w" +
-      "rit.v1.NeedR\005needs\"s\n\026RequestApprovalReq" +
-      "uest\022*\n\007preview\030\001 \001(\0132\020.writ.v1.PreviewR" +
-      "\007preview\022-\n\004wait\030\002 \001(\0132\031.google.protobuf" +
-      ".DurationR\004wait\"E\n\027RequestApprovalRespon" +
-      "se\022*\n\007request\030\001 \001(\0132\020.writ.v1.RequestR\007r" +
-      "equest\"\\\n\016ConfirmRequest\022*\n\007preview\030\001 \001(" +
-      "\0132\020.writ.v1.PreviewR\007preview\022\036\n\nattempt_" +
-      "id\030\002 \001(\tR\nattempt_id\"\200\001\n\017ConfirmResponse" +
-      "\022$\n\005grant\030\001 \001(\0132\016.writ.v1.GrantR\005grant\022\034" +
-      "\n\tcharge_id\030\002 \001(\tR\tcharge_id\022)\n\007answers\030" +
-      "\003 \003(\0132\017.writ.v1.AnswerR\007answers\"a\n\020GetSt" +
-      "atusRequest\022\036\n\nrequest_id\030\001 \001(\tR\nrequest" +
-      "_id\022-\n\004wait\030\002 \001(\0132\031.google.protobuf.Dura" +
-      "tionR\004wait\"?\n\021GetStatusResponse\022*\n\007reque" +
-      "st\030\001 \001(\0132\020.writ.v1.RequestR\007request\"1\n\017W" +
-      "ithdrawRequest\022\036\n\nrequest_id\030\001 \001(\tR\nrequ" +
-      "est_id\">\n\020WithdrawResponse\022*\n\007request\030\001 " +
-      "\001(\0132\020.writ.v1.RequestR\007request\".\n\016Releas" +
-      "eRequest\022\034\n\tcharge_id\030\001 \001(\tR\tcharge_id\"\021" +
-      "\n\017ReleaseResponse\"\205\001\n\rReportRequest\022\036\n\nr" +
-      "equest_id\030\001 \001(\tR\nrequest_id\022\036\n\nattempt_i" +
-      "d\030\002 \001(\tR\nattempt_id\022\034\n\tsucceeded\030\003 \001(\010R\t" +
-      "succeeded\022\026\n\006detail\030\004 \001(\tR\006detail\"\020\n\016Rep" +
-      "ortResponse\"\020\n\016GetKeysRequest\"3\n\017GetKeys" +
-      "Response\022 \n\004keys\030\001 \003(\0132\014.writ.v1.KeyR\004ke" +
-      "ys2\337\005\n\017DecisionService\022?\n\010Validate\022\030.wri" +
-      "t.v1.ValidateRequest\032\031.writ.v1.ValidateR" +
-      "esponse\0226\n\005Check\022\025.writ.v1.CheckRequest\032" +
-      "\026.writ.v1.CheckResponse\022E\n\nCheckBatch\022\032." +
-      "writ.v1.CheckBatchRequest\032\033.writ.v1.Chec" +
-      "kBatchResponse\022<\n\007Preview\022\027.writ.v1.Prev" +
-      "iewRequest\032\030.writ.v1.PreviewResponse\022T\n\017" +
-      "RequestApproval\022\037.writ.v1.RequestApprova" +
-      "lRequest\032 .writ.v1.RequestApprovalRespon" +
-      "se\022<\n\007Confirm\022\027.writ.v1.ConfirmRequest\032\030" +
-      ".writ.v1.ConfirmResponse\0229\n\006Report\022\026.wri" +
-      "t.v1.ReportRequest\032\027.writ.v1.ReportRespo" +
-      "nse\022B\n\tGetStatus\022\031.writ.v1.GetStatusRequ" +
-      "est\032\032.writ.v1.GetStatusResponse\022?\n\010Withd" +
-      "raw\022\030.writ.v1.WithdrawRequest\032\031.writ.v1." +
-      "WithdrawResponse\022<\n\007Release\022\027.writ.v1.Re" +
-      "leaseRequest\032\030.writ.v1.ReleaseResponse\022<" +
-      "\n\007GetKeys\022\027.writ.v1.GetKeysRequest\032\030.wri" +
-      "t.v1.GetKeysResponseBA\n\013dev.writ.v1P\001Z0g" +
-      "ithub.com/writ/writ/gen/writ/v1" +
-      ";writv1b\006proto3"
+      "\001(\010R\010together\022\024\n\005probe\030\010 \001(\010R\005probe\"\230\001\n\t" +
+      "CheckItem\022\'\n\006action\030\001 \001(\0132\017.writ.v1.Acti" +
+      "onR\006action\022 \n\013action_json\030\002 \001(\tR\013action_" +
+      "json\022\036\n\nattempt_id\030\003 \001(\tR\nattempt_id\022 \n\013" +
+      "alternative\030\004 \001(\010R\013alternative\"E\n\022CheckB" +
+      "atchResponse\022/\n\tdecisions\030\001 \003(\0132\021.writ.v" +
+      "1.DecisionR\tdecisions\"\324\001\n\016PreviewRequest" +
+      "\022\036\n\nmandate_id\030\001 \001(\tR\nmandate_id\022\'\n\006acti" +
+      "on\030\002 \001(\0132\017.writ.v1.ActionR\006action\022 \n\013act" +
+      "ion_json\030\003 \001(\tR\013action_json\022*\n\007effects\030\004" +
+      " \001(\0132\020.writ.v1.EffectsR\007effects\022+\n\003ttl\030\005" +
+      " \001(\0132\031.google.protobuf.DurationR\003ttl\"\311\001\n" +
+      "\017PreviewResponse\022-\n\010decision\030\001 \001(\0132\021.wri" +
+      "t.v1.DecisionR\010decision\022*\n\007preview\030\002 \001(\013" +
+      "2\020.writ.v1.PreviewR\007preview\022\022\n\004text\030\003 \001(" +
+      "\tR\004text\022\"\n\014approval_url\030\004 \001(\tR\014approval_" +
+      "url\022#\n\005needs\030\005 \003(\0132\r.writ.v1.NeedR\005needs" +
+      "\"s\n\026RequestApprovalRequest\022*\n\007preview\030\001 " +
+      "\001(\0132\020.writ.v1.PreviewR\007preview\022-\n\004wait\030\002" +
+      " \001(\0132\031.google.protobuf.DurationR\004wait\"E\n" +
+      "\027RequestApprovalResponse\022*\n\007request\030\001 \001(" +
+      "\0132\020.writ.v1.RequestR\007request\"\\\n\016ConfirmR" +
+      "equest\022*\n\007preview\030\001 \001(\0132\020.writ.v1.Previe" +
+      "wR\007preview\022\036\n\nattempt_id\030\002 \001(\tR\nattempt_" +
+      "id\"\200\001\n\017ConfirmResponse\022$\n\005grant\030\001 \001(\0132\016." +
+      "writ.v1.GrantR\005grant\022\034\n\tcharge_id\030\002 \001(\tR" +
+      "\tcharge_id\022)\n\007answers\030\003 \003(\0132\017.writ.v1.An" +
+      "swerR\007answers\"a\n\020GetStatusRequest\022\036\n\nreq" +
+      "uest_id\030\001 \001(\tR\nrequest_id\022-\n\004wait\030\002 \001(\0132" +
+      "\031.google.protobuf.DurationR\004wait\"?\n\021GetS" +
+      "tatusResponse\022*\n\007request\030\001 \001(\0132\020.writ.v1" +
+      ".RequestR\007request\"1\n\017WithdrawRequest\022\036\n\n" +
+      "request_id\030\001 \001(\tR\nrequest_id\">\n\020Withdraw" +
+      "Response\022*\n\007request\030\001 \001(\0132\020.writ.v1.Requ" +
+      "estR\007request\".\n\016ReleaseRequest\022\034\n\tcharge" +
+      "_id\030\001 \001(\tR\tcharge_id\"\021\n\017ReleaseResponse\"" +
+      "\205\001\n\rReportRequest\022\036\n\nrequest_id\030\001 \001(\tR\nr" +
+      "equest_id\022\036\n\nattempt_id\030\002 \001(\tR\nattempt_i" +
+      "d\022\034\n\tsucceeded\030\003 \001(\010R\tsucceeded\022\026\n\006detai" +
+      "l\030\004 \001(\tR\006detail\"\020\n\016ReportResponse\"\020\n\016Get" +
+      "KeysRequest\"3\n\017GetKeysResponse\022 \n\004keys\030\001" +
+      " \003(\0132\014.writ.v1.KeyR\004keys2\337\005\n\017DecisionSer" +
+      "vice\022?\n\010Validate\022\030.writ.v1.ValidateReque" +
+      "st\032\031.writ.v1.ValidateResponse\0226\n\005Check\022\025" +
+      ".writ.v1.CheckRequest\032\026.writ.v1.CheckRes" +
+      "ponse\022E\n\nCheckBatch\022\032.writ.v1.CheckBatch" +
+      "Request\032\033.writ.v1.CheckBatchResponse\022<\n\007" +
+      "Preview\022\027.writ.v1.PreviewRequest\032\030.writ." +
+      "v1.PreviewResponse\022T\n\017RequestApproval\022\037." +
+      "writ.v1.RequestApprovalRequest\032 .writ.v1" +
+      ".RequestApprovalResponse\022<\n\007Confirm\022\027.wr" +
+      "it.v1.ConfirmRequest\032\030.writ.v1.ConfirmRe" +
+      "sponse\0229\n\006Report\022\026.writ.v1.ReportRequest" +
+      "\032\027.writ.v1.ReportResponse\022B\n\tGetStatus\022\031" +
+      ".writ.v1.GetStatusRequest\032\032.writ.v1.GetS" +
+      "tatusResponse\022?\n\010Withdraw\022\030.writ.v1.With" +
+      "drawRequest\032\031.writ.v1.WithdrawResponse\022<" +
+      "\n\007Release\022\027.writ.v1.ReleaseRequest\032\030.wri" +
+      "t.v1.ReleaseResponse\022<\n\007GetKeys\022\027.writ.v" +
+      "1.GetKeysRequest\032\030.writ.v1.GetKeysRespon" +
+      "seBA\n\013dev.writ.v1P\001Z0github.com/seed-f6d" +
+      "83693/writ/gen/writ/v1;writv1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -282,7 +282,7 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
     internal_static_writ_v1_CheckBatchRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_CheckBatchRequest_descriptor,
-        new java.lang.String[] { "MandateId", "Mandate", "MandateText", "Checks", "OmitReceipt", "Shadow", "Together", });
+        new java.lang.String[] { "MandateId", "Mandate", "MandateText", "Checks", "OmitReceipt", "Shadow", "Together", "Probe", });
     internal_static_writ_v1_CheckItem_descriptor =
       getDescriptor().getMessageType(5);
     internal_static_writ_v1_CheckItem_fieldAccessorTable = new
