@@ -10,7 +10,7 @@ import "fmt"
 //	UPDATE log_state SET needs_version = N;
 //
 // where N is its number, and raises this constant to N. Those servers go on reading, and so on checking.
-const version = 6
+const version = 7
 
 func (h Head) writable() error {
 	if h.needsVersion > version {

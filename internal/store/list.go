@@ -22,9 +22,9 @@ type Filter struct {
 	Stage approval.Stage
 	// LiveAt, if set, is a time at which the request is live.
 	LiveAt time.Time
-	// Before bounds the index of the entry that opened the request.
-	Before int64
-	Limit  int
+	// From and Before bound the index of the entry that opened the request.
+	From, Before int64
+	Limit        int
 }
 
 // Requests returns the newest requests that pass the filter, newest first.
@@ -44,6 +44,9 @@ func (v View) Requests(f Filter) ([]*approval.Request, error) {
 		where += ` AND stage = 'open' AND until > ` + args.add(f.LiveAt.UnixMicro())
 	case f.Stage != "":
 		where += ` AND stage = ` + args.add(string(f.Stage))
+	}
+	if f.From > 0 {
+		where += ` AND ` + opened + ` >= ` + args.add(f.From)
 	}
 	where += ` AND ` + opened + ` < ` + args.add(f.Before) + ` ORDER BY ` + opened + ` DESC LIMIT ` + args.add(f.Limit)
 	return v.requests(where, args...)

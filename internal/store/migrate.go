@@ -28,6 +28,9 @@ func Migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, files fs.FS
 	if _, err := migrations.Up(ctx); err != nil {
 		return fmt.Errorf("migrating the store: %w", err)
 	}
+	if err := countHistory(ctx, db); err != nil {
+		return fmt.Errorf("counting the store's requests: %w", err)
+	}
 	// An INSERT would wait for any write that is under way, even one that no standby will ever confirm.
 	var heads int
 	if err := db.QueryRowContext(ctx, `SELECT count(*) FROM log_state`).Scan(&heads); err != nil || heads > 0 {

@@ -59,6 +59,7 @@ func (tx *Tx) Put(r *approval.Request) error {
 			stage = excluded.stage, until = excluded.until, changed = excluded.changed, record = excluded.record`,
 		r.Entry, r.ID, r.Caller, r.MandateID, r.OperationDigest, string(r.Stage), r.Until().UnixMicro(),
 		tx.entries[len(tx.entries)-1].Index, string(record), r.CallerID)
+	tx.count(put.before.Request, r)
 	tx.indexed(r.OperationDigest, r.Caller, r.MandateID)
 	tx.changed = append(tx.changed, r.ID)
 	return nil
