@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/wire/attempt"
 )
 
 const (
@@ -87,7 +87,7 @@ func (t *Tool[Args, Result]) obtain(ctx context.Context, plan Plan, read parsedA
 		Preview: &writv1.Preview{
 			MandateId: t.mandateID, ActionJson: read.text, Effects: plan.Effects.proto(), ConfirmToken: token,
 		},
-		AttemptId: rand.Text(),
+		AttemptId: attempt.ID(ctx),
 	}
 	reply, err := retry(ctx, func() (*writv1.ConfirmResponse, error) { return t.client.rpc.Confirm(ctx, req) })
 	if err != nil {
@@ -142,16 +142,16 @@ func (t *Tool[Args, Result]) verify(ctx context.Context, g *writv1.Grant, action
 
 // retry repeats a call whose reply may have been lost. The call must be safe to repeat.
 func retry[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	for attempt := 0; ; attempt++ {
+	for try := 0; ; try++ {
 		reply, err := call()
 		code := status.Code(err)
-		if attempt == retries || code != codes.Unavailable && code != codes.DeadlineExceeded {
+		if try == retries || code != codes.Unavailable && code != codes.DeadlineExceeded {
 			return reply, err
 		}
 		select {
 		case <-ctx.Done():
 			return reply, err
-		case <-time.After(firstPause << attempt):
+		case <-time.After(firstPause << try):
 		}
 	}
 }

@@ -32,6 +32,10 @@ type Call struct {
 	// Guesses are what else the call may amount to, such as another reading of a name. They come from
 	// Build too, but need no permit: one counts only if a restriction meets it, or it cannot be decided.
 	Guesses []client.AnyAction
+	// Asker is a digest of what tells the asker from others who share the gate, or empty. An approval is for one.
+	Asker string
+	// Waiting, if set, is called when the call begins to wait for a person.
+	Waiting func(*Pending)
 }
 
 // Operation is what Build turns into an action. Nothing in it may vary between two sendings of one

@@ -52,8 +52,11 @@ func (g *Gate) Approved(
 	if err != nil {
 		return err
 	}
-	ran := false
-	leave := g.waiters.join(steps[0].plan.Effects.State + steps[0].preview.UserJSON)
+	e, ran := newExecution(answer, steps), false
+	if called, err := g.resume(ctx, e, do); called || err != nil {
+		return err
+	}
+	leave := g.waiters.join(e.key)
 	defer leave(func() {
 		if wait > 0 && !ran && ctx.Err() != nil {
 			err = errors.Join(err, g.withdraw(ctx, steps))
@@ -62,17 +65,8 @@ func (g *Gate) Approved(
 	if err := g.ask(ctx, call, answer, steps, wait); err != nil {
 		return err
 	}
-	// The previews bind the user, whose token may have expired during the wait.
-	charges, err, unreported := g.confirm(client.WithUserToken(ctx, ""), steps, func(ctx context.Context) error {
-		err := do(ctx)
-		_, notRun := errors.AsType[NotRunError](err)
-		ran = !notRun
-		return err
-	})
-	if !ran {
-		err = errors.Join(err, g.release(ctx, charges))
-	}
-	return errors.Join(err, unreported)
+	ran, err = g.execute(ctx, e, do)
+	return err
 }
 
 // Granted is Approved for a caller that will not see the tool run. It spends the approvals and
@@ -96,6 +90,8 @@ type step struct {
 	thing   int
 	// requestID is set once the step is in the inbox.
 	requestID string
+	// handle is set once it is granted.
+	handle string
 }
 
 // repeats reports whether s is another reading of an earlier step's action, with the same clause, approvers
@@ -161,8 +157,12 @@ func (g *Gate) ask(ctx context.Context, call Call, answer Answer, steps []step, 
 	}
 	// Every request is in the inbox before any is waited for.
 	err := g.poll(opening, steps, time.Time{})
-	if _, pending := errors.AsType[*Pending](err); !pending || wait <= 0 {
+	pending, _ := errors.AsType[*Pending](err)
+	if pending == nil || wait <= 0 {
 		return err
+	}
+	if call.Waiting != nil {
+		call.Waiting(pending)
 	}
 	if err := g.poll(ctx, steps, end); err != nil {
 		return err
@@ -251,6 +251,7 @@ func (g *Gate) confirm(
 	}
 	granted := false
 	rest := func(ctx context.Context, approved client.Approved) error {
+		steps[0].handle = approved.Handle
 		charges, failure, unreported = g.confirm(ctx, steps[1:], do)
 		granted, charges = true, append(charges, approved.ChargeID())
 		return failure
@@ -284,6 +285,7 @@ func effectsOf(call Call) client.Effects {
 	if more := len(call.Actions) - maxListed; more > 0 {
 		effects.Items = append(effects.Items, fmt.Sprintf("and %d more", more))
 	}
+	state.Write([]byte(call.Asker))
 	effects.State = hex.EncodeToString(state.Sum(nil))
 	return effects
 }

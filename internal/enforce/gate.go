@@ -24,6 +24,7 @@ type Gate struct {
 	mandateID string
 	policy    *policy.Policy
 	waiters   waiters
+	unused    unused
 
 	recorder atomic.Pointer[recorder]
 }
