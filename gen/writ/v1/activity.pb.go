@@ -531,7 +531,9 @@ type GetActivityResponse struct {
 	// The commonest first. A group's refusals have its example's subject.
 	BySubject []*RefusalGroup `protobuf:"bytes,6,rep,name=by_subject,proto3" json:"by_subject,omitempty"`
 	// Each step from filter.since to filter.until, or to the present.
-	Periods       []*ActivityPeriod `protobuf:"bytes,7,rep,name=periods,proto3" json:"periods,omitempty"`
+	Periods []*ActivityPeriod `protobuf:"bytes,7,rep,name=periods,proto3" json:"periods,omitempty"`
+	// What became of the requests for approval. Absent if the filter has more than times and a mandate.
+	Requests      *RequestFigures `protobuf:"bytes,8,opt,name=requests,proto3" json:"requests,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -615,6 +617,123 @@ func (x *GetActivityResponse) GetPeriods() []*ActivityPeriod {
 	return nil
 }
 
+func (x *GetActivityResponse) GetRequests() *RequestFigures {
+	if x != nil {
+		return x.Requests
+	}
+	return nil
+}
+
+// RequestFigures counts the requests that were opened in the filter's times, widened to whole hours of UTC. For an
+// approver it leaves out those that only their requester may see. The counts after opened add up to it.
+type RequestFigures struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many were opened.
+	Opened int64 `protobuf:"varint,1,opt,name=opened,proto3" json:"opened,omitempty"`
+	// How many waited, and were then approved or rejected by someone.
+	Answered int64 `protobuf:"varint,2,opt,name=answered,proto3" json:"answered,omitempty"`
+	// How many were opened by their first answer, as from a preview's link, and so have no known wait.
+	AnsweredByLink int64 `protobuf:"varint,3,opt,name=answered_by_link,proto3" json:"answered_by_link,omitempty"`
+	// How many still wait for a first answer.
+	Waiting int64 `protobuf:"varint,4,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	// How many expired with no answer.
+	Expired int64 `protobuf:"varint,5,opt,name=expired,proto3" json:"expired,omitempty"`
+	// How many their callers withdrew before any answer.
+	Withdrawn int64 `protobuf:"varint,6,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
+	// Half of answered had their first answer within this. It is rounded up to a time such as 45 s, 90 s or 20 min.
+	MedianWait *durationpb.Duration `protobuf:"bytes,7,opt,name=median_wait,proto3" json:"median_wait,omitempty"`
+	// Likewise for nine in ten.
+	P90Wait       *durationpb.Duration `protobuf:"bytes,8,opt,name=p90_wait,proto3" json:"p90_wait,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RequestFigures) Reset() {
+	*x = RequestFigures{}
+	mi := &file_writ_v1_activity_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RequestFigures) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RequestFigures) ProtoMessage() {}
+
+func (x *RequestFigures) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_activity_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RequestFigures.ProtoReflect.Descriptor instead.
+func (*RequestFigures) Descriptor() ([]byte, []int) {
+	return file_writ_v1_activity_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *RequestFigures) GetOpened() int64 {
+	if x != nil {
+		return x.Opened
+	}
+	return 0
+}
+
+func (x *RequestFigures) GetAnswered() int64 {
+	if x != nil {
+		return x.Answered
+	}
+	return 0
+}
+
+func (x *RequestFigures) GetAnsweredByLink() int64 {
+	if x != nil {
+		return x.AnsweredByLink
+	}
+	return 0
+}
+
+func (x *RequestFigures) GetWaiting() int64 {
+	if x != nil {
+		return x.Waiting
+	}
+	return 0
+}
+
+func (x *RequestFigures) GetExpired() int64 {
+	if x != nil {
+		return x.Expired
+	}
+	return 0
+}
+
+func (x *RequestFigures) GetWithdrawn() int64 {
+	if x != nil {
+		return x.Withdrawn
+	}
+	return 0
+}
+
+func (x *RequestFigures) GetMedianWait() *durationpb.Duration {
+	if x != nil {
+		return x.MedianWait
+	}
+	return nil
+}
+
+func (x *RequestFigures) GetP90Wait() *durationpb.Duration {
+	if x != nil {
+		return x.P90Wait
+	}
+	return nil
+}
+
 // RefusalGroup is refusals that have something in common.
 type RefusalGroup struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -630,7 +749,7 @@ type RefusalGroup struct {
 
 func (x *RefusalGroup) Reset() {
 	*x = RefusalGroup{}
-	mi := &file_writ_v1_activity_proto_msgTypes[6]
+	mi := &file_writ_v1_activity_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -642,7 +761,7 @@ func (x *RefusalGroup) String() string {
 func (*RefusalGroup) ProtoMessage() {}
 
 func (x *RefusalGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_activity_proto_msgTypes[6]
+	mi := &file_writ_v1_activity_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -655,7 +774,7 @@ func (x *RefusalGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefusalGroup.ProtoReflect.Descriptor instead.
 func (*RefusalGroup) Descriptor() ([]byte, []int) {
-	return file_writ_v1_activity_proto_rawDescGZIP(), []int{6}
+	return file_writ_v1_activity_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *RefusalGroup) GetCount() int64 {
@@ -685,14 +804,16 @@ type ActivityPeriod struct {
 	// When it begins.
 	Start *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=start,proto3" json:"start,omitempty"`
 	// How many Checks were refused. A Refusal counts whole in the period of its first_time.
-	Refusals      int64 `protobuf:"varint,2,opt,name=refusals,proto3" json:"refusals,omitempty"`
+	Refusals int64 `protobuf:"varint,2,opt,name=refusals,proto3" json:"refusals,omitempty"`
+	// How many requests were opened, as in RequestFigures. An hour of UTC counts whole in the period in which it starts.
+	Requests      int64 `protobuf:"varint,3,opt,name=requests,proto3" json:"requests,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ActivityPeriod) Reset() {
 	*x = ActivityPeriod{}
-	mi := &file_writ_v1_activity_proto_msgTypes[7]
+	mi := &file_writ_v1_activity_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -704,7 +825,7 @@ func (x *ActivityPeriod) String() string {
 func (*ActivityPeriod) ProtoMessage() {}
 
 func (x *ActivityPeriod) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_activity_proto_msgTypes[7]
+	mi := &file_writ_v1_activity_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -717,7 +838,7 @@ func (x *ActivityPeriod) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActivityPeriod.ProtoReflect.Descriptor instead.
 func (*ActivityPeriod) Descriptor() ([]byte, []int) {
-	return file_writ_v1_activity_proto_rawDescGZIP(), []int{7}
+	return file_writ_v1_activity_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ActivityPeriod) GetStart() *timestamppb.Timestamp {
@@ -730,6 +851,13 @@ func (x *ActivityPeriod) GetStart() *timestamppb.Timestamp {
 func (x *ActivityPeriod) GetRefusals() int64 {
 	if x != nil {
 		return x.Refusals
+	}
+	return 0
+}
+
+func (x *ActivityPeriod) GetRequests() int64 {
+	if x != nil {
+		return x.Requests
 	}
 	return 0
 }
@@ -786,7 +914,7 @@ const file_writ_v1_activity_proto_rawDesc = "" +
 	"\x12GetActivityRequest\x12.\n" +
 	"\x06filter\x18\x01 \x01(\v2\x16.writ.v1.RefusalFilterR\x06filter\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12-\n" +
-	"\x04step\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x04step\"\xa0\x02\n" +
+	"\x04step\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x04step\"\xd5\x02\n" +
 	"\x13GetActivityResponse\x12\x1c\n" +
 	"\trecording\x18\x01 \x01(\bR\trecording\x12\x1a\n" +
 	"\brefusals\x18\x02 \x01(\x03R\brefusals\x12\x16\n" +
@@ -796,14 +924,25 @@ const file_writ_v1_activity_proto_rawDesc = "" +
 	"\n" +
 	"by_subject\x18\x06 \x03(\v2\x15.writ.v1.RefusalGroupR\n" +
 	"by_subject\x121\n" +
-	"\aperiods\x18\a \x03(\v2\x17.writ.v1.ActivityPeriodR\aperiods\"h\n" +
+	"\aperiods\x18\a \x03(\v2\x17.writ.v1.ActivityPeriodR\aperiods\x123\n" +
+	"\brequests\x18\b \x01(\v2\x17.writ.v1.RequestFiguresR\brequests\"\xb6\x02\n" +
+	"\x0eRequestFigures\x12\x16\n" +
+	"\x06opened\x18\x01 \x01(\x03R\x06opened\x12\x1a\n" +
+	"\banswered\x18\x02 \x01(\x03R\banswered\x12*\n" +
+	"\x10answered_by_link\x18\x03 \x01(\x03R\x10answered_by_link\x12\x18\n" +
+	"\awaiting\x18\x04 \x01(\x03R\awaiting\x12\x18\n" +
+	"\aexpired\x18\x05 \x01(\x03R\aexpired\x12\x1c\n" +
+	"\twithdrawn\x18\x06 \x01(\x03R\twithdrawn\x12;\n" +
+	"\vmedian_wait\x18\a \x01(\v2\x19.google.protobuf.DurationR\vmedian_wait\x125\n" +
+	"\bp90_wait\x18\b \x01(\v2\x19.google.protobuf.DurationR\bp90_wait\"h\n" +
 	"\fRefusalGroup\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x03R\x05count\x12\x16\n" +
 	"\x06shadow\x18\x02 \x01(\x03R\x06shadow\x12*\n" +
-	"\aexample\x18\x03 \x01(\v2\x10.writ.v1.RefusalR\aexample\"^\n" +
+	"\aexample\x18\x03 \x01(\v2\x10.writ.v1.RefusalR\aexample\"z\n" +
 	"\x0eActivityPeriod\x120\n" +
 	"\x05start\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05start\x12\x1a\n" +
-	"\brefusals\x18\x02 \x01(\x03R\brefusalsBA\n" +
+	"\brefusals\x18\x02 \x01(\x03R\brefusals\x12\x1a\n" +
+	"\brequests\x18\x03 \x01(\x03R\brequestsBA\n" +
 	"\vdev.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3"
 
 var (
@@ -818,7 +957,7 @@ func file_writ_v1_activity_proto_rawDescGZIP() []byte {
 	return file_writ_v1_activity_proto_rawDescData
 }
 
-var file_writ_v1_activity_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_writ_v1_activity_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_writ_v1_activity_proto_goTypes = []any{
 	(*Refusal)(nil),               // 0: writ.v1.Refusal
 	(*RefusalFilter)(nil),         // 1: writ.v1.RefusalFilter
@@ -826,32 +965,36 @@ var file_writ_v1_activity_proto_goTypes = []any{
 	(*ListRefusalsResponse)(nil),  // 3: writ.v1.ListRefusalsResponse
 	(*GetActivityRequest)(nil),    // 4: writ.v1.GetActivityRequest
 	(*GetActivityResponse)(nil),   // 5: writ.v1.GetActivityResponse
-	(*RefusalGroup)(nil),          // 6: writ.v1.RefusalGroup
-	(*ActivityPeriod)(nil),        // 7: writ.v1.ActivityPeriod
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(Outcome)(0),                  // 9: writ.v1.Outcome
-	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
+	(*RequestFigures)(nil),        // 6: writ.v1.RequestFigures
+	(*RefusalGroup)(nil),          // 7: writ.v1.RefusalGroup
+	(*ActivityPeriod)(nil),        // 8: writ.v1.ActivityPeriod
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(Outcome)(0),                  // 10: writ.v1.Outcome
+	(*durationpb.Duration)(nil),   // 11: google.protobuf.Duration
 }
 var file_writ_v1_activity_proto_depIdxs = []int32{
-	8,  // 0: writ.v1.Refusal.first_time:type_name -> google.protobuf.Timestamp
-	8,  // 1: writ.v1.Refusal.last_time:type_name -> google.protobuf.Timestamp
-	9,  // 2: writ.v1.Refusal.outcome:type_name -> writ.v1.Outcome
-	8,  // 3: writ.v1.RefusalFilter.since:type_name -> google.protobuf.Timestamp
-	8,  // 4: writ.v1.RefusalFilter.until:type_name -> google.protobuf.Timestamp
+	9,  // 0: writ.v1.Refusal.first_time:type_name -> google.protobuf.Timestamp
+	9,  // 1: writ.v1.Refusal.last_time:type_name -> google.protobuf.Timestamp
+	10, // 2: writ.v1.Refusal.outcome:type_name -> writ.v1.Outcome
+	9,  // 3: writ.v1.RefusalFilter.since:type_name -> google.protobuf.Timestamp
+	9,  // 4: writ.v1.RefusalFilter.until:type_name -> google.protobuf.Timestamp
 	1,  // 5: writ.v1.ListRefusalsRequest.filter:type_name -> writ.v1.RefusalFilter
 	0,  // 6: writ.v1.ListRefusalsResponse.refusals:type_name -> writ.v1.Refusal
 	1,  // 7: writ.v1.GetActivityRequest.filter:type_name -> writ.v1.RefusalFilter
-	10, // 8: writ.v1.GetActivityRequest.step:type_name -> google.protobuf.Duration
-	6,  // 9: writ.v1.GetActivityResponse.by_clause:type_name -> writ.v1.RefusalGroup
-	6,  // 10: writ.v1.GetActivityResponse.by_subject:type_name -> writ.v1.RefusalGroup
-	7,  // 11: writ.v1.GetActivityResponse.periods:type_name -> writ.v1.ActivityPeriod
-	0,  // 12: writ.v1.RefusalGroup.example:type_name -> writ.v1.Refusal
-	8,  // 13: writ.v1.ActivityPeriod.start:type_name -> google.protobuf.Timestamp
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	11, // 8: writ.v1.GetActivityRequest.step:type_name -> google.protobuf.Duration
+	7,  // 9: writ.v1.GetActivityResponse.by_clause:type_name -> writ.v1.RefusalGroup
+	7,  // 10: writ.v1.GetActivityResponse.by_subject:type_name -> writ.v1.RefusalGroup
+	8,  // 11: writ.v1.GetActivityResponse.periods:type_name -> writ.v1.ActivityPeriod
+	6,  // 12: writ.v1.GetActivityResponse.requests:type_name -> writ.v1.RequestFigures
+	11, // 13: writ.v1.RequestFigures.median_wait:type_name -> google.protobuf.Duration
+	11, // 14: writ.v1.RequestFigures.p90_wait:type_name -> google.protobuf.Duration
+	0,  // 15: writ.v1.RefusalGroup.example:type_name -> writ.v1.Refusal
+	9,  // 16: writ.v1.ActivityPeriod.start:type_name -> google.protobuf.Timestamp
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_writ_v1_activity_proto_init() }
@@ -866,7 +1009,7 @@ func file_writ_v1_activity_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_writ_v1_activity_proto_rawDesc), len(file_writ_v1_activity_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

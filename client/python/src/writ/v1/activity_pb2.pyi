@@ -278,6 +278,7 @@ class GetActivityResponse(_message.Message):
     BY_CLAUSE_FIELD_NUMBER: _builtins.int
     BY_SUBJECT_FIELD_NUMBER: _builtins.int
     PERIODS_FIELD_NUMBER: _builtins.int
+    REQUESTS_FIELD_NUMBER: _builtins.int
     recording: _builtins.bool
     """Whether this replica records refusals. What was recorded before, or by another, is counted either way."""
     refusals: _builtins.int
@@ -298,6 +299,10 @@ class GetActivityResponse(_message.Message):
     def periods(self) -> _containers.RepeatedCompositeFieldContainer[Global___ActivityPeriod]:
         """Each step from filter.since to filter.until, or to the present."""
 
+    @_builtins.property
+    def requests(self) -> Global___RequestFigures:
+        """What became of the requests for approval. Absent if the filter has more than times and a mandate."""
+
     def __init__(
         self,
         *,
@@ -308,14 +313,71 @@ class GetActivityResponse(_message.Message):
         by_clause: _abc.Iterable[Global___RefusalGroup] | None = ...,
         by_subject: _abc.Iterable[Global___RefusalGroup] | None = ...,
         periods: _abc.Iterable[Global___ActivityPeriod] | None = ...,
+        requests: Global___RequestFigures | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["requests", b"requests"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_clause", b"by_clause", "by_subject", b"by_subject", "dropped", b"dropped", "periods", b"periods", "recording", b"recording", "refusals", b"refusals", "shadow", b"shadow"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_clause", b"by_clause", "by_subject", b"by_subject", "dropped", b"dropped", "periods", b"periods", "recording", b"recording", "refusals", b"refusals", "requests", b"requests", "shadow", b"shadow"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetActivityResponse: _TypeAlias = GetActivityResponse  # noqa: Y015
+
+@_typing.final
+class RequestFigures(_message.Message):
+    """RequestFigures counts the requests that were opened in the filter's times, widened to whole hours of UTC. For an
+    approver it leaves out those that only their requester may see. The counts after opened add up to it.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OPENED_FIELD_NUMBER: _builtins.int
+    ANSWERED_FIELD_NUMBER: _builtins.int
+    ANSWERED_BY_LINK_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
+    EXPIRED_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_FIELD_NUMBER: _builtins.int
+    MEDIAN_WAIT_FIELD_NUMBER: _builtins.int
+    P90_WAIT_FIELD_NUMBER: _builtins.int
+    opened: _builtins.int
+    """How many were opened."""
+    answered: _builtins.int
+    """How many waited, and were then approved or rejected by someone."""
+    answered_by_link: _builtins.int
+    """How many were opened by their first answer, as from a preview's link, and so have no known wait."""
+    waiting: _builtins.int
+    """How many still wait for a first answer."""
+    expired: _builtins.int
+    """How many expired with no answer."""
+    withdrawn: _builtins.int
+    """How many their callers withdrew before any answer."""
+    @_builtins.property
+    def median_wait(self) -> _duration_pb2.Duration:
+        """Half of answered had their first answer within this. It is rounded up to a time such as 45 s, 90 s or 20 min."""
+
+    @_builtins.property
+    def p90_wait(self) -> _duration_pb2.Duration:
+        """Likewise for nine in ten."""
+
+    def __init__(
+        self,
+        *,
+        opened: _builtins.int = ...,
+        answered: _builtins.int = ...,
+        answered_by_link: _builtins.int = ...,
+        waiting: _builtins.int = ...,
+        expired: _builtins.int = ...,
+        withdrawn: _builtins.int = ...,
+        median_wait: _duration_pb2.Duration | None = ...,
+        p90_wait: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["median_wait", b"median_wait", "p90_wait", b"p90_wait"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answered", b"answered", "answered_by_link", b"answered_by_link", "expired", b"expired", "median_wait", b"median_wait", "opened", b"opened", "p90_wait", b"p90_wait", "waiting", b"waiting", "withdrawn", b"withdrawn"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RequestFigures: _TypeAlias = RequestFigures  # noqa: Y015
 
 @_typing.final
 class RefusalGroup(_message.Message):
@@ -357,8 +419,11 @@ class ActivityPeriod(_message.Message):
 
     START_FIELD_NUMBER: _builtins.int
     REFUSALS_FIELD_NUMBER: _builtins.int
+    REQUESTS_FIELD_NUMBER: _builtins.int
     refusals: _builtins.int
     """How many Checks were refused. A Refusal counts whole in the period of its first_time."""
+    requests: _builtins.int
+    """How many requests were opened, as in RequestFigures. An hour of UTC counts whole in the period in which it starts."""
     @_builtins.property
     def start(self) -> _timestamp_pb2.Timestamp:
         """When it begins."""
@@ -368,10 +433,11 @@ class ActivityPeriod(_message.Message):
         *,
         start: _timestamp_pb2.Timestamp | None = ...,
         refusals: _builtins.int = ...,
+        requests: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["start", b"start"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["refusals", b"refusals", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["refusals", b"refusals", "requests", b"requests", "start", b"start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

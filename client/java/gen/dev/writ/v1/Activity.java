@@ -57,6 +57,11 @@ public final class Activity extends com.google.protobuf.GeneratedFile {
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
       internal_static_writ_v1_GetActivityResponse_fieldAccessorTable;
   static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_RequestFigures_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_RequestFigures_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
     internal_static_writ_v1_RefusalGroup_descriptor;
   static final 
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
@@ -107,7 +112,7 @@ public final class Activity extends com.google.protobuf.GeneratedFile {
       "t_page_token\"\211\001\n\022GetActivityRequest\022.\n\006f" +
       "ilter\030\001 \001(\0132\026.writ.v1.RefusalFilterR\006fil" +
       "ter\022\024\n\005limit\030\002 \001(\005R\005limit\022-\n\004step\030\003 \001(\0132" +
-      "\031.google.protobuf.DurationR\004step\"\240\002\n\023Get" +
+      "\031.google.protobuf.DurationR\004step\"\325\002\n\023Get" +
       "ActivityResponse\022\034\n\trecording\030\001 \001(\010R\trec" +
       "ording\022\032\n\010refusals\030\002 \001(\003R\010refusals\022\026\n\006sh" +
       "adow\030\003 \001(\003R\006shadow\022\030\n\007dropped\030\004 \001(\003R\007dro" +
@@ -115,13 +120,23 @@ public final class Activity extends com.google.protobuf.GeneratedFile {
       "lGroupR\tby_clause\0225\n\nby_subject\030\006 \003(\0132\025." +
       "writ.v1.RefusalGroupR\nby_subject\0221\n\007peri" +
       "ods\030\007 \003(\0132\027.writ.v1.ActivityPeriodR\007peri" +
-      "ods\"h\n\014RefusalGroup\022\024\n\005count\030\001 \001(\003R\005coun" +
-      "t\022\026\n\006shadow\030\002 \001(\003R\006shadow\022*\n\007example\030\003 \001" +
-      "(\0132\020.writ.v1.RefusalR\007example\"^\n\016Activit" +
-      "yPeriod\0220\n\005start\030\001 \001(\0132\032.google.protobuf" +
-      ".TimestampR\005start\022\032\n\010refusals\030\002 \001(\003R\010ref" +
-      "usalsBA\n\013dev.writ.v1P\001Z0github.com/seed-" +
-      "f6d83693/writ/gen/writ/v1;writv1b\006proto3"
+      "ods\0223\n\010requests\030\010 \001(\0132\027.writ.v1.RequestF" +
+      "iguresR\010requests\"\266\002\n\016RequestFigures\022\026\n\006o" +
+      "pened\030\001 \001(\003R\006opened\022\032\n\010answered\030\002 \001(\003R\010a" +
+      "nswered\022*\n\020answered_by_link\030\003 \001(\003R\020answe" +
+      "red_by_link\022\030\n\007waiting\030\004 \001(\003R\007waiting\022\030\n" +
+      "\007expired\030\005 \001(\003R\007expired\022\034\n\twithdrawn\030\006 \001" +
+      "(\003R\twithdrawn\022;\n\013median_wait\030\007 \001(\0132\031.goo" +
+      "gle.protobuf.DurationR\013median_wait\0225\n\010p9" +
+      "0_wait\030\010 \001(\0132\031.google.protobuf.DurationR" +
+      "\010p90_wait\"h\n\014RefusalGroup\022\024\n\005count\030\001 \001(\003" +
+      "R\005count\022\026\n\006shadow\030\002 \001(\003R\006shadow\022*\n\007examp" +
+      "le\030\003 \001(\0132\020.writ.v1.RefusalR\007example\"z\n\016A" +
+      "ctivityPeriod\0220\n\005start\030\001 \001(\0132\032.google.pr" +
+      "otobuf.TimestampR\005start\022\032\n\010refusals\030\002 \001(" +
+      "\003R\010refusals\022\032\n\010requests\030\003 \001(\003R\010requestsB" +
+      "A\n\013dev.writ.v1P\001Z0github.com/seed-f6d836" +
+      "93/writ/gen/writ/v1;writv1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -165,19 +180,25 @@ public final class Activity extends com.google.protobuf.GeneratedFile {
     internal_static_writ_v1_GetActivityResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_GetActivityResponse_descriptor,
-        new java.lang.String[] { "Recording", "Refusals", "Shadow", "Dropped", "ByClause", "BySubject", "Periods", });
-    internal_static_writ_v1_RefusalGroup_descriptor =
+        new java.lang.String[] { "Recording", "Refusals", "Shadow", "Dropped", "ByClause", "BySubject", "Periods", "Requests", });
+    internal_static_writ_v1_RequestFigures_descriptor =
       getDescriptor().getMessageType(6);
+    internal_static_writ_v1_RequestFigures_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_RequestFigures_descriptor,
+        new java.lang.String[] { "Opened", "Answered", "AnsweredByLink", "Waiting", "Expired", "Withdrawn", "MedianWait", "P90Wait", });
+    internal_static_writ_v1_RefusalGroup_descriptor =
+      getDescriptor().getMessageType(7);
     internal_static_writ_v1_RefusalGroup_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_RefusalGroup_descriptor,
         new java.lang.String[] { "Count", "Shadow", "Example", });
     internal_static_writ_v1_ActivityPeriod_descriptor =
-      getDescriptor().getMessageType(7);
+      getDescriptor().getMessageType(8);
     internal_static_writ_v1_ActivityPeriod_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ActivityPeriod_descriptor,
-        new java.lang.String[] { "Start", "Refusals", });
+        new java.lang.String[] { "Start", "Refusals", "Requests", });
     descriptor.resolveAllFeaturesImmutable();
     com.google.protobuf.DurationProto.getDescriptor();
     com.google.protobuf.TimestampProto.getDescriptor();

@@ -106,6 +106,21 @@ private static final long serialVersionUID = 0L;
     return refusals_;
   }
 
+  public static final int REQUESTS_FIELD_NUMBER = 3;
+  private long requests_ = 0L;
+  /**
+   * <pre>
+   * How many requests were opened, as in RequestFigures. An hour of UTC counts whole in the period in which it starts.
+   * </pre>
+   *
+   * <code>int64 requests = 3 [json_name = "requests"];</code>
+   * @return The requests.
+   */
+  @java.lang.Override
+  public long getRequests() {
+    return requests_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -126,6 +141,9 @@ private static final long serialVersionUID = 0L;
     if (refusals_ != 0L) {
       output.writeInt64(2, refusals_);
     }
+    if (requests_ != 0L) {
+      output.writeInt64(3, requests_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -137,6 +155,10 @@ private static final long serialVersionUID = 0L;
     if (refusals_ != 0L) {
       size += com.google.protobuf.CodedOutputStream
         .computeInt64Size(2, refusals_);
+    }
+    if (requests_ != 0L) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeInt64Size(3, requests_);
     }
     return size;
   }
@@ -169,6 +191,8 @@ private static final long serialVersionUID = 0L;
     }
     if (getRefusals()
         != other.getRefusals()) return false;
+    if (getRequests()
+        != other.getRequests()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -187,6 +211,9 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + REFUSALS_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashLong(
         getRefusals());
+    hash = (37 * hash) + REQUESTS_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashLong(
+        getRequests());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -334,6 +361,7 @@ private static final long serialVersionUID = 0L;
         startBuilder_ = null;
       }
       refusals_ = 0L;
+      requests_ = 0L;
       return this;
     }
 
@@ -377,6 +405,9 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000002) != 0)) {
         result.refusals_ = refusals_;
       }
+      if (((from_bitField0_ & 0x00000004) != 0)) {
+        result.requests_ = requests_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -397,6 +428,9 @@ private static final long serialVersionUID = 0L;
       }
       if (other.getRefusals() != 0L) {
         setRefusals(other.getRefusals());
+      }
+      if (other.getRequests() != 0L) {
+        setRequests(other.getRequests());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -434,6 +468,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000002;
               break;
             } // case 16
+            case 24: {
+              requests_ = input.readInt64();
+              bitField0_ |= 0x00000004;
+              break;
+            } // case 24
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -646,6 +685,50 @@ private static final long serialVersionUID = 0L;
     public Builder clearRefusals() {
       bitField0_ = (bitField0_ & ~0x00000002);
       refusals_ = 0L;
+      onChanged();
+      return this;
+    }
+
+    private long requests_ ;
+    /**
+     * <pre>
+     * How many requests were opened, as in RequestFigures. An hour of UTC counts whole in the period in which it starts.
+     * </pre>
+     *
+     * <code>int64 requests = 3 [json_name = "requests"];</code>
+     * @return The requests.
+     */
+    @java.lang.Override
+    public long getRequests() {
+      return requests_;
+    }
+    /**
+     * <pre>
+     * How many requests were opened, as in RequestFigures. An hour of UTC counts whole in the period in which it starts.
+     * </pre>
+     *
+     * <code>int64 requests = 3 [json_name = "requests"];</code>
+     * @param value The requests to set.
+     * @return This builder for chaining.
+     */
+    public Builder setRequests(long value) {
+
+      requests_ = value;
+      bitField0_ |= 0x00000004;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * How many requests were opened, as in RequestFigures. An hour of UTC counts whole in the period in which it starts.
+     * </pre>
+     *
+     * <code>int64 requests = 3 [json_name = "requests"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearRequests() {
+      bitField0_ = (bitField0_ & ~0x00000004);
+      requests_ = 0L;
       onChanged();
       return this;
     }

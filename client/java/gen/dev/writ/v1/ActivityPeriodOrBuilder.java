@@ -46,4 +46,14 @@ public interface ActivityPeriodOrBuilder extends
    * @return The refusals.
    */
   long getRefusals();
+
+  /**
+   * <pre>
+   * How many requests were opened, as in RequestFigures. An hour of UTC counts whole in the period in which it starts.
+   * </pre>
+   *
+   * <code>int64 requests = 3 [json_name = "requests"];</code>
+   * @return The requests.
+   */
+  long getRequests();
 }

@@ -55,6 +55,7 @@ private static final long serialVersionUID = 0L;
             dev.writ.v1.GetActivityResponse.class, dev.writ.v1.GetActivityResponse.Builder.class);
   }
 
+  private int bitField0_;
   public static final int RECORDING_FIELD_NUMBER = 1;
   private boolean recording_ = false;
   /**
@@ -298,6 +299,44 @@ private static final long serialVersionUID = 0L;
     return periods_.get(index);
   }
 
+  public static final int REQUESTS_FIELD_NUMBER = 8;
+  private dev.writ.v1.RequestFigures requests_;
+  /**
+   * <pre>
+   * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+   * </pre>
+   *
+   * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+   * @return Whether the requests field is set.
+   */
+  @java.lang.Override
+  public boolean hasRequests() {
+    return ((bitField0_ & 0x00000001) != 0);
+  }
+  /**
+   * <pre>
+   * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+   * </pre>
+   *
+   * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+   * @return The requests.
+   */
+  @java.lang.Override
+  public dev.writ.v1.RequestFigures getRequests() {
+    return requests_ == null ? dev.writ.v1.RequestFigures.getDefaultInstance() : requests_;
+  }
+  /**
+   * <pre>
+   * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+   * </pre>
+   *
+   * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+   */
+  @java.lang.Override
+  public dev.writ.v1.RequestFiguresOrBuilder getRequestsOrBuilder() {
+    return requests_ == null ? dev.writ.v1.RequestFigures.getDefaultInstance() : requests_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -332,6 +371,9 @@ private static final long serialVersionUID = 0L;
     }
     for (int i = 0; i < periods_.size(); i++) {
       output.writeMessage(7, periods_.get(i));
+    }
+    if (((bitField0_ & 0x00000001) != 0)) {
+      output.writeMessage(8, getRequests());
     }
     getUnknownFields().writeTo(output);
   }
@@ -380,6 +422,10 @@ private static final long serialVersionUID = 0L;
           }
           size += 1 * count;
         }
+    if (((bitField0_ & 0x00000001) != 0)) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeMessageSize(8, getRequests());
+    }
     return size;
   }
   @java.lang.Override
@@ -418,6 +464,11 @@ private static final long serialVersionUID = 0L;
         .equals(other.getBySubjectList())) return false;
     if (!getPeriodsList()
         .equals(other.getPeriodsList())) return false;
+    if (hasRequests() != other.hasRequests()) return false;
+    if (hasRequests()) {
+      if (!getRequests()
+          .equals(other.getRequests())) return false;
+    }
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -452,6 +503,10 @@ private static final long serialVersionUID = 0L;
     if (getPeriodsCount() > 0) {
       hash = (37 * hash) + PERIODS_FIELD_NUMBER;
       hash = (53 * hash) + getPeriodsList().hashCode();
+    }
+    if (hasRequests()) {
+      hash = (37 * hash) + REQUESTS_FIELD_NUMBER;
+      hash = (53 * hash) + getRequests().hashCode();
     }
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
@@ -576,13 +631,22 @@ private static final long serialVersionUID = 0L;
 
     // Construct using dev.writ.v1.GetActivityResponse.newBuilder()
     private Builder() {
-
+      maybeForceBuilderInitialization();
     }
 
     private Builder(
         com.google.protobuf.GeneratedMessage.BuilderParent parent) {
       super(parent);
-
+      maybeForceBuilderInitialization();
+    }
+    private void maybeForceBuilderInitialization() {
+      if (com.google.protobuf.GeneratedMessage
+              .alwaysUseFieldBuilders) {
+        internalGetByClauseFieldBuilder();
+        internalGetBySubjectFieldBuilder();
+        internalGetPeriodsFieldBuilder();
+        internalGetRequestsFieldBuilder();
+      }
     }
     @java.lang.Override
     public Builder clear() {
@@ -613,6 +677,11 @@ private static final long serialVersionUID = 0L;
         periodsBuilder_.clear();
       }
       bitField0_ = (bitField0_ & ~0x00000040);
+      requests_ = null;
+      if (requestsBuilder_ != null) {
+        requestsBuilder_.dispose();
+        requestsBuilder_ = null;
+      }
       return this;
     }
 
@@ -689,6 +758,14 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000008) != 0)) {
         result.dropped_ = dropped_;
       }
+      int to_bitField0_ = 0;
+      if (((from_bitField0_ & 0x00000080) != 0)) {
+        result.requests_ = requestsBuilder_ == null
+            ? requests_
+            : requestsBuilder_.build();
+        to_bitField0_ |= 0x00000001;
+      }
+      result.bitField0_ |= to_bitField0_;
     }
 
     @java.lang.Override
@@ -793,6 +870,9 @@ private static final long serialVersionUID = 0L;
           }
         }
       }
+      if (other.hasRequests()) {
+        mergeRequests(other.getRequests());
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -876,6 +956,13 @@ private static final long serialVersionUID = 0L;
               }
               break;
             } // case 58
+            case 66: {
+              input.readMessage(
+                  internalGetRequestsFieldBuilder().getBuilder(),
+                  extensionRegistry);
+              bitField0_ |= 0x00000080;
+              break;
+            } // case 66
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1985,6 +2072,161 @@ private static final long serialVersionUID = 0L;
         periods_ = null;
       }
       return periodsBuilder_;
+    }
+
+    private dev.writ.v1.RequestFigures requests_;
+    private com.google.protobuf.SingleFieldBuilder<
+        dev.writ.v1.RequestFigures, dev.writ.v1.RequestFigures.Builder, dev.writ.v1.RequestFiguresOrBuilder> requestsBuilder_;
+    /**
+     * <pre>
+     * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+     * </pre>
+     *
+     * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+     * @return Whether the requests field is set.
+     */
+    public boolean hasRequests() {
+      return ((bitField0_ & 0x00000080) != 0);
+    }
+    /**
+     * <pre>
+     * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+     * </pre>
+     *
+     * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+     * @return The requests.
+     */
+    public dev.writ.v1.RequestFigures getRequests() {
+      if (requestsBuilder_ == null) {
+        return requests_ == null ? dev.writ.v1.RequestFigures.getDefaultInstance() : requests_;
+      } else {
+        return requestsBuilder_.getMessage();
+      }
+    }
+    /**
+     * <pre>
+     * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+     * </pre>
+     *
+     * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+     */
+    public Builder setRequests(dev.writ.v1.RequestFigures value) {
+      if (requestsBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        requests_ = value;
+      } else {
+        requestsBuilder_.setMessage(value);
+      }
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+     * </pre>
+     *
+     * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+     */
+    public Builder setRequests(
+        dev.writ.v1.RequestFigures.Builder builderForValue) {
+      if (requestsBuilder_ == null) {
+        requests_ = builderForValue.build();
+      } else {
+        requestsBuilder_.setMessage(builderForValue.build());
+      }
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+     * </pre>
+     *
+     * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+     */
+    public Builder mergeRequests(dev.writ.v1.RequestFigures value) {
+      if (requestsBuilder_ == null) {
+        if (((bitField0_ & 0x00000080) != 0) &&
+          requests_ != null &&
+          requests_ != dev.writ.v1.RequestFigures.getDefaultInstance()) {
+          getRequestsBuilder().mergeFrom(value);
+        } else {
+          requests_ = value;
+        }
+      } else {
+        requestsBuilder_.mergeFrom(value);
+      }
+      if (requests_ != null) {
+        bitField0_ |= 0x00000080;
+        onChanged();
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+     * </pre>
+     *
+     * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+     */
+    public Builder clearRequests() {
+      bitField0_ = (bitField0_ & ~0x00000080);
+      requests_ = null;
+      if (requestsBuilder_ != null) {
+        requestsBuilder_.dispose();
+        requestsBuilder_ = null;
+      }
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+     * </pre>
+     *
+     * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+     */
+    public dev.writ.v1.RequestFigures.Builder getRequestsBuilder() {
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return internalGetRequestsFieldBuilder().getBuilder();
+    }
+    /**
+     * <pre>
+     * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+     * </pre>
+     *
+     * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+     */
+    public dev.writ.v1.RequestFiguresOrBuilder getRequestsOrBuilder() {
+      if (requestsBuilder_ != null) {
+        return requestsBuilder_.getMessageOrBuilder();
+      } else {
+        return requests_ == null ?
+            dev.writ.v1.RequestFigures.getDefaultInstance() : requests_;
+      }
+    }
+    /**
+     * <pre>
+     * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+     * </pre>
+     *
+     * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+     */
+    private com.google.protobuf.SingleFieldBuilder<
+        dev.writ.v1.RequestFigures, dev.writ.v1.RequestFigures.Builder, dev.writ.v1.RequestFiguresOrBuilder> 
+        internalGetRequestsFieldBuilder() {
+      if (requestsBuilder_ == null) {
+        requestsBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+            dev.writ.v1.RequestFigures, dev.writ.v1.RequestFigures.Builder, dev.writ.v1.RequestFiguresOrBuilder>(
+                getRequests(),
+                getParentForChildren(),
+                isClean());
+        requests_ = null;
+      }
+      return requestsBuilder_;
     }
 
     // @@protoc_insertion_point(builder_scope:writ.v1.GetActivityResponse)

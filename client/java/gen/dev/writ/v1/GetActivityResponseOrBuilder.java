@@ -181,4 +181,31 @@ public interface GetActivityResponseOrBuilder extends
    */
   dev.writ.v1.ActivityPeriodOrBuilder getPeriodsOrBuilder(
       int index);
+
+  /**
+   * <pre>
+   * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+   * </pre>
+   *
+   * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+   * @return Whether the requests field is set.
+   */
+  boolean hasRequests();
+  /**
+   * <pre>
+   * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+   * </pre>
+   *
+   * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+   * @return The requests.
+   */
+  dev.writ.v1.RequestFigures getRequests();
+  /**
+   * <pre>
+   * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+   * </pre>
+   *
+   * <code>.writ.v1.RequestFigures requests = 8 [json_name = "requests"];</code>
+   */
+  dev.writ.v1.RequestFiguresOrBuilder getRequestsOrBuilder();
 }

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/activity.proto.
  */
 export const file_writ_v1_activity: GenFile = /*@__PURE__*/
-  fileDesc("ChZ3cml0L3YxL2FjdGl2aXR5LnByb3RvEgd3cml0LnYxIqADCgdSZWZ1c2FsEjoKCmZpcnN0X3RpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wUgpmaXJzdF90aW1lEjgKCWxhc3RfdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBSCWxhc3RfdGltZRINCgVjb3VudBgDIAEoAxIOCgZjYWxsZXIYBCABKAkSDQoFYWdlbnQYBSABKAkSDwoHc2Vzc2lvbhgGIAEoCRIMCgR1c2VyGAcgASgJEh4KCm1hbmRhdGVfaWQYCCABKAlSCm1hbmRhdGVfaWQSDgoGY2xhdXNlGAkgASgJEiEKB291dGNvbWUYCiABKA4yEC53cml0LnYxLk91dGNvbWUSDAoEY29kZRgLIAEoCRIMCgRraW5kGAwgASgJEgwKBHZlcmIYDSABKAkSDgoGdGFyZ2V0GA4gASgJEg8KB3N1YmplY3QYDyABKAkSFAoMY291bnRlcnBhcnR5GBAgASgJEg4KBmFtb3VudBgRIAEoCRIOCgZzaGFkb3cYEiABKAgi0wEKDVJlZnVzYWxGaWx0ZXISKQoFc2luY2UYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEikKBXVudGlsGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIeCgptYW5kYXRlX2lkGAMgASgJUgptYW5kYXRlX2lkEg4KBmNhbGxlchgEIAEoCRINCgVhZ2VudBgFIAEoCRIOCgZjbGF1c2UYBiABKAkSDAoEY29kZRgHIAEoCRIPCgdzdWJqZWN0GAggASgJInsKE0xpc3RSZWZ1c2Fsc1JlcXVlc3QSJgoGZmlsdGVyGAEgASgLMhYud3JpdC52MS5SZWZ1c2FsRmlsdGVyEhwKCXBhZ2Vfc2l6ZRgCIAEoBVIJcGFnZV9zaXplEh4KCnBhZ2VfdG9rZW4YAyABKAlSCnBhZ2VfdG9rZW4iZAoUTGlzdFJlZnVzYWxzUmVzcG9uc2USIgoIcmVmdXNhbHMYASADKAsyEC53cml0LnYxLlJlZnVzYWwSKAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJUg9uZXh0X3BhZ2VfdG9rZW4idAoSR2V0QWN0aXZpdHlSZXF1ZXN0EiYKBmZpbHRlchgBIAEoCzIWLndyaXQudjEuUmVmdXNhbEZpbHRlchINCgVsaW1pdBgCIAEoBRInCgRzdGVwGAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uIvEBChNHZXRBY3Rpdml0eVJlc3BvbnNlEhEKCXJlY29yZGluZxgBIAEoCBIQCghyZWZ1c2FscxgCIAEoAxIOCgZzaGFkb3cYAyABKAMSDwoHZHJvcHBlZBgEIAEoAxIzCglieV9jbGF1c2UYBSADKAsyFS53cml0LnYxLlJlZnVzYWxHcm91cFIJYnlfY2xhdXNlEjUKCmJ5X3N1YmplY3QYBiADKAsyFS53cml0LnYxLlJlZnVzYWxHcm91cFIKYnlfc3ViamVjdBIoCgdwZXJpb2RzGAcgAygLMhcud3JpdC52MS5BY3Rpdml0eVBlcmlvZCJQCgxSZWZ1c2FsR3JvdXASDQoFY291bnQYASABKAMSDgoGc2hhZG93GAIgASgDEiEKB2V4YW1wbGUYAyABKAsyEC53cml0LnYxLlJlZnVzYWwiTQoOQWN0aXZpdHlQZXJpb2QSKQoFc3RhcnQYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhAKCHJlZnVzYWxzGAIgASgDQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_writ_v1_decision]);
+  fileDesc("ChZ3cml0L3YxL2FjdGl2aXR5LnByb3RvEgd3cml0LnYxIqADCgdSZWZ1c2FsEjoKCmZpcnN0X3RpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wUgpmaXJzdF90aW1lEjgKCWxhc3RfdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBSCWxhc3RfdGltZRINCgVjb3VudBgDIAEoAxIOCgZjYWxsZXIYBCABKAkSDQoFYWdlbnQYBSABKAkSDwoHc2Vzc2lvbhgGIAEoCRIMCgR1c2VyGAcgASgJEh4KCm1hbmRhdGVfaWQYCCABKAlSCm1hbmRhdGVfaWQSDgoGY2xhdXNlGAkgASgJEiEKB291dGNvbWUYCiABKA4yEC53cml0LnYxLk91dGNvbWUSDAoEY29kZRgLIAEoCRIMCgRraW5kGAwgASgJEgwKBHZlcmIYDSABKAkSDgoGdGFyZ2V0GA4gASgJEg8KB3N1YmplY3QYDyABKAkSFAoMY291bnRlcnBhcnR5GBAgASgJEg4KBmFtb3VudBgRIAEoCRIOCgZzaGFkb3cYEiABKAgi0wEKDVJlZnVzYWxGaWx0ZXISKQoFc2luY2UYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEikKBXVudGlsGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIeCgptYW5kYXRlX2lkGAMgASgJUgptYW5kYXRlX2lkEg4KBmNhbGxlchgEIAEoCRINCgVhZ2VudBgFIAEoCRIOCgZjbGF1c2UYBiABKAkSDAoEY29kZRgHIAEoCRIPCgdzdWJqZWN0GAggASgJInsKE0xpc3RSZWZ1c2Fsc1JlcXVlc3QSJgoGZmlsdGVyGAEgASgLMhYud3JpdC52MS5SZWZ1c2FsRmlsdGVyEhwKCXBhZ2Vfc2l6ZRgCIAEoBVIJcGFnZV9zaXplEh4KCnBhZ2VfdG9rZW4YAyABKAlSCnBhZ2VfdG9rZW4iZAoUTGlzdFJlZnVzYWxzUmVzcG9uc2USIgoIcmVmdXNhbHMYASADKAsyEC53cml0LnYxLlJlZnVzYWwSKAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJUg9uZXh0X3BhZ2VfdG9rZW4idAoSR2V0QWN0aXZpdHlSZXF1ZXN0EiYKBmZpbHRlchgBIAEoCzIWLndyaXQudjEuUmVmdXNhbEZpbHRlchINCgVsaW1pdBgCIAEoBRInCgRzdGVwGAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uIpwCChNHZXRBY3Rpdml0eVJlc3BvbnNlEhEKCXJlY29yZGluZxgBIAEoCBIQCghyZWZ1c2FscxgCIAEoAxIOCgZzaGFkb3cYAyABKAMSDwoHZHJvcHBlZBgEIAEoAxIzCglieV9jbGF1c2UYBSADKAsyFS53cml0LnYxLlJlZnVzYWxHcm91cFIJYnlfY2xhdXNlEjUKCmJ5X3N1YmplY3QYBiADKAsyFS53cml0LnYxLlJlZnVzYWxHcm91cFIKYnlfc3ViamVjdBIoCgdwZXJpb2RzGAcgAygLMhcud3JpdC52MS5BY3Rpdml0eVBlcmlvZBIpCghyZXF1ZXN0cxgIIAEoCzIXLndyaXQudjEuUmVxdWVzdEZpZ3VyZXMihwIKDlJlcXVlc3RGaWd1cmVzEg4KBm9wZW5lZBgBIAEoAxIQCghhbnN3ZXJlZBgCIAEoAxIqChBhbnN3ZXJlZF9ieV9saW5rGAMgASgDUhBhbnN3ZXJlZF9ieV9saW5rEg8KB3dhaXRpbmcYBCABKAMSDwoHZXhwaXJlZBgFIAEoAxIRCgl3aXRoZHJhd24YBiABKAMSOwoLbWVkaWFuX3dhaXQYByABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb25SC21lZGlhbl93YWl0EjUKCHA5MF93YWl0GAggASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uUghwOTBfd2FpdCJQCgxSZWZ1c2FsR3JvdXASDQoFY291bnQYASABKAMSDgoGc2hhZG93GAIgASgDEiEKB2V4YW1wbGUYAyABKAsyEC53cml0LnYxLlJlZnVzYWwiXwoOQWN0aXZpdHlQZXJpb2QSKQoFc3RhcnQYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhAKCHJlZnVzYWxzGAIgASgDEhAKCHJlcXVlc3RzGAMgASgDQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_writ_v1_decision]);
 
 /**
  * Refusal is a Check that did not permit, or several that were alike within one quarter of an hour. Its text
@@ -379,6 +379,13 @@ export type GetActivityResponse = Message<"writ.v1.GetActivityResponse"> & {
    * @generated from field: repeated writ.v1.ActivityPeriod periods = 7;
    */
   periods: ActivityPeriod[];
+
+  /**
+   * What became of the requests for approval. Absent if the filter has more than times and a mandate.
+   *
+   * @generated from field: writ.v1.RequestFigures requests = 8;
+   */
+  requests?: RequestFigures | undefined;
 };
 
 /**
@@ -387,6 +394,77 @@ export type GetActivityResponse = Message<"writ.v1.GetActivityResponse"> & {
  */
 export const GetActivityResponseSchema: GenMessage<GetActivityResponse> = /*@__PURE__*/
   messageDesc(file_writ_v1_activity, 5);
+
+/**
+ * RequestFigures counts the requests that were opened in the filter's times, widened to whole hours of UTC. For an
+ * approver it leaves out those that only their requester may see. The counts after opened add up to it.
+ *
+ * @generated from message writ.v1.RequestFigures
+ */
+export type RequestFigures = Message<"writ.v1.RequestFigures"> & {
+  /**
+   * How many were opened.
+   *
+   * @generated from field: int64 opened = 1;
+   */
+  opened: bigint;
+
+  /**
+   * How many waited, and were then approved or rejected by someone.
+   *
+   * @generated from field: int64 answered = 2;
+   */
+  answered: bigint;
+
+  /**
+   * How many were opened by their first answer, as from a preview's link, and so have no known wait.
+   *
+   * @generated from field: int64 answered_by_link = 3 [json_name = "answered_by_link"];
+   */
+  answeredByLink: bigint;
+
+  /**
+   * How many still wait for a first answer.
+   *
+   * @generated from field: int64 waiting = 4;
+   */
+  waiting: bigint;
+
+  /**
+   * How many expired with no answer.
+   *
+   * @generated from field: int64 expired = 5;
+   */
+  expired: bigint;
+
+  /**
+   * How many their callers withdrew before any answer.
+   *
+   * @generated from field: int64 withdrawn = 6;
+   */
+  withdrawn: bigint;
+
+  /**
+   * Half of answered had their first answer within this. It is rounded up to a time such as 45 s, 90 s or 20 min.
+   *
+   * @generated from field: google.protobuf.Duration median_wait = 7 [json_name = "median_wait"];
+   */
+  medianWait?: Duration | undefined;
+
+  /**
+   * Likewise for nine in ten.
+   *
+   * @generated from field: google.protobuf.Duration p90_wait = 8 [json_name = "p90_wait"];
+   */
+  p90Wait?: Duration | undefined;
+};
+
+/**
+ * Describes the message writ.v1.RequestFigures.
+ * Use `create(RequestFiguresSchema)` to create a new message.
+ */
+export const RequestFiguresSchema: GenMessage<RequestFigures> = /*@__PURE__*/
+  messageDesc(file_writ_v1_activity, 6);
 
 /**
  * RefusalGroup is refusals that have something in common.
@@ -421,7 +499,7 @@ export type RefusalGroup = Message<"writ.v1.RefusalGroup"> & {
  * Use `create(RefusalGroupSchema)` to create a new message.
  */
 export const RefusalGroupSchema: GenMessage<RefusalGroup> = /*@__PURE__*/
-  messageDesc(file_writ_v1_activity, 6);
+  messageDesc(file_writ_v1_activity, 7);
 
 /**
  * ActivityPeriod is what happened in one step of time.
@@ -442,6 +520,13 @@ export type ActivityPeriod = Message<"writ.v1.ActivityPeriod"> & {
    * @generated from field: int64 refusals = 2;
    */
   refusals: bigint;
+
+  /**
+   * How many requests were opened, as in RequestFigures. An hour of UTC counts whole in the period in which it starts.
+   *
+   * @generated from field: int64 requests = 3;
+   */
+  requests: bigint;
 };
 
 /**
@@ -449,5 +534,5 @@ export type ActivityPeriod = Message<"writ.v1.ActivityPeriod"> & {
  * Use `create(ActivityPeriodSchema)` to create a new message.
  */
 export const ActivityPeriodSchema: GenMessage<ActivityPeriod> = /*@__PURE__*/
-  messageDesc(file_writ_v1_activity, 7);
+  messageDesc(file_writ_v1_activity, 8);
 
