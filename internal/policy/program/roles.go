@@ -1,0 +1,264 @@
+package program
+
+import (
+	"slices"
+	"strings"
+)
+
+// harmful reports whether a word in this role may change a file or run something.
+func harmful(role string) bool {
+	return slices.ContainsFunc([]string{"write", "delete", "execute", "output", "into", "backup", "sed", "awk", "run"},
+		func(name string) bool { return strings.Contains(role, name) })
+}
+
+// finish gives the operands their roles, and adds what the command uses without naming it.
+func (r *reader) finish() {
+	if r.roles == nil && r.is("open") {
+		r.roles = []string{"mention*"}
+	}
+	r.runCode()
+	before := r.operands
+	if i := slices.IndexFunc(before, func(o operand) bool { return o.dashed }); i >= 0 && r.paths != nil {
+		before = before[:i]
+		r.assign(r.paths, r.operands[i:])
+	}
+	r.assign(r.roles, before)
+	if len(r.scripts) > 0 {
+		r.sedScript(r.scripts)
+	}
+	if r.is("searching") {
+		r.search()
+	}
+	r.backups()
+	if len(r.projects) == 0 {
+		r.projects = []Word{"."}
+	}
+	for _, verb := range r.implied {
+		for _, project := range r.projects {
+			r.add(File{Verb: Verb(verb), Path: project, Implied: true})
+		}
+	}
+	for i := range r.Files {
+		r.Files[i].Path = join(r.dir, r.Files[i].Path)
+	}
+	for i := range r.Runs {
+		r.Runs[i].Dir = join(r.dir, r.Runs[i].Dir)
+	}
+	r.Filters = r.is("filter") && !r.alters && r.Doubt == "" && len(r.Files) == 0
+}
+
+// assign gives each operand every role that it may have. A word that may become several, or none,
+// moves those after it: in uniq *.txt the second match is the output.
+func (r *reader) assign(roles []string, operands []operand) {
+	least, loose := 0, false // the fewest operands before this one, and whether there may be more
+	for i, o := range operands {
+		if loose = loose || o.many(); least >= len(roles) && !repeats(roles) {
+			if !o.spare {
+				r.doubt("has more operands than the table knows")
+			}
+			r.mention(o.Word)
+			continue
+		}
+		first := min(least, len(roles)-1)
+		for j, role := range roles[first:] {
+			if role == "run" {
+				r.run(operands[i:])
+				return
+			}
+			if j == 0 || loose {
+				r.use(strings.TrimSuffix(role, "*"), o.Word)
+			}
+		}
+		if loose = loose || o.spare; !o.spare {
+			least++
+		}
+	}
+}
+
+func repeats(roles []string) bool {
+	return len(roles) > 0 && strings.HasSuffix(roles[len(roles)-1], "*")
+}
+
+func (r *reader) run(operands []operand) {
+	var words []Word
+	for _, o := range operands {
+		words = append(words, o.Word)
+	}
+	r.Runs = append(r.Runs, Run{Words: words})
+}
+
+func (r *reader) add(f File) {
+	if f.Path != "" {
+		r.Files = append(r.Files, f)
+	}
+}
+
+// use takes a word in a role.
+func (r *reader) use(role string, w Word) {
+	switch role {
+	case "", "text", "into": // the entry's code asks for the value of an "into"
+	case "mention":
+		r.mention(w)
+	case "output":
+		if w != "-" && w != "/dev/null" {
+			r.add(File{Verb: Write, Path: w})
+		}
+	case "dir":
+		if r.dir != "" && !Word(r.Name[0]).in("git make") { // others take the last alone
+			r.doubt("is given two directories")
+		}
+		r.dir = join(r.dir, w)
+	case "project":
+		r.projects = append(r.projects, w)
+	case "manifest":
+		r.add(File{Verb: Read, Path: w})
+		r.projects = append(r.projects, join(w.parent(), "."))
+	case "pattern":
+		r.patterns = append(r.patterns, w)
+	case "backup":
+		r.suffix = w
+	case "sed":
+		r.scripts = append(r.scripts, w)
+	case "awk":
+		r.awkProgram(w)
+	default:
+		if !r.useForGit(role, w) && !r.useForTool(role, w) {
+			r.useFile(role, w)
+		}
+	}
+}
+
+// useFile takes a role such as read, ?read (maybe), read+write or delete/ (the whole tree).
+func (r *reader) useFile(role string, w Word) {
+	role, maybe := strings.CutPrefix(role, "?")
+	role, tree := strings.CutSuffix(role, "/")
+	if (role == "read" || role == "read+execute") && (w == "-" || w == "/dev/null") {
+		return
+	}
+	for verb := range strings.SplitSeq(role, "+") {
+		if !Word(verb).in("read write delete list execute") {
+			r.lost("has a faulty entry in the table")
+		}
+		r.add(File{Verb: Verb(verb), Path: w, Maybe: maybe, Tree: tree || r.tree && r.scanned})
+	}
+}
+
+// mention takes a word that may name a file, alone or as in @name, key=name and name::test.
+func (r *reader) mention(w Word) {
+	if len(w) > maxDirectory && w.Known() || w.has("\n") {
+		return
+	}
+	_, value, _ := w.cut("=")
+	file, _, _ := w.cut("::")
+	if w.begins("-") {
+		file = ""
+	}
+	for _, name := range []Word{file, value} {
+		r.useFile("?read", Word(strings.TrimPrefix(string(name), "@")))
+	}
+}
+
+// search adds the directory that a recursive search starts from when it names none, and the files that its
+// patterns single out.
+func (r *reader) search() {
+	named := 0
+	for _, o := range r.operands {
+		if !o.spare {
+			named++
+		}
+	}
+	if r.tree && named < len(r.roles) {
+		r.useFile(strings.TrimSuffix(r.roles[len(r.roles)-1], "*"), ".")
+	}
+	var trees []Word
+	for _, f := range r.Files {
+		if f.Tree && f.Verb == Read {
+			trees = append(trees, f.Path)
+		}
+	}
+	if len(r.patterns) > maxProduct {
+		r.patterns = []Word{Unknown}
+	}
+	for _, pattern := range r.patterns {
+		if pattern.begins("!") {
+			continue
+		}
+		if len(pattern) > maxDirectory {
+			pattern = Unknown
+		}
+		for _, name := range matches(Word(strings.TrimLeft(strings.TrimPrefix(string(pattern), "**/"), "/"))) {
+			for _, dir := range trees {
+				r.add(File{Verb: Read, Path: join(dir, name), Maybe: true})
+			}
+		}
+	}
+}
+
+func (r *reader) backups() {
+	if r.suffix == "" {
+		return
+	}
+	if r.suffix.has(marks+"/*") || len(r.suffix) > maxProduct {
+		r.doubt("may put its backups anywhere")
+		return
+	}
+	for _, f := range r.Files {
+		if f.Verb == Write {
+			f.Path += r.suffix
+			r.add(f)
+		}
+	}
+}
+
+// values returns the values that were given in a role.
+func (r *reader) values(role string) []Word {
+	var words []Word
+	for _, g := range r.given {
+		if len(g.values) > 0 && len(g.option.values) > 0 && g.option.values[0] == role {
+			words = append(words, g.values[0])
+		}
+	}
+	return words
+}
+
+// runCode calls the entry's function, which may use the operands itself or change their roles.
+func (r *reader) runCode() {
+	r.scanned = true
+	switch r.code {
+	case "":
+	case "copy":
+		r.copies()
+	case "sed":
+		r.sedInPlace()
+	case "test":
+		r.fileTests()
+	case "tar":
+		r.tar()
+	case "unzip":
+		r.unzip()
+	case "gzip":
+		r.gzip()
+	case "patch":
+		r.patch()
+	case "tree":
+		r.treeValues()
+	case "ps":
+		if r.with("-e") && r.with("-x") { // ps -axe is read as BSD's ps axe
+			r.use("ps", "e")
+		}
+	case "clone":
+		r.clone()
+	case "checkout":
+		r.checkout()
+	case "restore":
+		r.restore()
+	case "config":
+		r.config()
+	case "targets":
+		r.targets()
+	case "script":
+		r.packageScript()
+	default:
+		r.lost("has a faulty entry in the table")
+	}
+}
