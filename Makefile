@@ -18,7 +18,7 @@ export GOLANGCI_LINT_CACHE := $(BIN)/lint-cache$(CURDIR)
 .PHONY: run build test race cross test-all test-clients test-hosts test-replicas test-upgrade lint lint-go lint-others generate check-generated baseline fuzz load bench bench-store soak dist
 
 run: build
-	@.bin/writ serve --examples
+	@.bin/writ serve --examples --record-refusals
 
 build:
 	go build -o .bin/writ ./server/cmd/writ

@@ -26,13 +26,17 @@ type BatchOptions struct {
 	Together bool
 	// Shadow asks only what the answers would be. Nothing is charged or signed, so none is Permitted.
 	Shadow bool
+	// Probe is Shadow for actions that nobody means to do, so a server does not record them as refusals.
+	Probe bool
 }
 
 // CheckBatch is Check for up to 1,000 actions in one call, and returns a decision for each. If the call
 // fails, or an action cannot be written as JSON, all are that error.
 func (c *Client) CheckBatch(ctx context.Context, mandateID string, items []BatchItem, o BatchOptions) []Decision {
 	all := func(d Decision) []Decision { return slices.Repeat([]Decision{d}, len(items)) }
-	req := &writv1.CheckBatchRequest{MandateId: mandateID, Together: o.Together, Shadow: o.Shadow}
+	req := &writv1.CheckBatchRequest{
+		MandateId: mandateID, Together: o.Together, Shadow: o.Shadow || o.Probe, Probe: o.Probe,
+	}
 	sent := make([]parsedAction, len(items))
 	for i, item := range items {
 		read, fault := parse(item.Action)

@@ -69,6 +69,8 @@ func everyRPCAgainstEveryRole(t *testing.T, r *rig) {
 		"Export":          {"auditor", &writv1.ExportRequest{}, codes.OK},
 		"GetCheckpoint":   {"auditor", &writv1.GetCheckpointRequest{}, codes.OK},
 		"GetServerStatus": {"auditor", &writv1.GetServerStatusRequest{}, codes.OK},
+		"GetActivity":     {"auditor or approver", &writv1.GetActivityRequest{}, codes.OK},
+		"ListRefusals":    {"auditor or approver", &writv1.ListRefusalsRequest{}, codes.OK},
 		"ListTotals":      {"auditor or approver", &writv1.ListTotalsRequest{}, codes.OK},
 		"GetProof":        {"auditor", &writv1.GetProofRequest{}, codes.OK},
 	}

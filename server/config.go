@@ -53,8 +53,10 @@ type Config struct {
 
 	// MaxTTL is the longest that a confirm token lasts. The default is 24 hours.
 	MaxTTL time.Duration
-	// Retention is how long previews, comments and reports are kept. The default is 90 days.
+	// Retention is how long previews, comments, reports and refusals are kept. The default is 90 days.
 	Retention time.Duration
+	// RecordRefusals keeps each Check that does not permit in the store, with its target but not its parameters.
+	RecordRefusals bool
 	// WebhooksFile, in JSON or YAML, lists the destinations that are told of new requests. New reads it.
 	WebhooksFile string
 

@@ -67,7 +67,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	cfg := s.cfg
 	parts := service.Config{
 		Log: cfg.Logger, Now: time.Now, MaxTTL: cfg.MaxTTL, Retention: cfg.Retention, PublicURL: cfg.PublicURL,
-		Webhooks: s.webhooks, Stopping: ctx.Done(), RateLimit: cfg.RateLimit,
+		Webhooks: s.webhooks, Stopping: ctx.Done(), RateLimit: cfg.RateLimit, RecordRefusals: cfg.RecordRefusals,
 	}
 	err = s.openFiles(ctx, &parts)
 	if parts.Principals != nil {
@@ -116,6 +116,9 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	}
 	svc.Upkeep().Attend(ctx, site)
 	addresses.Store, addresses.LogID, _ = svc.Upkeep().Store() // the probe has logged any fault
+	if cfg.RecordRefusals {
+		defer svc.Refusals().Start(ctx)() // it stops after the last call, and before the store closes
+	}
 	group.Go(func() error { return s.serveGRPC(ctx, grpcListener, svc) })
 	if httpListener != nil {
 		group.Go(func() error { return s.serveHTTP(ctx, httpListener, svc, parts.PublicURL) })

@@ -13,7 +13,10 @@ func Of(a *action.Action, v *decide.Verdict) Facts {
 	if v.Clause != nil {
 		f.Clause = v.Clause.ID
 	}
-	if a.Fault != nil {
+	if a.Fault != nil { // what an invalid action says still shows which tool to mend
+		operation, _ := a.Document.Get("operation")
+		text := func(name string) string { v, _ := operation.Get(name); return v.Text }
+		f.Kind, f.Verb, f.Target = text("kind"), text("verb"), text("target")
 		return f
 	}
 	f.Kind, f.Verb, f.Target, f.Counterparty = a.Kind.String(), a.Verb, a.Target, a.Counterparty

@@ -75,7 +75,7 @@ func PrintRows(w io.Writer, rows []*writv1.Refusal, zone *time.Location) error {
 	return t.Flush()
 }
 
-// Mandate names a refusal's mandate. No id has brackets. Like Why and Example, it needs package display.
+// Mandate names a refusal's mandate. Like Why and Example, it needs package display.
 func Mandate(r *writv1.Refusal) string { return cmp.Or(r.GetMandateId(), "(inline)") }
 
 // Why names the clause that refused, and the code if that says more, as in "pay (over_budget)" and "(default)".
@@ -88,7 +88,7 @@ func Why(r *writv1.Refusal) string {
 
 // Example words the action that was refused.
 func Example(r *writv1.Refusal) string {
-	if r.GetKind() == "" {
+	if r.GetVerb()+r.GetTarget() == "" {
 		return "(an action that could not be read)"
 	}
 	text := strings.TrimSpace(r.GetVerb() + " " + r.GetTarget())

@@ -22,6 +22,14 @@ const Withheld = "(withheld)"
 // The most bytes that are kept of a target, and of each other text.
 const MaxTarget, MaxText = 512, 128
 
+// maxName is for the names that the operator chose. Who may see a refusal depends on them, so they are kept whole
+// as far as the store takes any name.
+const maxName = 2000
+
+// Window is how the day is divided: refusals that are alike become a count within one. Every time zone's day
+// begins with one.
+const Window = 15 * time.Minute
+
 // Facts is what was refused, and why. Refusals with equal facts are alike. The fields are those of
 // writv1.Refusal, with Outcome as a word such as "deny".
 type Facts struct {
@@ -39,6 +47,16 @@ type Refusal struct {
 	Count       int64
 }
 
+// Merge counts in another that is alike.
+func (r *Refusal) Merge(other *Refusal) {
+	if r.Count += other.Count; other.First.Before(r.First) {
+		r.First = other.First
+	}
+	if other.Last.After(r.Last) {
+		r.Last = other.Last
+	}
+}
+
 // Clean returns the facts as they may be kept: credentials are withheld, long texts are cut, and every text is
 // UTF-8 without NUL. The result shares no memory with a request, which may be large.
 func (f Facts) Clean() Facts {
@@ -49,11 +67,12 @@ func (f Facts) Clean() Facts {
 		f.Subject = Withheld
 	}
 	f.Subject = clean(f.Subject, MaxTarget)
-	for _, text := range []*string{&f.Agent, &f.Session, &f.User, &f.Clause, &f.Verb, &f.Counterparty, &f.Amount} {
+	for _, text := range []*string{
+		&f.Agent, &f.Session, &f.User, &f.Clause, &f.Kind, &f.Verb, &f.Counterparty, &f.Amount,
+	} {
 		*text = clean(*text, MaxText)
 	}
-	// The operator chose these, and who may see a refusal depends on them.
-	f.Caller, f.MandateID = strings.Clone(f.Caller), strings.Clone(f.MandateID)
+	f.Caller, f.MandateID = clean(f.Caller, maxName), clean(f.MandateID, maxName)
 	return f
 }
 

@@ -51,6 +51,8 @@ func RPCs(svc *service.Service) map[string]RPC {
 		"writ.v1.AuditService/GetCheckpoint":      unary(svc.GetCheckpoint),
 		"writ.v1.AuditService/GetProof":           unary(svc.GetProof),
 		"writ.v1.AuditService/GetServerStatus":    unary(svc.GetServerStatus),
+		"writ.v1.AuditService/GetActivity":        unary(svc.GetActivity),
+		"writ.v1.AuditService/ListRefusals":       unary(svc.ListRefusals),
 		"writ.v1.AuditService/ListTotals":         unary(svc.ListTotals),
 		"writ.v1.AuditService/Export":             stream(svc.Export),
 	}

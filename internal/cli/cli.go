@@ -43,6 +43,7 @@ type commands struct {
 	Reject    rejectCmd    `cmd:"" help:"Show a request, then reject it."`
 	Settle    settleCmd    `cmd:"" help:"Record an outcome that the tool never reported."`
 	Budgets   budgetsCmd   `cmd:"" help:"List the budgets' totals that are nearest their caps."`
+	Activity  activityCmd  `cmd:"" help:"Rank and list what agents were refused."`
 	Verify    verifyCmd    `cmd:"" help:"Verify a receipt or a grant offline. Exits 0 only for a live, matching permit or grant."`
 	Keys      keysCmd      `cmd:"" help:"Make, rotate, revoke and export the server's keys."`
 	Freeze    freezeCmd    `cmd:"" help:"Deny everything under a mandate or from a caller, or shut an approver out, within five seconds."`

@@ -11,8 +11,8 @@ import (
 )
 
 type eraseCmd struct {
-	IDs    []string `arg:"" optional:"" name:"id" help:"The requests and charges to erase."`
-	Before string   `env:"-" placeholder:"TIME" help:"Erase all text older than this: 2026-01-31T09:00:00Z, or a date for its start in UTC."`
+	IDs    []string `arg:"" optional:"" name:"id" help:"The requests and charges to erase, with any refusals of the same actions."`
+	Before string   `env:"-" placeholder:"TIME" help:"Erase all text and refusals older than this: 2026-01-31T09:00:00Z, or a date for its start in UTC."`
 	reasonFlag
 	storeFlags
 }

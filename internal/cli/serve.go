@@ -29,7 +29,8 @@ type serveCmd struct {
 	Store            string   `placeholder:"URL" help:"The store, sqlite:PATH or postgres://…; SQLite in the data directory by default."`
 	PublicURL        string   `name:"public-url" placeholder:"URL" help:"The address under which approvers open links."`
 	MaxTTL           duration `name:"max-ttl" default:"24h" help:"The longest that a preview's token may last."`
-	Retention        duration `default:"90d" help:"How long previews, comments and reports are kept."`
+	Retention        duration `default:"90d" help:"How long previews, comments, reports and refusals are kept."`
+	RecordRefusals   bool     `help:"Keep each Check that does not permit, for writ activity. A Preview is never kept."`
 	Webhooks         string   `placeholder:"FILE" help:"The JSON or YAML file of webhooks to tell of requests and their answers."`
 	Issuers          string   `placeholder:"FILE" help:"The JSON or YAML file of OpenID issuers, for workloads, users and approvers."`
 	TLSCert          string   `name:"tls-cert" placeholder:"FILE" help:"The TLS certificate chain, in PEM."`
@@ -69,7 +70,7 @@ func (c *serveCmd) Run(ctx context.Context, t *terminal) error {
 		Insecure: c.Insecure, AllowAnonymous: c.AllowAnonymous,
 		MaxTTL: time.Duration(c.MaxTTL), Retention: time.Duration(c.Retention), WebhooksFile: c.Webhooks,
 		RateLimit: c.RateLimit, MaxConnectionAge: time.Duration(c.MaxConnectionAge), DecisionLogFile: c.DecisionLog,
-		Logger: slog.New(slog.NewJSONHandler(t.err, nil)),
+		RecordRefusals: c.RecordRefusals, Logger: slog.New(slog.NewJSONHandler(t.err, nil)),
 		OnReady: func(a server.Addresses) {
 			line(t.out, "Writ is listening for gRPC on %s", a.GRPC)
 			if a.HTTP != "" {

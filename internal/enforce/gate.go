@@ -94,7 +94,7 @@ func (g *Gate) decide(ctx context.Context, call Call, shadow bool) Answer {
 	}
 	total := len(parts) + len(guesses)
 	// A guess that counts goes with the actions, so that they are not charged in vain.
-	for i, one := range g.answers(ctx, guesses, client.BatchOptions{Shadow: true}) {
+	for i, one := range g.answers(ctx, guesses, client.BatchOptions{Probe: true}) {
 		if one.Cause != nil {
 			return one
 		}

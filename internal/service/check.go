@@ -80,6 +80,9 @@ func (s *Service) CheckBatch(
 	if n := len(req.GetChecks()); n > maxBatch {
 		return nil, fail(codes.InvalidArgument, "the batch has %d checks, and the limit is %d", n, maxBatch)
 	}
+	if req.GetProbe() && !req.GetShadow() {
+		return nil, fail(codes.InvalidArgument, "probe needs shadow")
+	}
 	p, err := s.resolve(ctx, who, req)
 	if err != nil {
 		return nil, err
@@ -212,6 +215,7 @@ func (s *Service) decision(
 		d.ChargeId = c.charge.ID
 	}
 	s.monitor.Decided(who, inline, p, d)
+	s.recordRefusal(req, c)
 	if c.verdict.Code == decide.CodeOverBudget && !req.GetShadow() {
 		s.monitor.Refused(id, budget.Refusal(c.uses, false))
 	}

@@ -7,7 +7,7 @@
 //  4. No approval or grant is acknowledged before it and its audit entry are durable together.
 //  5. No permit or grant under a budget is given before its charge is durable.
 //
-// Validate, Check and Preview touch the store only for budgets. The rules of the two phases are in package
+// Validate, Check and Preview wait for the store only for budgets. The rules of the two phases are in package
 // approval: a method here authorises, reads, calls a rule, and writes what the rule gives.
 package service
 
@@ -25,6 +25,7 @@ import (
 	"github.com/writ/writ/internal/service/monitor"
 	"github.com/writ/writ/internal/service/notify"
 	"github.com/writ/writ/internal/service/records"
+	"github.com/writ/writ/internal/service/refusals"
 	"github.com/writ/writ/internal/service/telemetry"
 	"github.com/writ/writ/internal/service/upkeep"
 	"github.com/writ/writ/internal/store"
@@ -46,6 +47,8 @@ type Config struct {
 	Webhooks notify.Destinations
 	// Retention is how long the text beside an audit entry is kept.
 	Retention time.Duration
+	// RecordRefusals keeps each Check that does not permit.
+	RecordRefusals bool
 	// RateLimit is how many calls and checks a caller may make in a second, or 0 for any number.
 	RateLimit int
 	// Decisions and Tracer are nil unless they are configured.
@@ -73,6 +76,7 @@ type Service struct {
 	metrics *telemetry.Metrics
 	monitor *monitor.Monitor
 	lookout *lookout
+	refused *refusals.Recorder
 }
 
 // New returns a Service. It starts nothing.
@@ -91,6 +95,9 @@ func New(cfg Config) *Service {
 	s.monitor = monitor.New(monitor.Config{
 		Metrics: s.metrics, Decisions: cfg.Decisions, Mandates: cfg.Mandates, Store: cfg.Store, Records: s.records,
 		StoreUp: s.upkeep.StoreUp, Now: cfg.Now,
+	})
+	s.refused = refusals.New(refusals.Config{
+		Store: cfg.Store, StoreUp: s.upkeep.StoreUp, Metrics: s.metrics, Log: cfg.Log,
 	})
 	s.door = admit.New(admit.Config{
 		Principals: cfg.Principals, Log: cfg.Log, Now: cfg.Now, Metrics: s.metrics, Tracer: cfg.Tracer,
@@ -113,6 +120,9 @@ func (s *Service) Upkeep() *upkeep.Keeper { return s.upkeep }
 
 // Monitor must be told of each reload of the mandates.
 func (s *Service) Monitor() *monitor.Monitor { return s.monitor }
+
+// Refusals must be run for as long as calls are, if they are recorded.
+func (s *Service) Refusals() *refusals.Recorder { return s.refused }
 
 // Metrics has the server's series.
 func (s *Service) Metrics() *telemetry.Metrics { return s.metrics }

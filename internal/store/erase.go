@@ -21,21 +21,29 @@ const (
 )
 
 // Erase erases the text of those requests and charges, each with an audit entry. A grant's charge stands for its
-// request, which has the same values. If one is unknown, it erases none. Scrub must follow.
+// request, which has the same values. Refusals of the same actions go too.
+// If one is unknown, it erases none. Scrub must follow.
 func (s *Store) Erase(ctx context.Context, ids []string, by Operator) error {
 	charges, err := s.View(ctx).loggedCharges(ids)
 	if err != nil {
 		return err
 	}
+	var origins []origin
 	for _, id := range ids {
-		if _, found := charges[id]; found {
+		c, found := charges[id]
+		if found && c.RequestID == "" {
+			origins = append(origins, origin{c.Index, c.Caller, c.MandateID})
 			continue
 		}
-		if r, err := s.View(ctx).Request(id); err != nil {
-			return err
-		} else if r == nil {
-			return fmt.Errorf("there is no request or charge %q, so nothing was erased", id)
+		r, err := s.View(ctx).Request(cmp.Or(c.RequestID, id))
+		if err != nil || r == nil {
+			return cmp.Or(err, fmt.Errorf("there is no request or charge %q, so nothing was erased", id))
 		}
+		origins = append(origins, origin{r.Entry, r.Caller, r.MandateID})
+	}
+	// This comes first, since only the text says which refusals were of the same action.
+	if err := s.eraseRefusalsOf(ctx, origins, by.At); err != nil {
+		return err
 	}
 	for batch := range slices.Chunk(ids, eraseBatch) {
 		if err := s.Update(ctx, func(tx *Tx) error {
@@ -73,7 +81,7 @@ func (tx *Tx) eraseRequest(id string, e audit.Event) error {
 	return tx.Put(r)
 }
 
-// EraseBefore erases the text beside every entry older than cutoff, and returns how many had any. Its
+// EraseBefore erases the refusals and the entries' text that are older than cutoff, and returns how many. Its
 // audit entry comes first, so that nothing goes unrecorded if it is cut short. Scrub must follow.
 func (s *Store) EraseBefore(ctx context.Context, cutoff time.Time, by Operator) (int, error) {
 	e := by.event(audit.Erased)
@@ -84,7 +92,12 @@ func (s *Store) EraseBefore(ctx context.Context, cutoff time.Time, by Operator) 
 	}); err != nil {
 		return 0, err
 	}
-	return s.eraseOlder(ctx, cutoff, true)
+	refusals, err := s.eraseRefusalsBefore(ctx, cutoff)
+	if err != nil {
+		return 0, err
+	}
+	entries, err := s.eraseOlder(ctx, cutoff, true)
+	return refusals + entries, err
 }
 
 // Sweep erases as EraseBefore does, with no audit entry. It relies on entries being roughly in order
@@ -93,7 +106,12 @@ func (s *Store) Sweep(ctx context.Context, cutoff time.Time) (int, error) {
 	if err := s.dropBlanks(ctx); err != nil {
 		return 0, err
 	}
-	return s.eraseOlder(ctx, cutoff, false)
+	refusals, err := s.sweepRefusals(ctx, cutoff)
+	if err != nil {
+		return 0, err
+	}
+	entries, err := s.eraseOlder(ctx, cutoff, false)
+	return refusals + entries, err
 }
 
 // dropBlanks deletes the oldest erased rows, as far as they are well clear of any row with text.

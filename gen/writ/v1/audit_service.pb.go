@@ -493,7 +493,7 @@ var File_writ_v1_audit_service_proto protoreflect.FileDescriptor
 
 const file_writ_v1_audit_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bwrit/v1/audit_service.proto\x12\awrit.v1\x1a\x14writ/v1/budget.proto\x1a\x1bwrit/v1/server_status.proto\"K\n" +
+	"\x1bwrit/v1/audit_service.proto\x12\awrit.v1\x1a\x16writ/v1/activity.proto\x1a\x14writ/v1/budget.proto\x1a\x1bwrit/v1/server_status.proto\"K\n" +
 	"\x05Entry\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x03R\x05index\x12\x12\n" +
 	"\x04leaf\x18\x02 \x01(\tR\x04leaf\x12\x18\n" +
@@ -525,14 +525,16 @@ const file_writ_v1_audit_service_proto_rawDesc = "" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\"V\n" +
 	"\x12ListTotalsResponse\x12,\n" +
 	"\x06totals\x18\x01 \x03(\v2\x14.writ.v1.BudgetTotalR\x06totals\x12\x12\n" +
-	"\x04gaps\x18\x02 \x03(\tR\x04gaps2\xf9\x02\n" +
+	"\x04gaps\x18\x02 \x03(\tR\x04gaps2\x90\x04\n" +
 	"\fAuditService\x12;\n" +
 	"\x06Export\x12\x16.writ.v1.ExportRequest\x1a\x17.writ.v1.ExportResponse0\x01\x12N\n" +
 	"\rGetCheckpoint\x12\x1d.writ.v1.GetCheckpointRequest\x1a\x1e.writ.v1.GetCheckpointResponse\x12?\n" +
 	"\bGetProof\x12\x18.writ.v1.GetProofRequest\x1a\x19.writ.v1.GetProofResponse\x12T\n" +
 	"\x0fGetServerStatus\x12\x1f.writ.v1.GetServerStatusRequest\x1a .writ.v1.GetServerStatusResponse\x12E\n" +
 	"\n" +
-	"ListTotals\x12\x1a.writ.v1.ListTotalsRequest\x1a\x1b.writ.v1.ListTotalsResponseBA\n" +
+	"ListTotals\x12\x1a.writ.v1.ListTotalsRequest\x1a\x1b.writ.v1.ListTotalsResponse\x12H\n" +
+	"\vGetActivity\x12\x1b.writ.v1.GetActivityRequest\x1a\x1c.writ.v1.GetActivityResponse\x12K\n" +
+	"\fListRefusals\x12\x1c.writ.v1.ListRefusalsRequest\x1a\x1d.writ.v1.ListRefusalsResponseBA\n" +
 	"\vdev.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3"
 
 var (
@@ -560,7 +562,11 @@ var file_writ_v1_audit_service_proto_goTypes = []any{
 	(*ListTotalsResponse)(nil),      // 8: writ.v1.ListTotalsResponse
 	(*BudgetTotal)(nil),             // 9: writ.v1.BudgetTotal
 	(*GetServerStatusRequest)(nil),  // 10: writ.v1.GetServerStatusRequest
-	(*GetServerStatusResponse)(nil), // 11: writ.v1.GetServerStatusResponse
+	(*GetActivityRequest)(nil),      // 11: writ.v1.GetActivityRequest
+	(*ListRefusalsRequest)(nil),     // 12: writ.v1.ListRefusalsRequest
+	(*GetServerStatusResponse)(nil), // 13: writ.v1.GetServerStatusResponse
+	(*GetActivityResponse)(nil),     // 14: writ.v1.GetActivityResponse
+	(*ListRefusalsResponse)(nil),    // 15: writ.v1.ListRefusalsResponse
 }
 var file_writ_v1_audit_service_proto_depIdxs = []int32{
 	0,  // 0: writ.v1.ExportResponse.entries:type_name -> writ.v1.Entry
@@ -571,13 +577,17 @@ var file_writ_v1_audit_service_proto_depIdxs = []int32{
 	5,  // 5: writ.v1.AuditService.GetProof:input_type -> writ.v1.GetProofRequest
 	10, // 6: writ.v1.AuditService.GetServerStatus:input_type -> writ.v1.GetServerStatusRequest
 	7,  // 7: writ.v1.AuditService.ListTotals:input_type -> writ.v1.ListTotalsRequest
-	2,  // 8: writ.v1.AuditService.Export:output_type -> writ.v1.ExportResponse
-	4,  // 9: writ.v1.AuditService.GetCheckpoint:output_type -> writ.v1.GetCheckpointResponse
-	6,  // 10: writ.v1.AuditService.GetProof:output_type -> writ.v1.GetProofResponse
-	11, // 11: writ.v1.AuditService.GetServerStatus:output_type -> writ.v1.GetServerStatusResponse
-	8,  // 12: writ.v1.AuditService.ListTotals:output_type -> writ.v1.ListTotalsResponse
-	8,  // [8:13] is the sub-list for method output_type
-	3,  // [3:8] is the sub-list for method input_type
+	11, // 8: writ.v1.AuditService.GetActivity:input_type -> writ.v1.GetActivityRequest
+	12, // 9: writ.v1.AuditService.ListRefusals:input_type -> writ.v1.ListRefusalsRequest
+	2,  // 10: writ.v1.AuditService.Export:output_type -> writ.v1.ExportResponse
+	4,  // 11: writ.v1.AuditService.GetCheckpoint:output_type -> writ.v1.GetCheckpointResponse
+	6,  // 12: writ.v1.AuditService.GetProof:output_type -> writ.v1.GetProofResponse
+	13, // 13: writ.v1.AuditService.GetServerStatus:output_type -> writ.v1.GetServerStatusResponse
+	8,  // 14: writ.v1.AuditService.ListTotals:output_type -> writ.v1.ListTotalsResponse
+	14, // 15: writ.v1.AuditService.GetActivity:output_type -> writ.v1.GetActivityResponse
+	15, // 16: writ.v1.AuditService.ListRefusals:output_type -> writ.v1.ListRefusalsResponse
+	10, // [10:17] is the sub-list for method output_type
+	3,  // [3:10] is the sub-list for method input_type
 	3,  // [3:3] is the sub-list for extension type_name
 	3,  // [3:3] is the sub-list for extension extendee
 	0,  // [0:3] is the sub-list for field type_name
@@ -588,6 +598,7 @@ func file_writ_v1_audit_service_proto_init() {
 	if File_writ_v1_audit_service_proto != nil {
 		return
 	}
+	file_writ_v1_activity_proto_init()
 	file_writ_v1_budget_proto_init()
 	file_writ_v1_server_status_proto_init()
 	type x struct{}

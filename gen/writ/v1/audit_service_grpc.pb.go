@@ -24,6 +24,8 @@ const (
 	AuditService_GetProof_FullMethodName        = "/writ.v1.AuditService/GetProof"
 	AuditService_GetServerStatus_FullMethodName = "/writ.v1.AuditService/GetServerStatus"
 	AuditService_ListTotals_FullMethodName      = "/writ.v1.AuditService/ListTotals"
+	AuditService_GetActivity_FullMethodName     = "/writ.v1.AuditService/GetActivity"
+	AuditService_ListRefusals_FullMethodName    = "/writ.v1.AuditService/ListRefusals"
 )
 
 // AuditServiceClient is the client API for AuditService service.
@@ -45,6 +47,11 @@ type AuditServiceClient interface {
 	// ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
 	// and sees those of their own mandates.
 	ListTotals(ctx context.Context, in *ListTotalsRequest, opts ...grpc.CallOption) (*ListTotalsResponse, error)
+	// GetActivity ranks the Checks that did not permit, as kept by `writ serve --record-refusals`. An approver may
+	// call it too, and sees those of their own mandates. They are no part of the log, and Preview leaves none.
+	GetActivity(ctx context.Context, in *GetActivityRequest, opts ...grpc.CallOption) (*GetActivityResponse, error)
+	// ListRefusals lists what GetActivity ranks, for the same principals.
+	ListRefusals(ctx context.Context, in *ListRefusalsRequest, opts ...grpc.CallOption) (*ListRefusalsResponse, error)
 }
 
 type auditServiceClient struct {
@@ -114,6 +121,26 @@ func (c *auditServiceClient) ListTotals(ctx context.Context, in *ListTotalsReque
 	return out, nil
 }
 
+func (c *auditServiceClient) GetActivity(ctx context.Context, in *GetActivityRequest, opts ...grpc.CallOption) (*GetActivityResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetActivityResponse)
+	err := c.cc.Invoke(ctx, AuditService_GetActivity_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *auditServiceClient) ListRefusals(ctx context.Context, in *ListRefusalsRequest, opts ...grpc.CallOption) (*ListRefusalsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListRefusalsResponse)
+	err := c.cc.Invoke(ctx, AuditService_ListRefusals_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AuditServiceServer is the server API for AuditService service.
 // All implementations must embed UnimplementedAuditServiceServer
 // for forward compatibility.
@@ -133,6 +160,11 @@ type AuditServiceServer interface {
 	// ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
 	// and sees those of their own mandates.
 	ListTotals(context.Context, *ListTotalsRequest) (*ListTotalsResponse, error)
+	// GetActivity ranks the Checks that did not permit, as kept by `writ serve --record-refusals`. An approver may
+	// call it too, and sees those of their own mandates. They are no part of the log, and Preview leaves none.
+	GetActivity(context.Context, *GetActivityRequest) (*GetActivityResponse, error)
+	// ListRefusals lists what GetActivity ranks, for the same principals.
+	ListRefusals(context.Context, *ListRefusalsRequest) (*ListRefusalsResponse, error)
 	mustEmbedUnimplementedAuditServiceServer()
 }
 
@@ -157,6 +189,12 @@ func (UnimplementedAuditServiceServer) GetServerStatus(context.Context, *GetServ
 }
 func (UnimplementedAuditServiceServer) ListTotals(context.Context, *ListTotalsRequest) (*ListTotalsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTotals not implemented")
+}
+func (UnimplementedAuditServiceServer) GetActivity(context.Context, *GetActivityRequest) (*GetActivityResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetActivity not implemented")
+}
+func (UnimplementedAuditServiceServer) ListRefusals(context.Context, *ListRefusalsRequest) (*ListRefusalsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListRefusals not implemented")
 }
 func (UnimplementedAuditServiceServer) mustEmbedUnimplementedAuditServiceServer() {}
 func (UnimplementedAuditServiceServer) testEmbeddedByValue()                      {}
@@ -262,6 +300,42 @@ func _AuditService_ListTotals_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AuditService_GetActivity_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetActivityRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AuditServiceServer).GetActivity(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AuditService_GetActivity_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AuditServiceServer).GetActivity(ctx, req.(*GetActivityRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AuditService_ListRefusals_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListRefusalsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AuditServiceServer).ListRefusals(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AuditService_ListRefusals_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AuditServiceServer).ListRefusals(ctx, req.(*ListRefusalsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AuditService_ServiceDesc is the grpc.ServiceDesc for AuditService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -284,6 +358,14 @@ var AuditService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListTotals",
 			Handler:    _AuditService_ListTotals_Handler,
+		},
+		{
+			MethodName: "GetActivity",
+			Handler:    _AuditService_GetActivity_Handler,
+		},
+		{
+			MethodName: "ListRefusals",
+			Handler:    _AuditService_ListRefusals_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -116,6 +116,8 @@ var methods = map[string]method{
 	// A monitor or a deploy job polls this one.
 	"writ.v1.AuditService/GetServerStatus": {role: auditor, holds: aCall, traced: true, counted: true},
 	"writ.v1.AuditService/Export":          recorded(auditor, aStream),
+	"writ.v1.AuditService/GetActivity":     recorded(auditor, aCall).openTo(approver),
+	"writ.v1.AuditService/ListRefusals":    recorded(auditor, aCall).openTo(approver),
 	"writ.v1.AuditService/ListTotals":      recorded(auditor, aCall).openTo(approver),
 
 	"grpc.health.v1.Health/Check":                                   openCall,

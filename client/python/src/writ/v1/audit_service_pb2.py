@@ -22,11 +22,12 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from writ.v1 import activity_pb2 as writ_dot_v1_dot_activity__pb2
 from writ.v1 import budget_pb2 as writ_dot_v1_dot_budget__pb2
 from writ.v1 import server_status_pb2 as writ_dot_v1_dot_server__status__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bwrit/v1/audit_service.proto\x12\x07writ.v1\x1a\x14writ/v1/budget.proto\x1a\x1bwrit/v1/server_status.proto\"K\n\x05\x45ntry\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\x12\x12\n\x04leaf\x18\x02 \x01(\tR\x04leaf\x12\x18\n\x07\x63ontent\x18\x03 \x01(\tR\x07\x63ontent\"3\n\rExportRequest\x12\"\n\x0comit_content\x18\x01 \x01(\x08R\x0comit_content\"Z\n\x0e\x45xportResponse\x12(\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x0e.writ.v1.EntryR\x07\x65ntries\x12\x1e\n\ncheckpoint\x18\x02 \x01(\tR\ncheckpoint\"\x16\n\x14GetCheckpointRequest\"7\n\x15GetCheckpointResponse\x12\x1e\n\ncheckpoint\x18\x01 \x01(\tR\ncheckpoint\"\'\n\x0fGetProofRequest\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\"p\n\x10GetProofResponse\x12$\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x0e.writ.v1.EntryR\x05\x65ntry\x12\x16\n\x06hashes\x18\x02 \x03(\x0cR\x06hashes\x12\x1e\n\ncheckpoint\x18\x03 \x01(\tR\ncheckpoint\"I\n\x11ListTotalsRequest\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\x14\n\x05limit\x18\x02 \x01(\x05R\x05limit\"V\n\x12ListTotalsResponse\x12,\n\x06totals\x18\x01 \x03(\x0b\x32\x14.writ.v1.BudgetTotalR\x06totals\x12\x12\n\x04gaps\x18\x02 \x03(\tR\x04gaps2\xf9\x02\n\x0c\x41uditService\x12;\n\x06\x45xport\x12\x16.writ.v1.ExportRequest\x1a\x17.writ.v1.ExportResponse0\x01\x12N\n\rGetCheckpoint\x12\x1d.writ.v1.GetCheckpointRequest\x1a\x1e.writ.v1.GetCheckpointResponse\x12?\n\x08GetProof\x12\x18.writ.v1.GetProofRequest\x1a\x19.writ.v1.GetProofResponse\x12T\n\x0fGetServerStatus\x12\x1f.writ.v1.GetServerStatusRequest\x1a .writ.v1.GetServerStatusResponse\x12\x45\n\nListTotals\x12\x1a.writ.v1.ListTotalsRequest\x1a\x1b.writ.v1.ListTotalsResponseBA\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bwrit/v1/audit_service.proto\x12\x07writ.v1\x1a\x16writ/v1/activity.proto\x1a\x14writ/v1/budget.proto\x1a\x1bwrit/v1/server_status.proto\"K\n\x05\x45ntry\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\x12\x12\n\x04leaf\x18\x02 \x01(\tR\x04leaf\x12\x18\n\x07\x63ontent\x18\x03 \x01(\tR\x07\x63ontent\"3\n\rExportRequest\x12\"\n\x0comit_content\x18\x01 \x01(\x08R\x0comit_content\"Z\n\x0e\x45xportResponse\x12(\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x0e.writ.v1.EntryR\x07\x65ntries\x12\x1e\n\ncheckpoint\x18\x02 \x01(\tR\ncheckpoint\"\x16\n\x14GetCheckpointRequest\"7\n\x15GetCheckpointResponse\x12\x1e\n\ncheckpoint\x18\x01 \x01(\tR\ncheckpoint\"\'\n\x0fGetProofRequest\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\"p\n\x10GetProofResponse\x12$\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x0e.writ.v1.EntryR\x05\x65ntry\x12\x16\n\x06hashes\x18\x02 \x03(\x0cR\x06hashes\x12\x1e\n\ncheckpoint\x18\x03 \x01(\tR\ncheckpoint\"I\n\x11ListTotalsRequest\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\x14\n\x05limit\x18\x02 \x01(\x05R\x05limit\"V\n\x12ListTotalsResponse\x12,\n\x06totals\x18\x01 \x03(\x0b\x32\x14.writ.v1.BudgetTotalR\x06totals\x12\x12\n\x04gaps\x18\x02 \x03(\tR\x04gaps2\x90\x04\n\x0c\x41uditService\x12;\n\x06\x45xport\x12\x16.writ.v1.ExportRequest\x1a\x17.writ.v1.ExportResponse0\x01\x12N\n\rGetCheckpoint\x12\x1d.writ.v1.GetCheckpointRequest\x1a\x1e.writ.v1.GetCheckpointResponse\x12?\n\x08GetProof\x12\x18.writ.v1.GetProofRequest\x1a\x19.writ.v1.GetProofResponse\x12T\n\x0fGetServerStatus\x12\x1f.writ.v1.GetServerStatusRequest\x1a .writ.v1.GetServerStatusResponse\x12\x45\n\nListTotals\x12\x1a.writ.v1.ListTotalsRequest\x1a\x1b.writ.v1.ListTotalsResponse\x12H\n\x0bGetActivity\x12\x1b.writ.v1.GetActivityRequest\x1a\x1c.writ.v1.GetActivityResponse\x12K\n\x0cListRefusals\x12\x1c.writ.v1.ListRefusalsRequest\x1a\x1d.writ.v1.ListRefusalsResponseBA\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,24 +35,24 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'writ.v1.audit_service_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013dev.writ.v1P\001Z0github.com/writ/writ/gen/writ/v1;writv1'
-  _globals['_ENTRY']._serialized_start=91
-  _globals['_ENTRY']._serialized_end=166
-  _globals['_EXPORTREQUEST']._serialized_start=168
-  _globals['_EXPORTREQUEST']._serialized_end=219
-  _globals['_EXPORTRESPONSE']._serialized_start=221
-  _globals['_EXPORTRESPONSE']._serialized_end=311
-  _globals['_GETCHECKPOINTREQUEST']._serialized_start=313
-  _globals['_GETCHECKPOINTREQUEST']._serialized_end=335
-  _globals['_GETCHECKPOINTRESPONSE']._serialized_start=337
-  _globals['_GETCHECKPOINTRESPONSE']._serialized_end=392
-  _globals['_GETPROOFREQUEST']._serialized_start=394
-  _globals['_GETPROOFREQUEST']._serialized_end=433
-  _globals['_GETPROOFRESPONSE']._serialized_start=435
-  _globals['_GETPROOFRESPONSE']._serialized_end=547
-  _globals['_LISTTOTALSREQUEST']._serialized_start=549
-  _globals['_LISTTOTALSREQUEST']._serialized_end=622
-  _globals['_LISTTOTALSRESPONSE']._serialized_start=624
-  _globals['_LISTTOTALSRESPONSE']._serialized_end=710
-  _globals['_AUDITSERVICE']._serialized_start=713
-  _globals['_AUDITSERVICE']._serialized_end=1090
+  _globals['_ENTRY']._serialized_start=115
+  _globals['_ENTRY']._serialized_end=190
+  _globals['_EXPORTREQUEST']._serialized_start=192
+  _globals['_EXPORTREQUEST']._serialized_end=243
+  _globals['_EXPORTRESPONSE']._serialized_start=245
+  _globals['_EXPORTRESPONSE']._serialized_end=335
+  _globals['_GETCHECKPOINTREQUEST']._serialized_start=337
+  _globals['_GETCHECKPOINTREQUEST']._serialized_end=359
+  _globals['_GETCHECKPOINTRESPONSE']._serialized_start=361
+  _globals['_GETCHECKPOINTRESPONSE']._serialized_end=416
+  _globals['_GETPROOFREQUEST']._serialized_start=418
+  _globals['_GETPROOFREQUEST']._serialized_end=457
+  _globals['_GETPROOFRESPONSE']._serialized_start=459
+  _globals['_GETPROOFRESPONSE']._serialized_end=571
+  _globals['_LISTTOTALSREQUEST']._serialized_start=573
+  _globals['_LISTTOTALSREQUEST']._serialized_end=646
+  _globals['_LISTTOTALSRESPONSE']._serialized_start=648
+  _globals['_LISTTOTALSRESPONSE']._serialized_end=734
+  _globals['_AUDITSERVICE']._serialized_start=737
+  _globals['_AUDITSERVICE']._serialized_end=1265
 # @@protoc_insertion_point(module_scope)

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from writ.v1 import activity_pb2 as writ_dot_v1_dot_activity__pb2
 from writ.v1 import audit_service_pb2 as writ_dot_v1_dot_audit__service__pb2
 from writ.v1 import server_status_pb2 as writ_dot_v1_dot_server__status__pb2
 
@@ -62,6 +63,16 @@ class AuditServiceStub(object):
                 request_serializer=writ_dot_v1_dot_audit__service__pb2.ListTotalsRequest.SerializeToString,
                 response_deserializer=writ_dot_v1_dot_audit__service__pb2.ListTotalsResponse.FromString,
                 _registered_method=True)
+        self.GetActivity = channel.unary_unary(
+                '/writ.v1.AuditService/GetActivity',
+                request_serializer=writ_dot_v1_dot_activity__pb2.GetActivityRequest.SerializeToString,
+                response_deserializer=writ_dot_v1_dot_activity__pb2.GetActivityResponse.FromString,
+                _registered_method=True)
+        self.ListRefusals = channel.unary_unary(
+                '/writ.v1.AuditService/ListRefusals',
+                request_serializer=writ_dot_v1_dot_activity__pb2.ListRefusalsRequest.SerializeToString,
+                response_deserializer=writ_dot_v1_dot_activity__pb2.ListRefusalsResponse.FromString,
+                _registered_method=True)
 
 
 class AuditServiceServicer(object):
@@ -106,6 +117,21 @@ class AuditServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetActivity(self, request, context):
+        """GetActivity ranks the Checks that did not permit, as kept by `writ serve --record-refusals`. An approver may
+        call it too, and sees those of their own mandates. They are no part of the log, and Preview leaves none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRefusals(self, request, context):
+        """ListRefusals lists what GetActivity ranks, for the same principals.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AuditServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -133,6 +159,16 @@ def add_AuditServiceServicer_to_server(servicer, server):
                     servicer.ListTotals,
                     request_deserializer=writ_dot_v1_dot_audit__service__pb2.ListTotalsRequest.FromString,
                     response_serializer=writ_dot_v1_dot_audit__service__pb2.ListTotalsResponse.SerializeToString,
+            ),
+            'GetActivity': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetActivity,
+                    request_deserializer=writ_dot_v1_dot_activity__pb2.GetActivityRequest.FromString,
+                    response_serializer=writ_dot_v1_dot_activity__pb2.GetActivityResponse.SerializeToString,
+            ),
+            'ListRefusals': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRefusals,
+                    request_deserializer=writ_dot_v1_dot_activity__pb2.ListRefusalsRequest.FromString,
+                    response_serializer=writ_dot_v1_dot_activity__pb2.ListRefusalsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -272,6 +308,60 @@ class AuditService(object):
             '/writ.v1.AuditService/ListTotals',
             writ_dot_v1_dot_audit__service__pb2.ListTotalsRequest.SerializeToString,
             writ_dot_v1_dot_audit__service__pb2.ListTotalsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetActivity(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/writ.v1.AuditService/GetActivity',
+            writ_dot_v1_dot_activity__pb2.GetActivityRequest.SerializeToString,
+            writ_dot_v1_dot_activity__pb2.GetActivityResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRefusals(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/writ.v1.AuditService/ListRefusals',
+            writ_dot_v1_dot_activity__pb2.ListRefusalsRequest.SerializeToString,
+            writ_dot_v1_dot_activity__pb2.ListRefusalsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from writ.v1 import activity_pb2 as _activity_pb2
 from writ.v1 import audit_service_pb2 as _audit_service_pb2
 from writ.v1 import server_status_pb2 as _server_status_pb2
 import abc as _abc_1
@@ -50,6 +51,12 @@ class AuditServiceStub:
     """ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
     and sees those of their own mandates.
     """
+    GetActivity: _grpc.UnaryUnaryMultiCallable[_activity_pb2.GetActivityRequest, _activity_pb2.GetActivityResponse]
+    """GetActivity ranks the Checks that did not permit, as kept by `writ serve --record-refusals`. An approver may
+    call it too, and sees those of their own mandates. They are no part of the log, and Preview leaves none.
+    """
+    ListRefusals: _grpc.UnaryUnaryMultiCallable[_activity_pb2.ListRefusalsRequest, _activity_pb2.ListRefusalsResponse]
+    """ListRefusals lists what GetActivity ranks, for the same principals."""
 
 @_typing.type_check_only
 class AuditServiceAsyncStub(AuditServiceStub):
@@ -72,6 +79,12 @@ class AuditServiceAsyncStub(AuditServiceStub):
     """ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
     and sees those of their own mandates.
     """
+    GetActivity: _aio.UnaryUnaryMultiCallable[_activity_pb2.GetActivityRequest, _activity_pb2.GetActivityResponse]  # type: ignore[assignment]
+    """GetActivity ranks the Checks that did not permit, as kept by `writ serve --record-refusals`. An approver may
+    call it too, and sees those of their own mandates. They are no part of the log, and Preview leaves none.
+    """
+    ListRefusals: _aio.UnaryUnaryMultiCallable[_activity_pb2.ListRefusalsRequest, _activity_pb2.ListRefusalsResponse]  # type: ignore[assignment]
+    """ListRefusals lists what GetActivity ranks, for the same principals."""
 
 class AuditServiceServicer(metaclass=_abc_1.ABCMeta):
     """AuditService is for auditors. The log is a Merkle tree (RFC 6962) with signed checkpoints. Keep a
@@ -121,5 +134,23 @@ class AuditServiceServicer(metaclass=_abc_1.ABCMeta):
         """ListTotals returns the budgets' totals that are nearest their caps. An approver may call it too,
         and sees those of their own mandates.
         """
+
+    @_abc_1.abstractmethod
+    def GetActivity(
+        self,
+        request: _activity_pb2.GetActivityRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_activity_pb2.GetActivityResponse, _abc.Awaitable[_activity_pb2.GetActivityResponse]]:
+        """GetActivity ranks the Checks that did not permit, as kept by `writ serve --record-refusals`. An approver may
+        call it too, and sees those of their own mandates. They are no part of the log, and Preview leaves none.
+        """
+
+    @_abc_1.abstractmethod
+    def ListRefusals(
+        self,
+        request: _activity_pb2.ListRefusalsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_activity_pb2.ListRefusalsResponse, _abc.Awaitable[_activity_pb2.ListRefusalsResponse]]:
+        """ListRefusals lists what GetActivity ranks, for the same principals."""
 
 def add_AuditServiceServicer_to_server(servicer: AuditServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

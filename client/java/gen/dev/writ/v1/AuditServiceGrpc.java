@@ -171,6 +171,68 @@ public final class AuditServiceGrpc {
     return getListTotalsMethod;
   }
 
+  private static volatile io.grpc.MethodDescriptor<dev.writ.v1.GetActivityRequest,
+      dev.writ.v1.GetActivityResponse> getGetActivityMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "GetActivity",
+      requestType = dev.writ.v1.GetActivityRequest.class,
+      responseType = dev.writ.v1.GetActivityResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<dev.writ.v1.GetActivityRequest,
+      dev.writ.v1.GetActivityResponse> getGetActivityMethod() {
+    io.grpc.MethodDescriptor<dev.writ.v1.GetActivityRequest, dev.writ.v1.GetActivityResponse> getGetActivityMethod;
+    if ((getGetActivityMethod = AuditServiceGrpc.getGetActivityMethod) == null) {
+      synchronized (AuditServiceGrpc.class) {
+        if ((getGetActivityMethod = AuditServiceGrpc.getGetActivityMethod) == null) {
+          AuditServiceGrpc.getGetActivityMethod = getGetActivityMethod =
+              io.grpc.MethodDescriptor.<dev.writ.v1.GetActivityRequest, dev.writ.v1.GetActivityResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "GetActivity"))
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.GetActivityRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.GetActivityResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AuditServiceMethodDescriptorSupplier("GetActivity"))
+              .build();
+        }
+      }
+    }
+    return getGetActivityMethod;
+  }
+
+  private static volatile io.grpc.MethodDescriptor<dev.writ.v1.ListRefusalsRequest,
+      dev.writ.v1.ListRefusalsResponse> getListRefusalsMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "ListRefusals",
+      requestType = dev.writ.v1.ListRefusalsRequest.class,
+      responseType = dev.writ.v1.ListRefusalsResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<dev.writ.v1.ListRefusalsRequest,
+      dev.writ.v1.ListRefusalsResponse> getListRefusalsMethod() {
+    io.grpc.MethodDescriptor<dev.writ.v1.ListRefusalsRequest, dev.writ.v1.ListRefusalsResponse> getListRefusalsMethod;
+    if ((getListRefusalsMethod = AuditServiceGrpc.getListRefusalsMethod) == null) {
+      synchronized (AuditServiceGrpc.class) {
+        if ((getListRefusalsMethod = AuditServiceGrpc.getListRefusalsMethod) == null) {
+          AuditServiceGrpc.getListRefusalsMethod = getListRefusalsMethod =
+              io.grpc.MethodDescriptor.<dev.writ.v1.ListRefusalsRequest, dev.writ.v1.ListRefusalsResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "ListRefusals"))
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.ListRefusalsRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.ListRefusalsResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AuditServiceMethodDescriptorSupplier("ListRefusals"))
+              .build();
+        }
+      }
+    }
+    return getListRefusalsMethod;
+  }
+
   /**
    * Creates a new async stub that supports all call types for the service
    */
@@ -289,6 +351,27 @@ public final class AuditServiceGrpc {
         io.grpc.stub.StreamObserver<dev.writ.v1.ListTotalsResponse> responseObserver) {
       io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getListTotalsMethod(), responseObserver);
     }
+
+    /**
+     * <pre>
+     * GetActivity ranks the Checks that did not permit, as kept by `writ serve --record-refusals`. An approver may
+     * call it too, and sees those of their own mandates. They are no part of the log, and Preview leaves none.
+     * </pre>
+     */
+    default void getActivity(dev.writ.v1.GetActivityRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.GetActivityResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getGetActivityMethod(), responseObserver);
+    }
+
+    /**
+     * <pre>
+     * ListRefusals lists what GetActivity ranks, for the same principals.
+     * </pre>
+     */
+    default void listRefusals(dev.writ.v1.ListRefusalsRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.ListRefusalsResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getListRefusalsMethod(), responseObserver);
+    }
   }
 
   /**
@@ -382,6 +465,29 @@ public final class AuditServiceGrpc {
       io.grpc.stub.ClientCalls.asyncUnaryCall(
           getChannel().newCall(getListTotalsMethod(), getCallOptions()), request, responseObserver);
     }
+
+    /**
+     * <pre>
+     * GetActivity ranks the Checks that did not permit, as kept by `writ serve --record-refusals`. An approver may
+     * call it too, and sees those of their own mandates. They are no part of the log, and Preview leaves none.
+     * </pre>
+     */
+    public void getActivity(dev.writ.v1.GetActivityRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.GetActivityResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getGetActivityMethod(), getCallOptions()), request, responseObserver);
+    }
+
+    /**
+     * <pre>
+     * ListRefusals lists what GetActivity ranks, for the same principals.
+     * </pre>
+     */
+    public void listRefusals(dev.writ.v1.ListRefusalsRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.ListRefusalsResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getListRefusalsMethod(), getCallOptions()), request, responseObserver);
+    }
   }
 
   /**
@@ -457,6 +563,27 @@ public final class AuditServiceGrpc {
       return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
           getChannel(), getListTotalsMethod(), getCallOptions(), request);
     }
+
+    /**
+     * <pre>
+     * GetActivity ranks the Checks that did not permit, as kept by `writ serve --record-refusals`. An approver may
+     * call it too, and sees those of their own mandates. They are no part of the log, and Preview leaves none.
+     * </pre>
+     */
+    public dev.writ.v1.GetActivityResponse getActivity(dev.writ.v1.GetActivityRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getGetActivityMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * ListRefusals lists what GetActivity ranks, for the same principals.
+     * </pre>
+     */
+    public dev.writ.v1.ListRefusalsResponse listRefusals(dev.writ.v1.ListRefusalsRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getListRefusalsMethod(), getCallOptions(), request);
+    }
   }
 
   /**
@@ -531,6 +658,27 @@ public final class AuditServiceGrpc {
       return io.grpc.stub.ClientCalls.blockingUnaryCall(
           getChannel(), getListTotalsMethod(), getCallOptions(), request);
     }
+
+    /**
+     * <pre>
+     * GetActivity ranks the Checks that did not permit, as kept by `writ serve --record-refusals`. An approver may
+     * call it too, and sees those of their own mandates. They are no part of the log, and Preview leaves none.
+     * </pre>
+     */
+    public dev.writ.v1.GetActivityResponse getActivity(dev.writ.v1.GetActivityRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getGetActivityMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * ListRefusals lists what GetActivity ranks, for the same principals.
+     * </pre>
+     */
+    public dev.writ.v1.ListRefusalsResponse listRefusals(dev.writ.v1.ListRefusalsRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getListRefusalsMethod(), getCallOptions(), request);
+    }
   }
 
   /**
@@ -598,6 +746,29 @@ public final class AuditServiceGrpc {
       return io.grpc.stub.ClientCalls.futureUnaryCall(
           getChannel().newCall(getListTotalsMethod(), getCallOptions()), request);
     }
+
+    /**
+     * <pre>
+     * GetActivity ranks the Checks that did not permit, as kept by `writ serve --record-refusals`. An approver may
+     * call it too, and sees those of their own mandates. They are no part of the log, and Preview leaves none.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<dev.writ.v1.GetActivityResponse> getActivity(
+        dev.writ.v1.GetActivityRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getGetActivityMethod(), getCallOptions()), request);
+    }
+
+    /**
+     * <pre>
+     * ListRefusals lists what GetActivity ranks, for the same principals.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<dev.writ.v1.ListRefusalsResponse> listRefusals(
+        dev.writ.v1.ListRefusalsRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getListRefusalsMethod(), getCallOptions()), request);
+    }
   }
 
   private static final int METHODID_EXPORT = 0;
@@ -605,6 +776,8 @@ public final class AuditServiceGrpc {
   private static final int METHODID_GET_PROOF = 2;
   private static final int METHODID_GET_SERVER_STATUS = 3;
   private static final int METHODID_LIST_TOTALS = 4;
+  private static final int METHODID_GET_ACTIVITY = 5;
+  private static final int METHODID_LIST_REFUSALS = 6;
 
   private static final class MethodHandlers<Req, Resp> implements
       io.grpc.stub.ServerCalls.UnaryMethod<Req, Resp>,
@@ -642,6 +815,14 @@ public final class AuditServiceGrpc {
         case METHODID_LIST_TOTALS:
           serviceImpl.listTotals((dev.writ.v1.ListTotalsRequest) request,
               (io.grpc.stub.StreamObserver<dev.writ.v1.ListTotalsResponse>) responseObserver);
+          break;
+        case METHODID_GET_ACTIVITY:
+          serviceImpl.getActivity((dev.writ.v1.GetActivityRequest) request,
+              (io.grpc.stub.StreamObserver<dev.writ.v1.GetActivityResponse>) responseObserver);
+          break;
+        case METHODID_LIST_REFUSALS:
+          serviceImpl.listRefusals((dev.writ.v1.ListRefusalsRequest) request,
+              (io.grpc.stub.StreamObserver<dev.writ.v1.ListRefusalsResponse>) responseObserver);
           break;
         default:
           throw new AssertionError();
@@ -696,6 +877,20 @@ public final class AuditServiceGrpc {
               dev.writ.v1.ListTotalsRequest,
               dev.writ.v1.ListTotalsResponse>(
                 service, METHODID_LIST_TOTALS)))
+        .addMethod(
+          getGetActivityMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              dev.writ.v1.GetActivityRequest,
+              dev.writ.v1.GetActivityResponse>(
+                service, METHODID_GET_ACTIVITY)))
+        .addMethod(
+          getListRefusalsMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              dev.writ.v1.ListRefusalsRequest,
+              dev.writ.v1.ListRefusalsResponse>(
+                service, METHODID_LIST_REFUSALS)))
         .build();
   }
 
@@ -749,6 +944,8 @@ public final class AuditServiceGrpc {
               .addMethod(getGetProofMethod())
               .addMethod(getGetServerStatusMethod())
               .addMethod(getListTotalsMethod())
+              .addMethod(getGetActivityMethod())
+              .addMethod(getListRefusalsMethod())
               .build();
         }
       }

@@ -80,40 +80,45 @@ public final class AuditServiceOuterClass extends com.google.protobuf.GeneratedF
       descriptor;
   static {
     java.lang.String[] descriptorData = {
-      "\n\033writ/v1/audit_service.proto\022\007writ.v1\032\024" +
-      "writ/v1/budget.proto\032\033writ/v1/server_sta" +
-      "tus.proto\"K\n\005Entry\022\024\n\005index\030\001 \001(\003R\005index" +
-      "\022\022\n\004leaf\030\002 \001(\tR\004leaf\022\030\n\007content\030\003 \001(\tR\007c" +
-      "ontent\"3\n\rExportRequest\022\"\n\014omit_content\030" +
-      "\001 \001(\010R\014omit_content\"Z\n\016ExportResponse\022(\n" +
-      "\007entries\030\001 \003(\0132\016.writ.v1.EntryR\007entries\022" +
-      "\036\n\ncheckpoint\030\002 \001(\tR\ncheckpoint\"\026\n\024GetCh" +
-      "eckpointRequest\"7\n\025GetCheckpointResponse" +
-      "\022\036\n\ncheckpoint\030\001 \001(\tR\ncheckpoint\"\'\n\017GetP" +
-      "roofRequest\022\024\n\005index\030\001 \001(\003R\005index\"p\n\020Get" +
-      "ProofResponse\022$\n\005entry\030\001 \001(\0132\016.writ.v1.E" +
-      "ntryR\005entry\022\026\n\006hashes\030\002 \003(\014R\006hashes\022\036\n\nc" +
-      "heckpoint\030\003 \001(\tR\ncheckpoint\"I\n\021ListTotal" +
-      "sRequest\022\036\n\nmandate_id\030\001 \001(\tR\nmandate_id" +
-      "\022\024\n\005limit\030\002 \001(\005R\005limit\"V\n\022ListTotalsResp" +
-      "onse\022,\n\006totals\030\001 \003(\0132\024.writ.v1.BudgetTot" +
-      "alR\006totals\022\022\n\004gaps\030\002 \003(\tR\004gaps2\371\002\n\014Audit" +
-      "Service\022;\n\006Export\022\026.writ.v1.ExportReques" +
-      "t\032\027.writ.v1.ExportResponse0\001\022N\n\rGetCheck" +
-      "point\022\035.writ.v1.GetCheckpointRequest\032\036.w" +
-      "rit.v1.GetCheckpointResponse\022?\n\010GetProof" +
-      "\022\030.writ.v1.GetProofRequest\032\031.writ.v1.Get" +
-      "ProofResponse\022T\n\017GetServerStatus\022\037.writ." +
-      "v1.GetServerStatusRequest\032 .writ.v1.GetS" +
-      "erverStatusResponse\022E\n\nListTotals\022\032.writ" +
-      ".v1.ListTotalsRequest\032\033.writ.v1.ListTota" +
-      "lsResponseBA\n\013dev.writ.v1P\001Z0github.com/" +
-      "writ/writ/gen/writ/v1;writv1b\006p" +
-      "roto3"
+      "\n\033writ/v1/audit_service.proto\022\007writ.v1\032\026" +
+      "writ/v1/activity.proto\032\024writ/v1/budget.p" +
+      "roto\032\033writ/v1/server_status.proto\"K\n\005Ent" +
+      "ry\022\024\n\005index\030\001 \001(\003R\005index\022\022\n\004leaf\030\002 \001(\tR\004" +
+      "leaf\022\030\n\007content\030\003 \001(\tR\007content\"3\n\rExport" +
+      "Request\022\"\n\014omit_content\030\001 \001(\010R\014omit_cont" +
+      "ent\"Z\n\016ExportResponse\022(\n\007entries\030\001 \003(\0132\016" +
+      ".writ.v1.EntryR\007entries\022\036\n\ncheckpoint\030\002 " +
+      "\001(\tR\ncheckpoint\"\026\n\024GetCheckpointRequest\"" +
+      "7\n\025GetCheckpointResponse\022\036\n\ncheckpoint\030\001" +
+      " \001(\tR\ncheckpoint\"\'\n\017GetProofRequest\022\024\n\005i" +
+      "ndex\030\001 \001(\003R\005index\"p\n\020GetProofResponse\022$\n" +
+      "\005entry\030\001 \001(\0132\016.writ.v1.EntryR\005entry\022\026\n\006h" +
+      "ashes\030\002 \003(\014R\006hashes\022\036\n\ncheckpoint\030\003 \001(\tR" +
+      "\ncheckpoint\"I\n\021ListTotalsRequest\022\036\n\nmand" +
+      "ate_id\030\001 \001(\tR\nmandate_id\022\024\n\005limit\030\002 \001(\005R" +
+      "\005limit\"V\n\022ListTotalsResponse\022,\n\006totals\030\001" +
+      " \003(\0132\024.writ.v1.BudgetTotalR\006totals\022\022\n\004ga" +
+      "ps\030\002 \003(\tR\004gaps2\220\004\n\014AuditService\022;\n\006Expor" +
+      "t\022\026.writ.v1.ExportRequest\032\027.writ.v1.Expo" +
+      "rtResponse0\001\022N\n\rGetCheckpoint\022\035.writ.v1." +
+      "GetCheckpointRequest\032\036.writ.v1.GetCheckp" +
+      "ointResponse\022?\n\010GetProof\022\030.writ.v1.GetPr" +
+      "oofRequest\032\031.writ.v1.GetProofResponse\022T\n" +
+      "\017GetServerStatus\022\037.writ.v1.GetServerStat" +
+      "usRequest\032 .writ.v1.GetServerStatusRespo" +
+      "nse\022E\n\nListTotals\022\032.writ.v1.ListTotalsRe" +
+      "quest\032\033.writ.v1.ListTotalsResponse\022H\n\013Ge" +
+      "tActivity\022\033.writ.v1.GetActivityRequest\032\034" +
+      ".writ.v1.GetActivityResponse\022K\n\014ListRefu" +
+      "sals\022\034.writ.v1.ListRefusalsRequest\032\035.wri" +
+      "t.v1.ListRefusalsResponseBA\n\013dev.writ.v1" +
+      "P\001Z0github.com/writ/writ/gen/wr" +
+      "it/v1;writv1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
         new com.google.protobuf.Descriptors.FileDescriptor[] {
+          dev.writ.v1.Activity.getDescriptor(),
           dev.writ.v1.Budget.getDescriptor(),
           dev.writ.v1.ServerStatus.getDescriptor(),
         });
@@ -172,6 +177,7 @@ public final class AuditServiceOuterClass extends com.google.protobuf.GeneratedF
         internal_static_writ_v1_ListTotalsResponse_descriptor,
         new java.lang.String[] { "Totals", "Gaps", });
     descriptor.resolveAllFeaturesImmutable();
+    dev.writ.v1.Activity.getDescriptor();
     dev.writ.v1.Budget.getDescriptor();
     dev.writ.v1.ServerStatus.getDescriptor();
   }

@@ -4,6 +4,8 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { GetActivityRequestSchema, GetActivityResponseSchema, ListRefusalsRequestSchema, ListRefusalsResponseSchema } from "./activity_pb.js";
+import { file_writ_v1_activity } from "./activity_pb.js";
 import type { BudgetTotal } from "./budget_pb.js";
 import { file_writ_v1_budget } from "./budget_pb.js";
 import type { GetServerStatusRequestSchema, GetServerStatusResponseSchema } from "./server_status_pb.js";
@@ -14,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/audit_service.proto.
  */
 export const file_writ_v1_audit_service: GenFile = /*@__PURE__*/
-  fileDesc("Cht3cml0L3YxL2F1ZGl0X3NlcnZpY2UucHJvdG8SB3dyaXQudjEiNQoFRW50cnkSDQoFaW5kZXgYASABKAMSDAoEbGVhZhgCIAEoCRIPCgdjb250ZW50GAMgASgJIjMKDUV4cG9ydFJlcXVlc3QSIgoMb21pdF9jb250ZW50GAEgASgIUgxvbWl0X2NvbnRlbnQiRQoORXhwb3J0UmVzcG9uc2USHwoHZW50cmllcxgBIAMoCzIOLndyaXQudjEuRW50cnkSEgoKY2hlY2twb2ludBgCIAEoCSIWChRHZXRDaGVja3BvaW50UmVxdWVzdCIrChVHZXRDaGVja3BvaW50UmVzcG9uc2USEgoKY2hlY2twb2ludBgBIAEoCSIgCg9HZXRQcm9vZlJlcXVlc3QSDQoFaW5kZXgYASABKAMiVQoQR2V0UHJvb2ZSZXNwb25zZRIdCgVlbnRyeRgBIAEoCzIOLndyaXQudjEuRW50cnkSDgoGaGFzaGVzGAIgAygMEhIKCmNoZWNrcG9pbnQYAyABKAkiQgoRTGlzdFRvdGFsc1JlcXVlc3QSHgoKbWFuZGF0ZV9pZBgBIAEoCVIKbWFuZGF0ZV9pZBINCgVsaW1pdBgCIAEoBSJIChJMaXN0VG90YWxzUmVzcG9uc2USJAoGdG90YWxzGAEgAygLMhQud3JpdC52MS5CdWRnZXRUb3RhbBIMCgRnYXBzGAIgAygJMvkCCgxBdWRpdFNlcnZpY2USOwoGRXhwb3J0EhYud3JpdC52MS5FeHBvcnRSZXF1ZXN0Ghcud3JpdC52MS5FeHBvcnRSZXNwb25zZTABEk4KDUdldENoZWNrcG9pbnQSHS53cml0LnYxLkdldENoZWNrcG9pbnRSZXF1ZXN0Gh4ud3JpdC52MS5HZXRDaGVja3BvaW50UmVzcG9uc2USPwoIR2V0UHJvb2YSGC53cml0LnYxLkdldFByb29mUmVxdWVzdBoZLndyaXQudjEuR2V0UHJvb2ZSZXNwb25zZRJUCg9HZXRTZXJ2ZXJTdGF0dXMSHy53cml0LnYxLkdldFNlcnZlclN0YXR1c1JlcXVlc3QaIC53cml0LnYxLkdldFNlcnZlclN0YXR1c1Jlc3BvbnNlEkUKCkxpc3RUb3RhbHMSGi53cml0LnYxLkxpc3RUb3RhbHNSZXF1ZXN0Ghsud3JpdC52MS5MaXN0VG90YWxzUmVzcG9uc2VCQQoLZGV2LndyaXQudjFQAVowZ2l0aHViLmNvbS9zZWVkLWY2ZDgzNjkzL3dyaXQvZ2VuL3dyaXQvdjE7d3JpdHYxYgZwcm90bzM", [file_writ_v1_budget, file_writ_v1_server_status]);
+  fileDesc("Cht3cml0L3YxL2F1ZGl0X3NlcnZpY2UucHJvdG8SB3dyaXQudjEiNQoFRW50cnkSDQoFaW5kZXgYASABKAMSDAoEbGVhZhgCIAEoCRIPCgdjb250ZW50GAMgASgJIjMKDUV4cG9ydFJlcXVlc3QSIgoMb21pdF9jb250ZW50GAEgASgIUgxvbWl0X2NvbnRlbnQiRQoORXhwb3J0UmVzcG9uc2USHwoHZW50cmllcxgBIAMoCzIOLndyaXQudjEuRW50cnkSEgoKY2hlY2twb2ludBgCIAEoCSIWChRHZXRDaGVja3BvaW50UmVxdWVzdCIrChVHZXRDaGVja3BvaW50UmVzcG9uc2USEgoKY2hlY2twb2ludBgBIAEoCSIgCg9HZXRQcm9vZlJlcXVlc3QSDQoFaW5kZXgYASABKAMiVQoQR2V0UHJvb2ZSZXNwb25zZRIdCgVlbnRyeRgBIAEoCzIOLndyaXQudjEuRW50cnkSDgoGaGFzaGVzGAIgAygMEhIKCmNoZWNrcG9pbnQYAyABKAkiQgoRTGlzdFRvdGFsc1JlcXVlc3QSHgoKbWFuZGF0ZV9pZBgBIAEoCVIKbWFuZGF0ZV9pZBINCgVsaW1pdBgCIAEoBSJIChJMaXN0VG90YWxzUmVzcG9uc2USJAoGdG90YWxzGAEgAygLMhQud3JpdC52MS5CdWRnZXRUb3RhbBIMCgRnYXBzGAIgAygJMpAECgxBdWRpdFNlcnZpY2USOwoGRXhwb3J0EhYud3JpdC52MS5FeHBvcnRSZXF1ZXN0Ghcud3JpdC52MS5FeHBvcnRSZXNwb25zZTABEk4KDUdldENoZWNrcG9pbnQSHS53cml0LnYxLkdldENoZWNrcG9pbnRSZXF1ZXN0Gh4ud3JpdC52MS5HZXRDaGVja3BvaW50UmVzcG9uc2USPwoIR2V0UHJvb2YSGC53cml0LnYxLkdldFByb29mUmVxdWVzdBoZLndyaXQudjEuR2V0UHJvb2ZSZXNwb25zZRJUCg9HZXRTZXJ2ZXJTdGF0dXMSHy53cml0LnYxLkdldFNlcnZlclN0YXR1c1JlcXVlc3QaIC53cml0LnYxLkdldFNlcnZlclN0YXR1c1Jlc3BvbnNlEkUKCkxpc3RUb3RhbHMSGi53cml0LnYxLkxpc3RUb3RhbHNSZXF1ZXN0Ghsud3JpdC52MS5MaXN0VG90YWxzUmVzcG9uc2USSAoLR2V0QWN0aXZpdHkSGy53cml0LnYxLkdldEFjdGl2aXR5UmVxdWVzdBocLndyaXQudjEuR2V0QWN0aXZpdHlSZXNwb25zZRJLCgxMaXN0UmVmdXNhbHMSHC53cml0LnYxLkxpc3RSZWZ1c2Fsc1JlcXVlc3QaHS53cml0LnYxLkxpc3RSZWZ1c2Fsc1Jlc3BvbnNlQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_writ_v1_activity, file_writ_v1_budget, file_writ_v1_server_status]);
 
 /**
  * Entry is one event in the log.
@@ -306,6 +308,27 @@ export const AuditService: GenService<{
     methodKind: "unary";
     input: typeof ListTotalsRequestSchema;
     output: typeof ListTotalsResponseSchema;
+  },
+  /**
+   * GetActivity ranks the Checks that did not permit, as kept by `writ serve --record-refusals`. An approver may
+   * call it too, and sees those of their own mandates. They are no part of the log, and Preview leaves none.
+   *
+   * @generated from rpc writ.v1.AuditService.GetActivity
+   */
+  getActivity: {
+    methodKind: "unary";
+    input: typeof GetActivityRequestSchema;
+    output: typeof GetActivityResponseSchema;
+  },
+  /**
+   * ListRefusals lists what GetActivity ranks, for the same principals.
+   *
+   * @generated from rpc writ.v1.AuditService.ListRefusals
+   */
+  listRefusals: {
+    methodKind: "unary";
+    input: typeof ListRefusalsRequestSchema;
+    output: typeof ListRefusalsResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_writ_v1_audit_service, 0);

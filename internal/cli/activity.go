@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/activity"
+)
+
+// The most groups in each ranking: the first fits a screen of 24 lines.
+const screenGroups, jsonGroups = 7, 200
+
+type activityCmd struct {
+	periodFlags
+	// A variable that is set for another command must not narrow a report unseen.
+	MandateID string `env:"-" placeholder:"ID" help:"Only this mandate's."`
+	Caller    string `env:"-" placeholder:"NAME" help:"Only this caller's."`
+	Agent     string `env:"-" placeholder:"NAME" help:"Only this agent's."`
+	Clause    string `env:"-" placeholder:"ID" help:"Only what this clause refused."`
+	List      bool   `env:"-" xor:"form" help:"List the refusals, the latest first, in place of the rankings."`
+	JSON      bool   `name:"json" env:"-" xor:"form" help:"Print the rankings and the refusals as JSON."`
+	CSV       bool   `name:"csv" env:"-" xor:"form" help:"Print the refusals as CSV."`
+	remote
+}
+
+func (c *activityCmd) Run(ctx context.Context, t *terminal) error {
+	if c.Since == "" && c.Until == "" {
+		c.Since = "24h"
+	}
+	filter, p, err := c.filter()
+	if err != nil {
+		return err
+	}
+	conn, err := c.dial(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	server := writv1.NewAuditServiceClient(conn.Conn())
+	summary, err := server.GetActivity(ctx, &writv1.GetActivityRequest{Filter: filter, Limit: c.groups()})
+	if err != nil {
+		return err
+	}
+	if !summary.GetRecording() {
+		line(t.err, "This server does not record refusals. Start it with: writ serve --record-refusals")
+	}
+	var rows []*writv1.Refusal
+	for req := (&writv1.ListRefusalsRequest{Filter: filter, PageSize: 1000}); c.List || c.JSON || c.CSV; {
+		page, err := server.ListRefusals(ctx, req)
+		if err != nil {
+			return err
+		}
+		if rows, req.PageToken = append(rows, page.GetRefusals()...), page.GetNextPageToken(); req.GetPageToken() == "" {
+			break
+		}
+	}
+	if summary.GetRecording() && summary.GetRefusals() == 0 {
+		defer line(t.err, "Only a Check is recorded. A Preview leaves no trace, even when it is denied.")
+	}
+	return c.print(t, p, summary, rows)
+}
+
+func (c *activityCmd) filter() (*writv1.RefusalFilter, period, error) {
+	p, err := c.period(time.Now())
+	f := &writv1.RefusalFilter{MandateId: c.MandateID, Caller: c.Caller, Agent: c.Agent, Clause: c.Clause}
+	if !p.since.IsZero() {
+		f.Since = timestamppb.New(p.since)
+	}
+	if !p.until.IsZero() {
+		f.Until = timestamppb.New(p.until)
+	}
+	return f, p, err
+}
+
+func (c *activityCmd) groups() int32 {
+	if c.JSON {
+		return jsonGroups
+	}
+	return screenGroups
+}
+
+// report prints refusals that did not come from a server, as far as the flags select them.
+func (c *activityCmd) report(t *terminal, refusals []activity.Refusal) error {
+	filter, p, err := c.filter()
+	if err != nil {
+		return err
+	}
+	var tally activity.Tally
+	var rows []*writv1.Refusal
+	slices.SortStableFunc(refusals, func(a, b activity.Refusal) int { return b.First.Compare(a.First) })
+	for _, r := range refusals {
+		if r.Matches(filter) {
+			tally.Add(r)
+			rows = append(rows, r.Proto())
+		}
+	}
+	return c.print(t, p, tally.Summary(int(c.groups())), rows)
+}
+
+func (c *activityCmd) print(t *terminal, p period, summary *writv1.GetActivityResponse, rows []*writv1.Refusal) error {
+	if !c.List && !c.JSON && !c.CSV {
+		return activity.PrintSummary(t.out, summary, " "+p.String())
+	}
+	line(t.err, "%s %s.", count(summary.GetRefusals(), "refusal", "refusals"), p)
+	if summary.GetDropped() > 0 {
+		line(t.err, "%d more were dropped for lack of room, and are not shown.", summary.GetDropped())
+	}
+	switch {
+	case c.JSON:
+		return printActivityJSON(t, summary, rows)
+	case c.CSV:
+		file := newSheet(t.out, activity.Columns...)
+		for _, r := range rows {
+			file.row(activity.Cells(r)...)
+		}
+		return file.flush()
+	case len(rows) == 0:
+		return nil
+	}
+	return activity.PrintRows(t.out, rows, time.Local)
+}
+
+// printActivityJSON prints the summary as the API gives it, with the refusals as its member "rows".
+func printActivityJSON(t *terminal, summary *writv1.GetActivityResponse, rows []*writv1.Refusal) error {
+	var whole, list map[string]json.RawMessage
+	options := protojson.MarshalOptions{EmitDefaultValues: true}
+	text, err := options.Marshal(summary)
+	listed, listErr := options.Marshal(&writv1.ListRefusalsResponse{Refusals: rows})
+	if err = cmp.Or(err, listErr, json.Unmarshal(text, &whole), json.Unmarshal(listed, &list)); err != nil {
+		return err
+	}
+	whole["rows"] = list["refusals"]
+	return t.printJSON(whole)
+}
