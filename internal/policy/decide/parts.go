@@ -92,6 +92,7 @@ func (x *Index) matchParts(a *action.Action, t *trace, s *scratch) Verdict {
 	if verdict.Outcome == Permit || verdict.Outcome == Escalate {
 		verdict.Approvals = distinct(approvals)
 	}
+	verdict.Part = parts[strictest].subject()
 	switch {
 	case verdict.Code == CodeUnsafeTarget: // This comes before the search for credentials, so it quotes nothing.
 		verdict.Reason = "for a redirection: " + verdict.Reason
@@ -120,6 +121,14 @@ func distinct[T comparable](list []T) []T {
 		seen[item] = true
 		return repeated
 	})
+}
+
+func (p *part) subject() *Subject {
+	s := &Subject{Kind: p.kind, Verb: p.verb, Target: p.target}
+	if p.command != nil {
+		s.Program = p.command.Program()
+	}
+	return s
 }
 
 // name gives only the end of a file's path, whose start may be a parameter's value.

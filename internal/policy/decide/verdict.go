@@ -62,6 +62,16 @@ type Verdict struct {
 	// Charges has one for each total. A permit holds only once they have been charged. For an escalation
 	// they are what its grant would charge.
 	Charges []budget.Charge
+	// Part is the command or file of a command line that decided. It is nil for any other action.
+	Part *Subject
+}
+
+// Subject is one part of a command line.
+type Subject struct {
+	Kind         action.Kind
+	Verb, Target string
+	// Program is the base name of a command's first word, if that is known.
+	Program string
 }
 
 // Answer is a Verdict as text.

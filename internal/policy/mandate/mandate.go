@@ -58,9 +58,29 @@ type Mandate struct {
 	RequiresHuman                 action.Kinds
 	// ExpandPermits lets a permit's ./ and ~/ stand for an action's checkout and home, as a restriction's always do.
 	ExpandPermits bool
-	Budgets       []Budget
-	Clauses       []Clause
+	// KnowPrograms has a command read by the table of programs, so that the files in its arguments are parts.
+	KnowPrograms bool
+	// AskAbout has what is escalated, and would otherwise be denied because it cannot be judged.
+	AskAbout Doubts
+	Budgets  []Budget
+	Clauses  []Clause
 }
+
+// Doubts is a set of reasons for which an action cannot be judged.
+type Doubts uint8
+
+// The doubts.
+const (
+	UnknownPath Doubts = 1 << iota
+	UnclearCommand
+	Credential
+)
+
+// DoubtNames lists each doubt's name, in order.
+var DoubtNames = []string{"unknown_path", "unclear_command", "credential"}
+
+// Has reports whether the set has a doubt.
+func (d Doubts) Has(doubt Doubts) bool { return d&doubt != 0 }
 
 // Budget caps what the clauses that name it may allow within a rolling window.
 type Budget struct {

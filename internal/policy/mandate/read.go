@@ -67,6 +67,8 @@ var mandateFields = []field[Mandate]{
 	{"expand_permits", sinceWrit1, func(r *reader, n node, m *Mandate) {
 		m.ExpandPermits = r.Bool(n)
 	}},
+	{"know_programs", sinceWrit1, func(r *reader, n node, m *Mandate) { m.KnowPrograms = r.Bool(n) }},
+	{"ask_about", sinceWrit1, (*reader).askAbout},
 	{"requires_human", optional, func(r *reader, n node, m *Mandate) { m.RequiresHuman = r.kinds(n) }},
 }
 

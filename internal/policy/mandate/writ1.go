@@ -34,6 +34,16 @@ func (r *reader) start(n node, m *Mandate) {
 	}
 }
 
+// askAbout is read after know_programs.
+func (r *reader) askAbout(n node, m *Mandate) {
+	for _, item := range r.List(n) {
+		doubt := Doubts(1) << r.Choice(item, DoubtNames)
+		if m.AskAbout |= doubt; doubt != Credential && !m.KnowPrograms && slices.Contains(DoubtNames, item.Text) {
+			r.fail(codeBadValue, item, "this has no effect by itself: add `know_programs: true`")
+		}
+	}
+}
+
 func (r *reader) target(n node, c *Clause) string {
 	text := r.Filled(n)
 	if text == "" {

@@ -23,6 +23,14 @@ func programName(word string) string {
 	return strings.TrimSuffix(fold(baseName(word)), ".exe")
 }
 
+// Program returns the base name of the command's first word, or "" if that is not known.
+func (c *Command) Program() string {
+	if len(c.Words) == 0 || c.Words[0].Unknown {
+		return ""
+	}
+	return baseName(c.Words[0].Text)
+}
+
 func isOption(word string) bool { return word != "" && (word[0] == '-' || word[0] == '+') }
 
 // mayTakeValue reports whether the next word may belong to this one.
