@@ -83,7 +83,7 @@ func stop(v Verdict) *Verdict { return &v }
 // add charges one part, or returns why it cannot.
 func (b *bill) add(p *part) *Verdict {
 	p.repeats = p.repeats || p.command != nil && p.command.Repeats()
-	if p.blank || !b.granted && !p.repeats && len(p.decider.Budgets) == 0 {
+	if p.blank || p.passed || !b.granted && !p.repeats && len(p.decider.Budgets) == 0 {
 		return nil
 	}
 	_ = b.readPart(b.action, p, b.s) // It was read once to be decided.

@@ -43,13 +43,15 @@ type Charge struct {
 	Over     string `json:"over"`
 }
 
-// Part is a command or a redirected file of a command line, or else the whole action.
+// Part is a command or a file of a command line, or else the whole action.
 type Part struct {
 	Kind   string `json:"kind"`
 	Verb   string `json:"verb"`
 	Target string `json:"target"`
 	Answer
-	Clauses []ClauseResult `json:"clauses"`
+	// Optional is set when the part needs no permit, and so is permitted unless a restriction meets it.
+	Optional bool           `json:"optional,omitempty"`
+	Clauses  []ClauseResult `json:"clauses"`
 }
 
 // ClauseResult is how a clause stands to a part.
@@ -190,7 +192,8 @@ func (t *trace) record(x *Index, p *part, v Verdict, read bool, s *scratch) {
 		return
 	}
 	explained := Part{
-		Kind: p.kind.String(), Verb: p.verb, Target: p.target, Answer: v.Answer(), Clauses: []ClauseResult{},
+		Kind: p.kind.String(), Verb: p.verb, Target: p.target, Answer: v.Answer(), Optional: p.optional,
+		Clauses: []ClauseResult{},
 	}
 	clauses := x.mandate.Clauses
 	if read {
@@ -284,6 +287,8 @@ func (t *trace) foldedPermit(x *Index, clause int) *rule {
 // bar says why a permit's condition is not met by a command whose text meets it.
 func (q *query) bar(name string) string {
 	switch {
+	case name == "kind" && q.doubt != "":
+		return q.doubt
 	case name == "kind":
 		return "a program that is spelled with `..` meets no permit"
 	case q.vague:

@@ -17,9 +17,11 @@ type Index struct {
 	literal, permits, denials, escalations group
 	// approvals finds the folded escalations that have an approval.
 	approvals *table
-	// budgeted is nil unless a clause has a budget, and so is numbers, which gives each clause's place.
-	budgeted  *budgeted
+	// budgeted is nil unless a clause has a budget.
+	budgeted *budgeted
+	// numbers gives each clause's place. It is nil unless there are budgets or commands, or programs are known.
 	numbers   map[*mandate.Clause]int
+	fileRules []int
 	phrases   *shell.Index
 	hasAgents bool
 	// onlyPrefixes is set when no restriction or clause with a budget has a target or a glob.
@@ -82,7 +84,10 @@ func Compile(m *mandate.Mandate) *Index {
 	x.literal, x.permits = newGroup(literal), newGroup(permits)
 	x.denials, x.escalations = newGroup(folded[mandate.Deny]), newGroup(folded[mandate.Escalate])
 	x.approvals, x.phrases = newTable(approvals, true), shell.NewIndex(book.phrases)
-	if x.budgeted = x.newBudgeted(); x.budgeted != nil {
+	if m.KnowPrograms {
+		x.fileRules = fileRules(m)
+	}
+	if x.budgeted = x.newBudgeted(); x.budgeted != nil || book.phrases != nil || m.KnowPrograms {
 		x.numbers = make(map[*mandate.Clause]int, n)
 		for i := range m.Clauses {
 			x.numbers[&m.Clauses[i]] = i

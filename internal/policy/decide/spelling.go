@@ -137,6 +137,8 @@ type query struct {
 	commands []int32
 	// climbs is set when the target may meet no prefix or glob, and vague when it may meet no target condition.
 	climbs, vague bool
+	// doubt says why a command may meet no permit at all.
+	doubt string
 }
 
 // scratch is the memory of one decision.

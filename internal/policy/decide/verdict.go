@@ -41,6 +41,8 @@ const (
 	CodeNotYetValid     = "not_yet_valid"
 	CodeUnsafeTarget    = "unsafe_target"
 	CodeCredential      = "credential"
+	CodeUnclearCommand  = "unclear_command"
+	CodeUnknownPath     = "unknown_path"
 	CodeConditionFailed = "condition_failed"
 	CodeMissingPer      = "missing_per"
 	CodeNotCharged      = "not_charged"
@@ -64,6 +66,9 @@ type Verdict struct {
 	Charges []budget.Charge
 	// Part is the command or file of a command line that decided. It is nil for any other action.
 	Part *Subject
+
+	// unsure is set when the part meets its clause only because some of it is not known.
+	unsure bool
 }
 
 // Subject is one part of a command line.

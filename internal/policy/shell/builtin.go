@@ -20,7 +20,10 @@ func (u *unwrapper) builtin(program string, args []argument) {
 	case "cd", "chdir", "pushd", "popd":
 		u.movesDirectory = true
 	case "source", ".", "shopt":
-		u.movesDirectory, u.movesHome = true, true
+		// Under the table, the file needs a permit to be run, which is leave to do anything.
+		if !u.knows || program == "shopt" {
+			u.movesDirectory, u.movesHome = true, true
+		}
 		if program != "shopt" && slices.ContainsFunc(rest, func(a argument) bool { return a.Unknown || isStream(a.Text) }) {
 			u.anything()
 		}

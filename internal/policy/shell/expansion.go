@@ -50,16 +50,19 @@ func (s *script) wordParts(parts []syntax.WordPart, quoted bool) {
 }
 
 func (s *script) substitution(node syntax.Node, list []*syntax.Stmt) {
-	outer := s.end
+	outer, here := s.end, s.here
 	s.end = offset(node.End())
 	s.statements(list)
-	s.end = outer
+	s.end, s.here = outer, here
 }
 
 func (s *script) parameter(node *syntax.ParamExp) {
 	if node.Param == nil || node.Flags != nil || node.NestedParam != nil || len(node.Subscripts)+len(node.Modifiers) > 0 {
 		s.fail(errUnsupported)
 		return
+	}
+	if name := node.Param.Value; s.knows && madeOf(name, "_") && !isNumber(name) {
+		s.reads(name, true)
 	}
 	if node.Excl { // the value is taken for a name, which may have a subscript
 		s.runsText(s.source(node))

@@ -219,7 +219,7 @@ func (s *script) finish() {
 	}
 	switch {
 	case s.code == "" && s.ambiguity == nil:
-	case len(s.commands) == 1 && len(s.redirections) == 0 && s.commands[0].Text == s.src:
+	case !s.knows && len(s.commands) == 1 && len(s.redirections) == 0 && s.commands[0].Text == s.src:
 		// A mandate may have this line as a target, which must parse as one command.
 		s.commands[0].hidden, s.commands[0].exact = [][]Word{anyCommand}, 0
 	case s.ambiguity != nil:

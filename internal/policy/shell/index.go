@@ -3,7 +3,10 @@ package shell
 import "slices"
 
 // Index finds the phrases that a command meets, by their positions in the list that it was made from.
-type Index struct{ literal, loose node }
+type Index struct {
+	literal, loose node
+	phrases        [][]string
+}
 
 // node is a node of a trie of words.
 type node struct {
@@ -44,7 +47,7 @@ func (n *node) appendAll(dst []int32) []int32 {
 
 // NewIndex indexes phrases, which may repeat. An empty one meets nothing. The Index never changes.
 func NewIndex(phrases [][]string) *Index {
-	x := &Index{}
+	x := &Index{phrases: phrases}
 	for i, phrase := range phrases {
 		if len(phrase) > 0 {
 			x.literal.insert(phrase, nil, int32(i))
@@ -71,7 +74,7 @@ func (x *Index) AppendLiteral(dst []int32, c *Command) []int32 {
 // AppendLoose appends, in order and once each, the phrases that c meets as a restriction. They include the literal ones.
 func (x *Index) AppendLoose(dst []int32, c *Command) []int32 {
 	start, whole := len(dst), map[*node]bool{}
-	for _, words := range c.everything() {
+	for _, words := range append(c.everything(), c.respelled()...) {
 		if len(words) == 0 {
 			continue
 		}
@@ -86,5 +89,5 @@ func (x *Index) AppendLoose(dst []int32, c *Command) []int32 {
 		}
 	}
 	slices.Sort(dst[start:])
-	return dst[:start+len(slices.Compact(dst[start:]))]
+	return dst[:start+len(x.narrow(slices.Compact(dst[start:]), c))]
 }

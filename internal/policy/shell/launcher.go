@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	table "github.com/writ/writ/internal/policy/program"
 )
 
 // launcher is a program that runs the command after its options. With an option that is not listed,
@@ -68,6 +70,7 @@ func (l launcher) next(args []argument) (options []option, rest []argument, ok b
 func (u *unwrapper) launch(program string, l launcher, args []argument, at place) {
 	var placeholders []string
 	var throughShell bool
+	moves := !u.knows || program != "env" // whether the directory or $HOME may change, if the launcher can do that
 	all := args
 	for len(args) > 0 && !args[0].Unknown && strings.HasPrefix(args[0].Text, "-") {
 		if text := args[0].Text; text == "--help" || text == "--version" {
@@ -83,6 +86,11 @@ func (u *unwrapper) launch(program string, l launcher, args []argument, at place
 		}
 		args = rest
 		for _, o := range options {
+			// With any other option, xargs may make other words of its input.
+			if !slices.Contains(strings.Fields("-0 -r -t -n -I -L -P --null --no-run-if-empty --max-args"), o.name) {
+				at.input = nil
+			}
+			moves = moves || o.name != "-u" && o.name != "--unset" || o.value == "HOME"
 			switch program + " " + o.name {
 			case "command -v", "command -V":
 				return
@@ -105,6 +113,9 @@ func (u *unwrapper) launch(program string, l launcher, args []argument, at place
 		} else if u.sets(args[0].Text) {
 			u.hideAnything()
 		}
+		if name, value, _ := strings.Cut(args[0].Text, "="); u.knows && skip <= 0 {
+			u.exports(name, known(value), at)
+		}
 		args = args[1:]
 	}
 	u.mayNameProgram(all[:min(len(all), len(all)-len(args)+1)], at)
@@ -118,13 +129,33 @@ func (u *unwrapper) launch(program string, l launcher, args []argument, at place
 		if len(args) == 0 {
 			args = []argument{known("echo")}
 		}
-		for _, placeholder := range placeholders {
-			args = replaced(args, placeholder)
-		}
-		args = append(slices.Clip(args), unknown(""))
+		args = withInput(args, placeholders, at.input)
 	}
-	at.elsewhere = at.elsewhere || l.environment
+	at.elsewhere, at.input = at.elsewhere || l.environment && moves, nil
 	u.run(args, at)
+}
+
+// withInput returns the command that xargs runs. Its input is any words, unless those names are known to be piped in.
+func withInput(args []argument, placeholders []string, names []table.Word) []argument {
+	spaced := func(name table.Word) bool { return strings.ContainsAny(string(name), " \t\n'\"\\") }
+	input := unknown("")
+	if names != nil && !slices.ContainsFunc(names, spaced) {
+		input = arguments(names[:1])[0]
+		input.Unknown, input.splits, input.marks = true, true, names
+	}
+	for _, placeholder := range placeholders {
+		written := args
+		args = replaced(args, placeholder)
+		for i := range args {
+			if written[i].Text == placeholder && input.marks != nil {
+				args[i] = input
+			}
+		}
+	}
+	if placeholders != nil && input.marks != nil {
+		return args
+	}
+	return append(slices.Clip(args), input)
 }
 
 // splitString returns the words of env -S, whose quoting is its own.

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/writ/writ/internal/policy/program"
 )
 
 const (
@@ -46,6 +48,18 @@ type Command struct {
 	Assigns bool   // it has a leading NAME=value
 	Text    string // the words joined by one space, each quoted only if it needs that
 
+	// The rest of what is exported comes only from ParseKnown.
+
+	// Doubt says why the command may meet no permit.
+	Doubt string
+	// Optional is set when the command needs no permit, since what it does is in other parts. If it meets one all
+	// the same, those with its Group need none: they are the same command in another spelling.
+	Optional bool
+	Group    int
+	// Variable is set when the command stands for the setting or reading of a variable.
+	Variable bool
+	reading  *program.Reading
+
 	exact   int      // how many of the first words a permit may compare
 	wrapped [][]Word // what it runs behind wrappers
 	hidden  [][]Word // what else it may run: see hidden.go
@@ -67,6 +81,10 @@ type Line struct {
 	Files    []File
 	// Repeated has the files that may be opened more than once, as in a loop.
 	Repeated map[File]bool
+
+	// From ParseKnown, Uses takes the place of Files. Unclear says why the line was not read to its end.
+	Uses    []Use
+	Unclear error
 }
 
 // Parse splits a command line that runs in the directory cwd, which may be empty. Its errors quote nothing.
@@ -110,6 +128,11 @@ type findings struct {
 	ambiguity error  // the first syntax that shells read differently
 	code      string // the first syntax given to mayRunCode
 	evaluated string // a command whose variables zsh evaluates as arithmetic
+
+	knows  bool // see ParseKnown
+	uses   []use
+	groups int
+	seen   map[string]bool // the variables that are read
 }
 
 // script walks one source text: the line, or an argument of sh -c or eval.
@@ -123,6 +146,11 @@ type script struct {
 	bodies   map[int]int // by the end of a line, where its next here-document starts
 
 	mayBeSkipped bool // after || or !, where a list goes on although its first command would fail
+
+	// Of the last statement: where the script is if it succeeded, when that is narrower than here, and the names
+	// that it prints.
+	surely  directories
+	printed []program.Word
 }
 
 // place is where behind wrappers a command runs.
@@ -132,6 +160,10 @@ type place struct {
 	repeats   bool // in a loop or a function, or behind a wrapper such as xargs
 	bashOnly  bool // within bash -c
 	alsoPOSIX bool // directly within sh -c, whose script is read a second time, as POSIX
+
+	here        directories
+	sharesShell bool           // a cd here may move the script that runs this one, as within eval
+	input       []program.Word // the names that are piped in, if they are known
 }
 
 func (f *findings) fail(err error) {

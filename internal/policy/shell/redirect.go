@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/writ/writ/internal/policy/program"
 )
 
 var (
@@ -70,13 +72,21 @@ func (s *script) open(word *syntax.Word, write bool) {
 		return
 	}
 	switch arg := s.argument(word); {
-	case arg.Unknown || arg.Text == "":
+	case arg.Unknown && !s.knows || arg.Text == "":
 		s.fail(errUnknownPath)
-	case !isPrintable(arg.Text):
+	case !arg.Unknown && !isPrintable(arg.Text):
 		s.fail(errControl)
 	case strings.HasPrefix(arg.Text, "/dev/tcp/") || strings.HasPrefix(arg.Text, "/dev/udp/"):
 		s.fail(errSocket)
-	case arg.Text != "/dev/null":
+	case s.knows:
+		verb := program.Read
+		if write {
+			verb = program.Write
+		}
+		for _, path := range arg.marked() {
+			s.note(use{File: program.File{Verb: verb, Path: path}, redirected: true}, s.place)
+		}
+	case arg.Text != nowhere:
 		s.redirections = append(s.redirections, redirection{File{arg.Text, write}, isHome(arg.shape), s.elsewhere, s.repeats})
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/writ/writ/internal/policy/program"
 )
 
 var reservedWords = strings.Fields("! [[ ]] { } case coproc do done elif else esac fi for function if in select then time until while")
@@ -30,13 +32,57 @@ func (s *script) statement(stmt *syntax.Stmt) {
 	if !s.enter() || stmt == nil {
 		return
 	}
-	outer := s.mayBeSkipped
+	outer, start := s.mayBeSkipped, s.here
+	_, simple := stmt.Cmd.(*syntax.CallExpr)
+	_, joined := stmt.Cmd.(*syntax.BinaryCmd)
+	// Only errors may be sent elsewhere, for a pipe to be followed.
+	piped := !slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool {
+		return r.N == nil || r.N.Value != "2" || r.Word.Lit() != nowhere
+	})
+	if !simple || !piped {
+		s.input = nil
+	}
 	s.mayBeSkipped = outer || stmt.Negated
 	s.command(stmt.Cmd)
-	s.mayBeSkipped = outer
+	end, surely, printed := s.here, s.surely, s.printed
+	s.mayBeSkipped, s.here, s.input = outer, start, nil
 	for _, r := range stmt.Redirs {
 		s.checkRedirection(stmt, r)
 		s.redirect(r)
+	}
+	if _, apart := stmt.Cmd.(*syntax.Subshell); !apart {
+		s.here = end
+	}
+	s.surely, s.printed = nil, nil
+	if (simple || joined) && !stmt.Negated && !stmt.Background && !stmt.Coprocess {
+		if s.surely = surely; piped {
+			s.printed = printed
+		}
+	}
+}
+
+// joined walks two statements with &&, || or a pipe between them.
+func (s *script) joined(node *syntax.BinaryCmd) {
+	s.leave() // a long list is a deep tree, but no nesting
+	defer s.enter()
+	s.statement(node.X)
+	s.mayBeSkipped = s.mayBeSkipped || node.Op == syntax.OrStmt
+	either := s.here
+	switch {
+	case node.Op == syntax.AndStmt && s.surely != nil:
+		s.here = s.surely
+	case node.Op == syntax.Pipe:
+		s.input = s.printed
+	}
+	s.statement(node.Y)
+	switch {
+	case node.Op != syntax.AndStmt:
+		s.surely = nil
+	case s.surely == nil:
+		s.surely = s.here
+	}
+	if s.here = either.or(s.here); node.Op != syntax.Pipe {
+		s.printed = nil
 	}
 }
 
@@ -46,11 +92,7 @@ func (s *script) command(command syntax.Command) {
 	case *syntax.CallExpr:
 		s.call(node)
 	case *syntax.BinaryCmd:
-		s.leave() // a long list is a deep tree, but no nesting
-		s.statement(node.X)
-		s.mayBeSkipped = s.mayBeSkipped || node.Op == syntax.OrStmt
-		s.statement(node.Y)
-		s.enter()
+		s.joined(node)
 	case *syntax.Subshell:
 		s.statements(node.Stmts)
 	case *syntax.Block:
@@ -155,11 +197,25 @@ func (s *script) call(node *syntax.CallExpr) {
 			s.zshRunsText(s.source(node))
 		}
 	}
-	s.add(args, len(node.Assigns) > 0)
+	follows, moved, input := s.follows(args), s.movesDirectory, s.input
+	var reading *program.Reading
+	if !s.knows {
+		s.add(args, len(node.Assigns) > 0)
+	} else if s.exportsAll(node.Assigns); len(args) > 0 {
+		reading = s.record(args, false, s.place)
+	}
+	if s.input = nil; follows {
+		s.movesDirectory = moved
+	}
 	for _, assign := range node.Assigns {
 		s.assignment(assign)
 	}
 	s.expansions(node.Args...)
+	if s.surely, s.printed = nil, output(reading, input); follows {
+		s.surely = s.destination(args)
+		s.here = s.here.or(s.surely)
+		s.note(use{File: program.File{Verb: program.List, Path: "."}}, place{here: s.surely, elsewhere: s.elsewhere})
+	}
 }
 
 // assignment walks what lies within NAME=value.
@@ -205,7 +261,12 @@ func (s *script) declaration(node *syntax.DeclClause) {
 			args = append(args, arg)
 		}
 	}
-	s.add(args, false)
+	unnamed := func(assign *syntax.Assign) bool { return assign.Name == nil || assign.Name.Value == "" }
+	if s.knows && node.Variant.Value == "export" && len(node.Args) > 0 && !slices.ContainsFunc(node.Args, unnamed) {
+		s.exportsAll(node.Args)
+	} else {
+		s.add(args, false)
+	}
 	for _, assign := range node.Args {
 		s.assignment(assign)
 	}
@@ -225,40 +286,56 @@ func (s *script) let(node *syntax.LetClause) {
 	}
 }
 
-// add records a simple command, and what it runs behind wrappers.
-func (s *script) add(args []argument, assigns bool) {
-	if !s.spend(0) {
-		return
+// add records a simple command of this script.
+func (s *script) add(args []argument, assigns bool) { s.record(args, assigns, s.place) }
+
+// record records a simple command, and what it runs behind wrappers. It returns what the table says of it.
+func (s *script) record(args []argument, assigns bool, at place) *program.Reading {
+	if s.printsVariables(args) || !s.spend(0) {
+		return nil
 	}
 	s.movesHome = s.movesHome || assigns
-	at := len(s.commands)
-	s.commands = append(s.commands, Command{Words: wordsOf(args), Assigns: assigns, Text: textOf(args), repeats: s.repeats})
+	index := len(s.commands)
+	s.commands = append(s.commands, s.newCommand(args, assigns, at))
 	if len(args) == 0 {
-		return
+		return nil
 	}
-	u := unwrapper{script: s}
-	u.inspect(args, s.place)
-	s.commands[at].wrapped, s.commands[at].hidden, s.commands[at].startsShell = u.found, u.hidden, u.startsShell
-	s.commands[at].repeats, s.commands[at].scripts = s.repeats || u.runsAgain, u.scripts
+	u := unwrapper{script: s, reading: s.interpret(args)}
+	u.inspect(args, at)
+	c := &s.commands[index]
+	c.wrapped, c.hidden, c.startsShell, c.scripts = u.found, u.hidden, u.startsShell, u.scripts
+	if c.repeats = at.repeats || u.runsAgain; u.reading != nil {
+		u.know(index, args, at)
+	}
+	return u.reading
+}
+
+func (s *script) newCommand(args []argument, assigns bool, at place) Command {
+	c := Command{Words: wordsOf(args), Assigns: assigns, Text: textOf(args), repeats: at.repeats}
 	for i, arg := range args {
 		if !s.basic && arg.dollarQuoted && isPrintable(arg.Text) { // dash keeps the $ of $'a'
-			s.commands[at].Words[i].Unknown = true
+			c.Words[i].Unknown = true
 		}
 	}
-	if assigns || slices.Contains(strings.Split(args[0].Text, "/"), "..") {
-		return
+	if assigns || len(args) == 0 || slices.Contains(strings.Split(args[0].Text, "/"), "..") {
+		return c
 	}
 	for i, arg := range args {
-		if s.commands[at].Words[i].Unknown || arg.falseHome() {
+		if c.Words[i].Unknown || arg.falseHome() {
 			break
 		}
-		s.commands[at].exact++
+		c.exact++
 	}
+	return c
 }
 
 // assigns records syntax that sets a variable, or defines a function, for later commands.
 func (s *script) assigns(name string) {
-	s.add(nil, true)
+	if s.knows && name != "" {
+		s.exports(name, unknown("$_"), s.place)
+	} else {
+		s.add(nil, true)
+	}
 	if s.sets(name) {
 		s.mayRunCode("$" + name)
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/writ/writ/internal/policy/program"
 )
 
 // argument is a word with what its quoting tells.
@@ -15,6 +17,8 @@ type argument struct {
 	named  bool   // it begins with a plain NAME=, in a declaration
 
 	dollarQuoted bool // it has $'…' or $"…", which not every shell knows
+
+	marks []program.Word // see marked
 }
 
 const quotedMark = '\x00'
@@ -93,6 +97,9 @@ func (s *script) unquote(parts []syntax.WordPart, source string) argument {
 	arg.splits = splits || isPattern(arg.shape)
 	if expands || arg.splits || hasUnknownTilde(arg.shape) {
 		arg.Word = Word{Text: source, Unknown: true}
+		if s.knows {
+			arg.marks = s.marks(parts, arg.shape)
+		}
 	}
 	return arg
 }

@@ -5,15 +5,21 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	table "github.com/writ/writ/internal/policy/program"
 )
 
-// unwrapper finds what one command runs behind wrappers. That counts for restrictions only.
+// unwrapper finds what one command runs behind wrappers. That counts for restrictions only,
+// unless the line is read by the table of programs.
 type unwrapper struct {
 	*script
 	found, hidden [][]Word
 	startsShell   bool
 	runsAgain     bool // something that it runs may run more than once
 	scripts       [][]Command
+
+	reading *table.Reading
+	ran     bool // what it runs has been recorded as commands of the line
 }
 
 var shells = strings.Fields("sh bash zsh dash ash ksh")
@@ -33,7 +39,7 @@ func (u *unwrapper) inspect(args []argument, at place) {
 	}
 	program, rest := programName(args[0].Text), args[1:]
 	at.wrappers++
-	at.alsoPOSIX = false
+	at.alsoPOSIX, at.sharesShell = false, !slices.Contains(shells, program)
 	at.repeats = at.repeats || program == "xargs" || program == "trap" || program == "repeat"
 	u.runsAgain = u.runsAgain || at.repeats
 	u.builtin(program, args)
@@ -47,7 +53,7 @@ func (u *unwrapper) inspect(args []argument, at place) {
 	switch {
 	case slices.Contains(shells, program):
 		u.shell(program, rest, at)
-	case program == "find":
+	case program == "find" && (u.reading == nil || u.reading.Name == nil || u.reading.Doubt != ""):
 		u.find(rest, at)
 	case program == "eval" || program == "trap":
 		if len(rest) > 0 && rest[0].Text == "--" {
@@ -65,7 +71,12 @@ func (u *unwrapper) run(args []argument, at place) {
 	if at.wrappers > maxWrappers {
 		u.fail(errDeep)
 	}
-	if len(args) > 0 && u.spend(len(args)) {
+	switch {
+	case len(args) == 0 || !u.spend(len(args)):
+	case u.knows && (!args[0].Unknown || args[0].Text != ""):
+		u.ran = true
+		u.record(args, false, at)
+	default:
 		u.found = append(u.found, wordsOf(args))
 		u.inspect(args, at)
 	}
@@ -87,6 +98,7 @@ func (u *unwrapper) source(args []argument, at place, language syntax.LangVarian
 		}
 		texts[i] = arg.Text
 	}
+	at.input = nil
 	inner := script{findings: u.findings, place: at, src: strings.Join(texts, " "), depth: u.depth}
 	if at.wrappers > maxWrappers {
 		u.fail(errDeep)
@@ -99,6 +111,10 @@ func (u *unwrapper) source(args []argument, at place, language syntax.LangVarian
 		err = errNotPOSIX // dash would not refuse it, but run something else
 	}
 	u.fail(err)
+	if u.knows {
+		u.adopt(inner.commands)
+		return
+	}
 	u.scripts = append(u.scripts, inner.commands)
 	for _, c := range inner.commands {
 		u.runsAgain = u.runsAgain || c.repeats
@@ -107,6 +123,15 @@ func (u *unwrapper) source(args []argument, at place, language syntax.LangVarian
 			u.found = append(append(u.found, c.Words), c.wrapped...)
 		}
 	}
+}
+
+// adopt makes a script's commands the line's own, unless another reading of the script has found the same.
+func (u *unwrapper) adopt(commands []Command) {
+	same := func(a, b Command) bool { return a.Text == b.Text }
+	if !u.ran || !slices.EqualFunc(u.commands[max(0, len(u.commands)-len(commands)):], commands, same) {
+		u.commands = append(u.commands, commands...)
+	}
+	u.ran = true
 }
 
 func (u *unwrapper) shell(program string, args []argument, at place) {
