@@ -22,13 +22,15 @@ const (
 	Words = "\x04"
 	// Home is the home directory, at the start of a word.
 	Home = "\x05"
+	// Below is any directories, each with its slash. In a word that has it, wildcards match a leading dot too.
+	Below = "\x06"
 )
 
 // Word is a word of a command after quote removal, with marks.
 type Word string
 
 // Known reports whether the word has no mark but Home.
-func (w Word) Known() bool { return !strings.ContainsAny(string(w), Star+One+Unknown+Words) }
+func (w Word) Known() bool { return !strings.ContainsAny(string(w), Star+One+Unknown+Words+Below) }
 
 // Verb is what a command does to a file. It is the verb of a file action.
 type Verb string
