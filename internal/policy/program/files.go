@@ -7,7 +7,7 @@ import (
 
 // copies reads cp, mv and ln, whose last operand is the new name or the directory that gets the others.
 func (r *reader) copies() {
-	sources, targets := r.operands, r.values("into")
+	sources, targets := r.operands, r.into
 	intoDirectory := len(targets) > 0
 	if !intoDirectory {
 		for i := len(sources) - 1; i >= 0; i-- {
@@ -26,7 +26,7 @@ func (r *reader) copies() {
 			break
 		}
 	}
-	if len(targets) > 4 {
+	if len(targets) > 4 || slices.ContainsFunc(targets, func(w Word) bool { return len(w) > maxDirectory }) {
 		targets = []Word{Unknown}
 	}
 	for _, target := range targets {
@@ -141,7 +141,7 @@ func (r *reader) unzip() {
 	if slices.ContainsFunc(r.given, func(g given) bool { return g.operands == 0 && g.does("keeps") }) {
 		return
 	}
-	dirs := r.values("into")
+	dirs := r.into
 	if len(dirs) == 0 {
 		dirs = []Word{"."}
 	}
@@ -179,9 +179,11 @@ func (r *reader) patch() {
 	}
 	switch {
 	case r.with("--dry-run"):
-		r.roles = []string{"read*"}
+		if r.roles = []string{"read*"}; len(r.operands) == 0 {
+			r.use("read/", ".")
+		}
 	case len(r.operands) == 0:
-		r.use("write/", ".")
+		r.use("read+write/", ".")
 	default:
 		r.use("?write", r.operands[0].Word+".rej")
 	}

@@ -25,7 +25,7 @@ func (r *reader) find(args []Word) {
 	}
 	for ; len(args) > 0 && !args[0].begins("-") && !args[0].in("( !"); args = args[1:] {
 		w := args[0]
-		if w.begins(Unknown) || w.has(Words) || w.begins(Star+One) && !w.has("./") {
+		if w.begins(Unknown) || w.has(Words) || w.begins(wild) && !w.has("./") {
 			r.lost("has a word that may turn out to be an option")
 		}
 		f.starts = append(f.starts, w)
@@ -104,7 +104,7 @@ func (f *finder) primary(w Word, names []Word) []Word {
 	f.args = f.args[len(values):]
 	for i, value := range values {
 		// A second match of a wildcard is a syntax error, unless it is named like an option.
-		if value.has(Words) || value.begins(Star+One) && !value.has("./") {
+		if value.has(Words) || value.begins(wild) && !value.has("./") {
 			f.lost("has a word that may turn out to be an option")
 		}
 		f.use(o.values[i], value)
@@ -124,8 +124,8 @@ func (f *finder) primary(w Word, names []Word) []Word {
 	return names
 }
 
-// found returns words for the files that reach an action. Each stands directly under its start, whatever its
-// depth. Unless it is a source file, it also stands in a hidden directory there, as .git/config does.
+// found returns words for the files that reach an action. Source files stand directly under their start,
+// whatever their depth, or a search for *.py would seem to be after .ssh/x.py.
 func (f *finder) found(names []Word) []Word {
 	if f.actions++; f.actions > maxProduct/8 || len(f.starts)*max(1, len(names)) > maxProduct {
 		return []Word{Unknown}
@@ -144,11 +144,10 @@ func (f *finder) found(names []Word) []Word {
 			if itself || err != nil || !start.Known() || !name.Known() || name.has("[") {
 				words = append(words, start)
 			}
-			for _, match := range matches(name) {
-				words = append(words, dir+match)
-			}
-			if !isSource(name) {
-				words = append(words, dir+"."+Star+"/"+marked(name))
+			if isSource(name) {
+				words = append(words, dir+marked(name))
+			} else {
+				words = append(words, dir+Below+marked(name))
 			}
 		}
 	}

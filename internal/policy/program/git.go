@@ -61,7 +61,7 @@ func (r *reader) revision(w Word) {
 			return
 		}
 	}
-	if isPath(w) {
+	if isPath(w) || w.has(Unknown+Words) { // unknown text may hold a colon and a path
 		r.pathspec("read/", w)
 	} else {
 		r.pathspec("?read/", w)
@@ -203,7 +203,7 @@ func (r *reader) config() {
 		}
 	}
 	r.implied = []string{verb}
-	for _, file := range r.values("into") {
+	for _, file := range r.into {
 		r.use(verb, file)
 	}
 	if verb == "write" && r.with("--global") {

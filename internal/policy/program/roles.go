@@ -96,7 +96,11 @@ func (r *reader) add(f File) {
 // use takes a word in a role.
 func (r *reader) use(role string, w Word) {
 	switch role {
-	case "", "text", "into": // the entry's code asks for the value of an "into"
+	case "", "text":
+	case "into":
+		r.into = append(r.into, w)
+	case "operand":
+		r.operands = append(r.operands, operand{Word: w})
 	case "mention":
 		r.mention(w)
 	case "output":
@@ -133,6 +137,10 @@ func (r *reader) useFile(role string, w Word) {
 	role, maybe := strings.CutPrefix(role, "?")
 	role, tree := strings.CutSuffix(role, "/")
 	if (role == "read" || role == "read+execute") && (w == "-" || w == "/dev/null") {
+		// The output of another command, as in <(curl x), comes as /dev/null too.
+		if r.alters = r.alters || w != "-"; role != "read" && w != "-" && !maybe {
+			r.doubt("may run what another command writes")
+		}
 		return
 	}
 	for verb := range strings.SplitSeq(role, "+") {
@@ -167,8 +175,8 @@ func (r *reader) search() {
 			named++
 		}
 	}
-	if r.tree && named < len(r.roles) {
-		r.useFile(strings.TrimSuffix(r.roles[len(r.roles)-1], "*"), ".")
+	if r.tree && named < len(r.roles) && slices.Contains(r.roles, "read*") {
+		r.use("read", ".")
 	}
 	var trees []Word
 	for _, f := range r.Files {
@@ -176,8 +184,9 @@ func (r *reader) search() {
 			trees = append(trees, f.Path)
 		}
 	}
-	if len(r.patterns) > maxProduct {
-		r.patterns = []Word{Unknown}
+	if len(r.patterns)*len(trees) > 4*maxProduct {
+		r.doubt("has too many patterns and directories")
+		return
 	}
 	for _, pattern := range r.patterns {
 		if pattern.begins("!") {
@@ -210,17 +219,6 @@ func (r *reader) backups() {
 	}
 }
 
-// values returns the values that were given in a role.
-func (r *reader) values(role string) []Word {
-	var words []Word
-	for _, g := range r.given {
-		if len(g.values) > 0 && len(g.option.values) > 0 && g.option.values[0] == role {
-			words = append(words, g.values[0])
-		}
-	}
-	return words
-}
-
 // runCode calls the entry's function, which may use the operands itself or change their roles.
 func (r *reader) runCode() {
 	r.scanned = true
@@ -240,6 +238,10 @@ func (r *reader) runCode() {
 		r.gzip()
 	case "patch":
 		r.patch()
+	case "apply":
+		if r.with("--apply") || !r.with("--check", "--stat", "--numstat", "--summary") {
+			r.use("write/", ".")
+		}
 	case "tree":
 		r.treeValues()
 	case "ps":
@@ -256,6 +258,12 @@ func (r *reader) runCode() {
 		r.config()
 	case "targets":
 		r.targets()
+	case "python":
+		r.pythonScript()
+	case "exec":
+		if slices.ContainsFunc(r.operands, func(o operand) bool { return o.has(shellSyntax + marks) }) {
+			r.doubt("hands a word to a shell that would act on it")
+		}
 	case "script":
 		r.packageScript()
 	default:

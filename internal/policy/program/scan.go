@@ -22,6 +22,7 @@ type reader struct {
 	alters   bool // the output is not lines of the input
 	dir      Word
 	projects []Word
+	into     []Word // the values that the entry's code places
 	patterns []Word // of the names that a search looks in
 	suffix   Word   // of backups
 	scripts  []Word
@@ -101,7 +102,7 @@ func (r *reader) read(e *entry, args []Word) {
 
 // descend reads the options before a subcommand, and enters that. It returns the words that are left.
 func (r *reader) descend(args []Word) (rest []Word, deeper bool) {
-	for len(args) > 0 && len(r.operands) == 0 {
+	for len(args) > 0 && len(r.operands) == 0 && !r.stopped {
 		w := args[0]
 		if r.name == "cargo" && w.begins("+") && !w.has(marks+"/") {
 			args = args[1:]
@@ -111,7 +112,8 @@ func (r *reader) descend(args []Word) (rest []Word, deeper bool) {
 			r.enter(sub, args[1:])
 			return args[1:], true
 		}
-		if name, _, _ := w.cut("="); !w.begins("-") || w == "--" || r.bare != "" && r.options[string(name)] == nil {
+		name, _, _ := w.cut("=")
+		if !w.begins("-") || w == "--" || r.bare != "" && !r.is("open") && r.options[string(name)] == nil {
 			break
 		}
 		args = r.next(args)
@@ -121,6 +123,10 @@ func (r *reader) descend(args []Word) (rest []Word, deeper bool) {
 	case len(r.operands) > 0 || len(args) > 0 && !args[0].Known():
 		r.lost("has a subcommand that is not known until the line runs")
 		return args, false
+	case r.stopped: // an option such as --version stands for the subcommand
+		return args, false
+	case len(args) > 0 && args[0] == "--" && r.is("open"):
+		meant = ""
 	case len(args) == 0 || args[0].begins("-"):
 		meant = r.bare
 	}
@@ -128,13 +134,12 @@ func (r *reader) descend(args []Word) (rest []Word, deeper bool) {
 		r.enter(sub, args)
 		return args, true
 	}
-	if len(args) > 0 && r.args == nil {
+	if len(args) > 0 {
 		if !r.is("open") || args[0] == "--" {
 			r.lost("has a subcommand that the table lacks")
 		} else {
 			r.Name, r.rest, r.Exact = append(r.Name, string(args[0])), args[1:], false
-			r.entry = &entry{name: r.name, options: r.options}
-			r.inherit(sections()[r.name].parsed())
+			r.entry = &entry{name: r.name, options: r.options, traits: passedOn(r.traits)}
 			return args[1:], false
 		}
 	}
@@ -175,7 +180,7 @@ func (r *reader) unsure(w Word) {
 
 // wildcard allows for a match that is named like an option, as * matches a file called -rf.
 func (r *reader) wildcard(w Word) {
-	if !w.begins(Star + One) {
+	if !w.begins(wild) {
 		return
 	}
 	h, mayBeFlag := r.risks(), !w.has("./")
@@ -248,7 +253,7 @@ func (r *reader) stranger(name, value Word, attached bool) {
 		r.strangers++
 	}
 	// Where a word's place gives its meaning, it matters whether the option takes the next one.
-	placed := !attached && (r.is("commands") && r.args == nil || r.is("ordered"))
+	placed := !attached && (r.is("commands") || r.is("ordered"))
 	if !r.is("lenient") && (!r.is("open") || placed || r.abbreviates(string(name))) {
 		r.doubt("has no known option " + printable(name))
 	}

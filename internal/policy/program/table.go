@@ -3,6 +3,7 @@ package program
 import (
 	"embed"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -118,10 +119,12 @@ func (s *section) parsed() *entry {
 
 func (e *entry) inherit(parent *entry) {
 	e.here = parent.here
-	e.traits = slices.DeleteFunc(slices.Clone(parent.traits), func(t string) bool { return t == "commands" })
-	for spelling, o := range parent.options {
-		e.options[spelling] = o
-	}
+	e.traits = passedOn(parent.traits)
+	maps.Copy(e.options, parent.options)
+}
+
+func passedOn(traits []string) []string {
+	return slices.DeleteFunc(slices.Clone(traits), func(trait string) bool { return trait == "commands" })
 }
 
 func (e *entry) parse(body string, depth int) error {

@@ -10,8 +10,6 @@ func (r *reader) useForTool(role string, w Word) bool {
 	switch role {
 	case "code":
 		r.inlineCode(w)
-	case "module": // python -m x: the operands follow
-		r.operands = append(r.operands, operand{Word: w})
 	case "shell":
 		if w.begins("+") {
 			r.lost("has no known option that begins with +")
@@ -43,6 +41,21 @@ func (r *reader) useForTool(role string, w Word) bool {
 		r.url(w)
 	case "data":
 		r.upload(w)
+	case "package":
+		if w.has("@" + marks) {
+			r.doubt("may fetch the code that it runs")
+		}
+		r.use("?read+execute", w)
+	case "field": // key=@file
+		if _, value, _ := w.cut("="); value.begins("@") {
+			r.use("read", value[1:])
+		} else if value.begins(marks) || value == "" && !w.Known() {
+			r.use("read", Unknown)
+		}
+	case "report-to": // html:dir, or asm=file
+		if i := strings.IndexAny(string(w), ":="); i >= 0 && w[i+1:] != "skip-covered" {
+			r.use("write", w[i+1:])
+		}
 	case "zip":
 		if !w.looksLikeFile() {
 			r.use("write", w+".zip")
@@ -126,8 +139,10 @@ func (r *reader) url(w Word) {
 		} else if strings.HasSuffix(string(address), "/") || strings.Count(string(address), "/") == 2 && scheme != w {
 			file = "index.html"
 		}
-		dirs := r.values("into")
-		r.use("write", join(append([]Word{""}, dirs...)[len(dirs)], file))
+		if len(r.into) > 0 {
+			file = join(r.into[len(r.into)-1], file)
+		}
+		r.use("write", file)
 	}
 }
 
@@ -152,6 +167,8 @@ func (r *reader) upload(w Word) {
 // harmlessVariables may be set on the line of a task runner, if their values hold nothing that a shell acts on.
 const harmlessVariables = "CI DEBUG V VERBOSE QUIET JOBS TEST TESTS PKG PKGS PACKAGE RUN FILE FILES FILTER"
 
+const shellSyntax = " \t\n;&|<>()$`'\"\\"
+
 // targets reads a task runner. The first target goes into the name, and each other is a command of its own.
 func (r *reader) targets() {
 	program := Word(r.Name[0])
@@ -165,7 +182,7 @@ func (r *reader) targets() {
 			r.Runs = append(r.Runs, Run{Words: []Word{program, target}})
 			continue
 		case assigns:
-			if r.mention(value); !name.in(harmlessVariables) || value.begins("-") || value.has(" \t\n;&|<>()$`'\"\\") {
+			if r.mention(value); !name.in(harmlessVariables) || value.begins("-") || value.has(shellSyntax) {
 				r.doubt("is given a variable that may change what it runs")
 			}
 			continue
@@ -182,7 +199,7 @@ func (r *reader) targets() {
 	}
 	for i := range r.Runs {
 		if len(r.projects) > 0 {
-			r.Runs[i].Dir = r.projects[len(r.projects)-1]
+			r.Runs[i].Dir = join(r.projects[len(r.projects)-1], "")
 		}
 	}
 	r.operands = nil
@@ -199,5 +216,23 @@ func (r *reader) packageScript() {
 		r.lost("has a script whose name cannot be told")
 		return
 	}
+	if r.Name[0] == "bun" && (script.looksLikeFile() || script.has("/")) {
+		r.use("read+execute", script.Word)
+	}
 	r.Name, r.rest, r.operands = append(r.Name, string(script.Word)), r.rest[i+1:], r.operands[1:]
+}
+
+// pythonScript puts python before a script or a module that uv runs.
+func (r *reader) pythonScript() {
+	if len(r.operands) == 0 {
+		return
+	}
+	switch first := r.operands[0].Word; {
+	case strings.Contains(string(first), "://"):
+		r.doubt("may fetch the code that it runs")
+	case r.with("-m"):
+		r.operands = slices.Insert(r.operands, 0, operand{Word: "python"}, operand{Word: "-m"})
+	case r.with("-s") || first == "-" || strings.HasSuffix(string(first), ".py"):
+		r.operands = slices.Insert(r.operands, 0, operand{Word: "python"})
+	}
 }

@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	marks = Star + One + Unknown + Words
+	wild  = Star + One + Below
+	marks = wild + Unknown + Words
 	// maxDirectory and maxProduct keep the cost linear where one word is joined to many others.
 	maxDirectory = 1024
 	maxProduct   = 64
@@ -18,7 +19,7 @@ func (w Word) has(chars string) bool { return strings.ContainsAny(string(w), cha
 func (w Word) begins(chars string) bool { return w != "" && strings.IndexByte(chars, w[0]) >= 0 }
 
 // many reports whether the word may become several.
-func (w Word) many() bool { return w.has(Star + One + Words) }
+func (w Word) many() bool { return w.has(wild + Words) }
 
 func (w Word) cut(separator string) (before, after Word, found bool) {
 	b, a, found := strings.Cut(string(w), separator)
@@ -59,10 +60,10 @@ func join(dir, name Word) Word {
 	switch {
 	case dir == "" || dir == "." || name.begins("/"+Home):
 		return name
-	case name == "" || name == ".":
-		return dir
 	case len(dir) > maxDirectory:
 		return Unknown
+	case name == "" || name == ".":
+		return dir
 	}
 	return Word(strings.TrimSuffix(string(dir), "/")) + "/" + name
 }
@@ -115,7 +116,7 @@ const sourceEndings = `.c .cc .cjs .class .cpp .cs .css .go .h .hpp .html .java 
 
 func isSource(name Word) bool { return Word(path.Ext(string(name))).in(sourceEndings) }
 
-// matches returns the words that cover a pattern of find, grep or git, whose wildcards also match a leading dot:
+// matches returns the words that cover a pattern of grep or rg, whose wildcards also match a leading dot:
 // *.env gives *.env, .*.env and .env. It reads one level of braces, as in *.{js,ts}.
 func matches(pattern Word) []Word {
 	before, rest, _ := pattern.cut("{")
