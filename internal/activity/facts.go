@@ -21,6 +21,9 @@ func Of(a *action.Action, v *decide.Verdict) Facts {
 	}
 	f.Kind, f.Verb, f.Target, f.Counterparty = a.Kind.String(), a.Verb, a.Target, a.Counterparty
 	f.Subject = cmp.Or(a.Target, a.Verb)
+	if part := v.Part; part != nil {
+		f.Subject = cmp.Or(part.Program, part.Target, f.Subject)
+	}
 	if a.Amount != nil {
 		f.Amount = a.Amount.Value.String() + " " + a.Amount.Currency
 	}

@@ -19,8 +19,8 @@ import (
 // Withheld stands for a text in which a credential was found.
 const Withheld = "(withheld)"
 
-// The most bytes that are kept of a target, and of each other text.
-const MaxTarget, MaxText = 512, 128
+// The most bytes that are kept of a target, of a subject and of each other text. The store has 2,000 for all.
+const MaxTarget, maxSubject, MaxText = 512, 256, 128
 
 // maxName is for the names that the operator chose. Who may see a refusal depends on them, so they are kept whole
 // as far as the store takes any name.
@@ -63,10 +63,10 @@ func (f Facts) Clean() Facts {
 	whole := f.Target
 	f.Target = clean(whole, MaxTarget)
 	// A part of the target may hold a piece of the credential that cannot be recognised alone.
-	if f.Target == Withheld && strings.ContainsFunc(f.Subject, notInProgram) {
+	if f.Target == Withheld && !plainName(f.Subject) {
 		f.Subject = Withheld
 	}
-	f.Subject = clean(f.Subject, MaxTarget)
+	f.Subject = clean(f.Subject, maxSubject)
 	for _, text := range []*string{
 		&f.Agent, &f.Session, &f.User, &f.Clause, &f.Kind, &f.Verb, &f.Counterparty, &f.Amount,
 	} {
@@ -76,7 +76,10 @@ func (f Facts) Clean() Facts {
 	return f
 }
 
-func notInProgram(r rune) bool { return (r < 'a' || r > 'z') && r != '-' }
+// plainName reports whether the text is like the name of a program.
+func plainName(text string) bool {
+	return len(text) <= 16 && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789.-") == ""
+}
 
 // clean searches before it cuts, since half of a credential may not be recognised.
 func clean(text string, limit int) string {

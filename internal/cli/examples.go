@@ -137,16 +137,21 @@ func (c *serveCmd) suggest(ctx context.Context, w io.Writer, a server.Addresses)
 	}
 	line(w, "")
 	line(w, "Try these in another terminal, from this directory:")
-	for _, try := range []struct {
+	type suggestion struct {
 		what  string
 		words []string
-	}{
+	}
+	tries := []suggestion{
 		{"A write inside the project is permitted", check(starter.Sandbox)},
 		{"Deleting a user needs a person", check(starter.Support)},
 		{"Edit a mandate and validate it; the server reloads it", []string{"validate", exampleMandate(c.Data, starter.Support)}},
 		{"See an approver's inbox", as(identity.Approver, "pending")},
 		{"Approve a deletion yourself, from preview to audit log", []string{"demo"}},
-	} {
+	}
+	if c.RecordRefusals {
+		tries = slices.Insert(tries, 2, suggestion{"See what was not permitted", as(identity.Auditor, "activity")})
+	}
+	for _, try := range tries {
 		line(w, "")
 		line(w, "  # %s", try.what)
 		line(w, "  %s", shellLine(append([]string{os.Args[0]}, try.words...)))

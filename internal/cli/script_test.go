@@ -44,7 +44,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "server": startServer, "request": request, "confirm": confirm,
 			"replace": replace, "repeat": repeat, "windows": windows, "private": private,
-			"eventually": eventually, "signs": signs, "capture": capture, "charge": charge,
+			"eventually": eventually, "signs": signs, "capture": capture, "charge": charge, "examples": examples,
 		},
 	})
 }

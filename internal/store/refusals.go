@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -9,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/writ/writ/internal/activity"
@@ -18,20 +20,46 @@ const (
 	// MaxRefusals is the most rows of refusals that a store holds, however many replicas write them.
 	MaxRefusals = 20_000
 	// MaxRefusalBatch is the most in one write, so that no other waits long behind it.
-	MaxRefusalBatch = 250
+	MaxRefusalBatch = 200
 	// trimmedRefusals leaves room for several batches, since finding whose rows must go takes a scan.
-	trimmedRefusals = MaxRefusals - 4*MaxRefusalBatch
+	trimmedRefusals = MaxRefusals - 5*MaxRefusalBatch
 )
 
-const refusalColumns = `first_time, last_time, count, caller, agent, session, on_behalf_of, mandate_id, clause,
-	outcome, code, kind, verb, target, subject, counterparty, amount, shadow`
+// slotBytes is the size of every text in SQLite, which fits two to a page. A row that is only ever overwritten with
+// one of its size is never moved, and moving leaves copies that secure_delete does not reach.
+const slotBytes = 2000
 
-// refusalTexts lists the texts in the order of refusalColumns.
+// refusalTexts lists what refusal_texts holds, in its order.
 func refusalTexts(f *activity.Facts) []*string {
 	return []*string{
-		&f.Caller, &f.Agent, &f.Session, &f.User, &f.MandateID, &f.Clause,
-		&f.Outcome, &f.Code, &f.Kind, &f.Verb, &f.Target, &f.Subject, &f.Counterparty, &f.Amount,
+		&f.Agent, &f.Session, &f.User, &f.Clause, &f.Outcome, &f.Code,
+		&f.Kind, &f.Verb, &f.Target, &f.Subject, &f.Counterparty, &f.Amount,
 	}
+}
+
+func packFacts(f *activity.Facts) (text []byte) {
+	for _, field := range refusalTexts(f) {
+		text = append(append(text, *field...), 0)
+	}
+	return append(strconv.AppendBool(text, f.Shadow), 0)
+}
+
+func unpackFacts(text []byte, f *activity.Facts) {
+	for _, field := range refusalTexts(f) {
+		var value []byte
+		value, text, _ = bytes.Cut(text, []byte{0})
+		*field = string(value)
+	}
+	f.Shadow = bytes.HasPrefix(text, []byte("true"))
+}
+
+// slotText pads a text for SQLite, which alone needs no row lock.
+func (tx *Tx) slotText(text []byte) []byte {
+	size := len(text)
+	if tx.batch.backend.Lock == "" {
+		size = max(size, slotBytes)
+	}
+	return append(make([]byte, 0, size), text...)[:size]
 }
 
 // Drop is what refusals that found no room are counted by.
@@ -58,12 +86,9 @@ type RefusalBatch struct {
 func NewRefusalBatch(refusals []*activity.Refusal, dropped map[Drop]int64) *RefusalBatch {
 	b := &RefusalBatch{name: rand.Text()[:12], rows: map[string]*activity.Refusal{}, dropped: dropped}
 	for _, r := range refusals {
-		texts := []string{fmt.Sprint(r.Shadow)}
-		for _, text := range refusalTexts(&r.Facts) {
-			texts = append(texts, *text)
-		}
 		// Ids that begin with the time are near each other in the index.
-		id := fmt.Sprintf("%x-%s", r.First.Truncate(activity.Window).Unix(), digestOfTexts(texts...))
+		id := fmt.Sprintf("%x-%s", r.First.Truncate(activity.Window).Unix(),
+			digestOfTexts(r.Caller, r.MandateID, string(packFacts(&r.Facts))))
 		if alike := b.rows[id]; alike != nil {
 			alike.Merge(r)
 		} else {
@@ -95,7 +120,7 @@ func digestOfTexts(texts ...string) string {
 func (s *Store) AddRefusals(ctx context.Context, b *RefusalBatch) (int64, error) {
 	var trimmed int64
 	if err := s.Update(ctx, func(tx *Tx) error {
-		dropped, err := tx.trimRefusals(len(b.rows))
+		slots, dropped, err := tx.freeSlots(len(b.rows))
 		if err != nil {
 			return err
 		}
@@ -111,87 +136,56 @@ func (s *Store) AddRefusals(ctx context.Context, b *RefusalBatch) (int64, error)
 				SET batch = excluded.batch, count = d.count + excluded.count WHERE d.batch <> excluded.batch`,
 				digestOfTexts(fmt.Sprint(d.Hour), d.Caller, d.MandateID), b.name, d.Hour, d.Caller, d.MandateID, n)
 		}
-		return tx.putRefusals(b)
+		return tx.putRefusals(b, slots)
 	}); err != nil {
 		return 0, err
 	}
 	return trimmed, nil
 }
 
-func (tx *Tx) putRefusals(b *RefusalBatch) error {
+// putRefusals takes enough free slots for the whole batch, among them any that this write has freed.
+func (tx *Tx) putRefusals(b *RefusalBatch, free []int64) error {
 	erased, err := tx.erasedRefusals(b)
 	if err != nil {
 		return err
 	}
+	var args arguments
+	query := `SELECT id, slot FROM refusals WHERE id IN ` + list(&args, slices.Collect(maps.Keys(b.rows)))
+	stored, err := pairs[string, int64](tx.View, query, args...)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(stored, func(_ string, slot int64) bool { return slices.Contains(free, slot) })
 	for id, r := range b.rows {
-		if erased(r) {
-			continue
+		first, last := r.First.UnixMicro(), r.Last.UnixMicro()
+		switch slot, found := stored[id]; {
+		case erased(r):
+		case found:
+			tx.stageChange(nil, `UPDATE refusals SET batch = $1, count = count + $2,
+				first_time = CASE WHEN $3 < first_time THEN $3 ELSE first_time END,
+				last_time = CASE WHEN $4 > last_time THEN $4 ELSE last_time END
+				WHERE slot = $5 AND batch <> $1`, b.name, r.Count, first, last, slot)
+		default:
+			slot, free = free[0], free[1:]
+			tx.stageChange(nil, `INSERT INTO refusals (slot, id, batch, first_time, last_time, count, caller, mandate_id, action)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (slot) DO UPDATE SET
+				id = $2, batch = $3, first_time = $4, last_time = $5, count = $6, caller = $7, mandate_id = $8, action = $9`,
+				slot, id, b.name, first, last, r.Count, r.Caller, r.MandateID, refusedAction(&r.Facts))
+			tx.stageChange(nil, `INSERT INTO refusal_texts (slot, text) VALUES ($1, $2)
+				ON CONFLICT (slot) DO UPDATE SET text = excluded.text`, slot, tx.slotText(packFacts(&r.Facts)))
 		}
-		args := []any{id, b.name, r.First.UnixMicro(), r.Last.UnixMicro(), r.Count}
-		for _, text := range refusalTexts(&r.Facts) {
-			args = append(args, *text)
-		}
-		var shadow int64
-		if r.Shadow {
-			shadow = 1
-		}
-		tx.stageChange(nil, `INSERT INTO refusals AS r (id, batch, `+refusalColumns+`)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)
-			ON CONFLICT (id) DO UPDATE SET batch = excluded.batch, count = r.count + excluded.count,
-			first_time = CASE WHEN excluded.first_time < r.first_time THEN excluded.first_time ELSE r.first_time END,
-			last_time = CASE WHEN excluded.last_time > r.last_time THEN excluded.last_time ELSE r.last_time END
-			WHERE r.batch <> excluded.batch`, append(args, shadow)...)
 	}
 	return nil
 }
 
-// trimRefusals makes room for that many rows, and returns the counts of what it took out. It takes the oldest rows
-// of the callers that have the most, so a caller with less than an equal share loses none.
-func (tx *Tx) trimRefusals(room int) (map[Drop]int64, error) {
-	dropped, held := map[Drop]int64{}, map[string]int{}
-	total, err := column[int](tx.View, `SELECT count(*) FROM refusals`)
-	if err != nil || total[0]+room <= MaxRefusals {
-		return dropped, err
-	}
-	err = tx.each(func(rows *sql.Rows) error {
-		var caller string
-		var n int
-		err := rows.Scan(&caller, &n)
-		held[caller] = n
+// pairs runs a query that selects a key and a value.
+func pairs[K comparable, V any](v View, query string, args ...any) (map[K]V, error) {
+	found := map[K]V{}
+	return found, v.each(func(rows *sql.Rows) error {
+		var key K
+		var value V
+		err := rows.Scan(&key, &value)
+		found[key] = value
 		return err
-	}, `SELECT caller, count(*) FROM refusals GROUP BY caller`)
-	if err != nil {
-		return nil, err
-	}
-	share := fairShare(slices.Sorted(maps.Values(held)), trimmedRefusals)
-	for caller, n := range held {
-		if n <= share {
-			continue
-		}
-		var id string
-		var first int64
-		if err := tx.each(func(rows *sql.Rows) error {
-			f, count := activity.Facts{Caller: caller}, int64(0)
-			err := rows.Scan(&first, &id, &f.MandateID, &count)
-			dropped[DropOf(&f, time.UnixMicro(first))] += count
-			return err
-		}, `SELECT first_time, id, mandate_id, count FROM refusals WHERE caller = $1 ORDER BY first_time, id LIMIT $2`,
-			caller, n-share); err != nil {
-			return nil, err
-		}
-		tx.stageChange(nil, `DELETE FROM refusals WHERE caller = $1 AND (first_time, id) <= ($2, $3)`, caller, first, id)
-	}
-	return dropped, nil
-}
-
-// fairShare returns the most rows that each caller may keep if all are to fit. With room for 10, and callers that
-// hold 2, 7 and 9, the first keeps its 2 and the share is 4.
-func fairShare(ascending []int, room int) int {
-	for i, n := range ascending {
-		if share := room / (len(ascending) - i); n > share {
-			return share
-		}
-		room -= n
-	}
-	return MaxRefusals
+	}, query, args...)
 }

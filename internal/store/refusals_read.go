@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"strings"
 	"time"
@@ -25,7 +26,7 @@ type RefusalPlace struct {
 
 // whose has the conditions that refusals and the counts of dropped ones share.
 func (f *RefusalFilter) whose(args *arguments) []string {
-	where := []string{`count > 0`}
+	where := []string{`count > 0`} // which a free slot lacks
 	if !f.AnyMandate {
 		where = append(where, `mandate_id IN `+list(args, f.Mandates))
 	}
@@ -35,17 +36,17 @@ func (f *RefusalFilter) whose(args *arguments) []string {
 	return where
 }
 
+func (f *RefusalFilter) matchesTexts(r *activity.Facts) bool {
+	return cmp.Or(f.Agent, r.Agent) == r.Agent && cmp.Or(f.Clause, r.Clause) == r.Clause &&
+		cmp.Or(f.Code, r.Code) == r.Code && cmp.Or(f.Subject, r.Subject) == r.Subject
+}
+
 // Refusals returns up to limit refusals past that place, the latest first. If there are more, next is not zero.
 func (v View) Refusals(
 	f RefusalFilter, after RefusalPlace, limit int,
 ) (found []activity.Refusal, next RefusalPlace, err error) {
 	var args arguments
 	where := f.whose(&args)
-	for _, c := range [][2]string{{"agent", f.Agent}, {"clause", f.Clause}, {"code", f.Code}, {"subject", f.Subject}} {
-		if c[1] != "" {
-			where = append(where, c[0]+` = `+args.add(c[1]))
-		}
-	}
 	if !f.Since.IsZero() { // the first condition is for the index
 		where = append(where, `first_time >= `+args.add(f.Since.Truncate(activity.Window).UnixMicro()),
 			`last_time >= `+args.add(f.Since.UnixMicro()))
@@ -56,26 +57,31 @@ func (v View) Refusals(
 	if after.ID != "" {
 		where = append(where, `(first_time, id) < (`+args.add(after.First)+`, `+args.add(after.ID)+`)`)
 	}
-	query := `SELECT id, ` + refusalColumns + ` FROM refusals WHERE ` + strings.Join(where, ` AND `) +
-		` ORDER BY first_time DESC, id DESC LIMIT ` + args.add(limit+1)
-
-	var r activity.Refusal
-	var place RefusalPlace
-	var last int64
-	into := []any{&place.ID, &place.First, &last, &r.Count}
-	for _, text := range refusalTexts(&r.Facts) {
-		into = append(into, text)
+	query := `SELECT id, first_time, last_time, count, caller, mandate_id,
+		(SELECT text FROM refusal_texts WHERE refusal_texts.slot = refusals.slot)
+		FROM refusals WHERE ` + strings.Join(where, ` AND `) + ` ORDER BY first_time DESC, id DESC`
+	if f.matchesTexts(&activity.Facts{}) { // it names none, so every row will count
+		query += ` LIMIT ` + args.add(limit+1)
 	}
-	into = append(into, &r.Shadow)
+	var latest RefusalPlace
 	err = v.each(func(rows *sql.Rows) error {
-		if len(found) == limit {
-			next = place
+		var r activity.Refusal
+		var place RefusalPlace
+		var last int64
+		var text sql.RawBytes
+		if err := rows.Scan(&place.ID, &place.First, &last, &r.Count, &r.Caller, &r.MandateID, &text); err != nil {
+			return err
+		}
+		switch unpackFacts(text, &r.Facts); {
+		case !f.matchesTexts(&r.Facts):
+			return nil
+		case len(found) == limit:
+			next = latest
 			return errEnough
 		}
-		err := rows.Scan(into...)
 		r.First, r.Last = time.UnixMicro(place.First), time.UnixMicro(last)
-		found = append(found, r)
-		return err
+		found, latest = append(found, r), place
+		return nil
 	}, query, args...)
 	return found, next, err
 }

@@ -171,8 +171,13 @@ func TestErasedRefusalsLeaveSQLitesFiles(t *testing.T) {
 	var rows []*activity.Refusal
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, i := range random.Perm(n) {
-		text := strings.Repeat(fmt.Sprintf("private%d;", i), 1+random.IntN(1<<random.IntN(6)))
-		rows = append(rows, refusal("a", text, time.Duration(i)*time.Second))
+		text := strings.Repeat(fmt.Sprintf("private%d;", i), 1+random.IntN(1<<random.IntN(8)))
+		r := refusal("a", text, time.Duration(i)*time.Second)
+		for _, field := range []*string{&r.Agent, &r.Session, &r.User, &r.Clause, &r.Kind, &r.Verb, &r.Subject, &r.Counterparty, &r.Amount} {
+			*field = strings.Repeat("x", len(text))
+		}
+		r.Facts = r.Clean()
+		rows = append(rows, r)
 	}
 	refuse(t, s, rows...)
 	for gone := 150; gone <= n; gone += 150 {

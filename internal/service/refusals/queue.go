@@ -11,7 +11,7 @@ import (
 )
 
 // maxQueued is the most rows that wait for the store, of all callers together.
-const maxQueued = 4000
+const maxQueued = 2000
 
 // queue holds refusals until they are written. Its lock is never held over work that grows with a request.
 type queue struct {

@@ -1,35 +1,28 @@
 -- +goose Up
 
--- Checks that did not permit. id is made of a quarter of an hour and a digest of the columns from caller to shadow.
+-- Checks that did not permit. A row is never deleted: it is free while its id is NULL, and is then used again.
+-- id is made of a quarter of an hour and a digest of the facts, and action is a digest of some of them.
 -- batch names the write that last added to count. Times here are in Unix microseconds.
 CREATE TABLE refusals (
-    id           TEXT PRIMARY KEY,
-    batch        TEXT NOT NULL,
-    first_time   INTEGER NOT NULL,
-    last_time    INTEGER NOT NULL,
-    count        INTEGER NOT NULL,
-    caller       TEXT NOT NULL,
-    agent        TEXT NOT NULL,
-    session      TEXT NOT NULL,
-    on_behalf_of TEXT NOT NULL,
-    mandate_id   TEXT NOT NULL,
-    clause       TEXT NOT NULL,
-    outcome      TEXT NOT NULL,
-    code         TEXT NOT NULL,
-    kind         TEXT NOT NULL,
-    verb         TEXT NOT NULL,
-    target       TEXT NOT NULL,
-    subject      TEXT NOT NULL,
-    counterparty TEXT NOT NULL,
-    amount       TEXT NOT NULL,
-    shadow       INTEGER NOT NULL
+    slot       INTEGER PRIMARY KEY,
+    id         TEXT UNIQUE,
+    batch      TEXT,
+    first_time INTEGER,
+    last_time  INTEGER,
+    count      INTEGER,
+    caller     TEXT,
+    mandate_id TEXT,
+    action     TEXT
 ) STRICT;
 
 CREATE INDEX refusals_by_time ON refusals (first_time, id);
-CREATE INDEX refusals_by_caller ON refusals (caller, first_time, id);
+CREATE INDEX refusals_by_caller ON refusals (caller, first_time);
 
--- Empty, but while an erasure writes the refusals afresh.
-CREATE TABLE refusals_aside AS SELECT * FROM refusals;
+-- The other facts of each slot's refusal, with a NUL after each.
+CREATE TABLE refusal_texts (
+    slot INTEGER PRIMARY KEY,
+    text BLOB NOT NULL
+) STRICT;
 
 -- How many refusals found no room, by the hour in which they happened.
 CREATE TABLE refusals_dropped (
