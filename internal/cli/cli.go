@@ -38,6 +38,7 @@ type commands struct {
 	Diff      diffCmd      `cmd:"" help:"Compare two mandates. Exits 0 nothing is looser, 1 something is, 2 undecided, 3 error."`
 	Hook      hookAlone    `embed:""`
 	Proxy     proxyCmd     `cmd:"" help:"Put an MCP server under a mandate."`
+	ProxyInit proxyInitCmd `cmd:"" name:"proxy init" help:"Draft a map, a mandate and tests from an MCP server's tools."`
 	Pending   pendingCmd   `cmd:"" help:"List the requests that wait for your answer."`
 	Approve   approveCmd   `cmd:"" help:"Show a request, then approve it."`
 	Reject    rejectCmd    `cmd:"" help:"Show a request, then reject it."`
@@ -95,6 +96,10 @@ func run(ctx context.Context, args []string, t *terminal) error {
 	var grammar any = new(commands)
 	if len(args) > 0 && args[0] == "hook" {
 		grammar = new(hookAlone)
+	}
+	// As a subcommand, it would take the place of the proxy's own flags and arguments.
+	if len(args) > 1 && args[0] == "proxy" && args[1] == "init" {
+		args = append([]string{"proxy init"}, args[2:]...)
 	}
 	helped := false
 	parser, err := kong.New(grammar,

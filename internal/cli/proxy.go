@@ -16,25 +16,25 @@ import (
 	"github.com/writ/writ/internal/platform/loopback"
 )
 
+var errStdinTaken = errors.New("standard input is for MCP: give a file's name in place of -")
+
 // proxyCmd takes no flag that loosens enforcement from the environment, which an agent may have set.
 type proxyCmd struct {
-	Name          string        `required:"" env:"-" placeholder:"SERVER" help:"The MCP server's name, as in the target mcp/SERVER/TOOL."`
-	MandateID     string        `required:"" name:"mandate-id" placeholder:"ID" help:"A mandate that the Writ server has loaded."`
-	Map           string        `env:"-" placeholder:"FILE" help:"Gives tools their kinds, verbs and targets; \"filesystem\" is built in."`
-	AgentName     string        `default:"mcp-client" env:"-" placeholder:"NAME" help:"The agent's name in actions; mcp-client by default."`
-	Upstream      string        `env:"-" placeholder:"URL" help:"An MCP server over Streamable HTTP, in place of a command."`
-	UpstreamToken string        `placeholder:"TOKEN" help:"The bearer token for --upstream. Prefer the variable."`
-	Listen        string        `env:"-" placeholder:"HOST:PORT" help:"Serve Streamable HTTP at /mcp, in place of stdio. It needs --upstream."`
-	Expose        bool          `env:"-" help:"Let --listen go beyond loopback, with no authentication and no TLS."`
-	UserClaim     string        `default:"sub" env:"-" placeholder:"CLAIM" help:"The claim that names the user in an HTTP client's writ-user-token; sub by default."`
-	Wait          time.Duration `default:"45s" help:"How long a call waits for approval before it returns the link."`
-	Shadow        string        `env:"-" placeholder:"FILE" help:"Enforce nothing, and append each decision to FILE as a case for \"writ test\"."`
-	Command       []string      `arg:"" optional:"" help:"After --, an MCP server over stdio."`
+	mcpServer
+	Mandate   string        `env:"-" placeholder:"FILE" help:"A mandate in JSON or YAML, which needs no server. Nobody can then approve a call."`
+	MandateID string        `name:"mandate-id" placeholder:"ID" help:"A mandate that the Writ server has loaded."`
+	Map       string        `env:"-" placeholder:"FILE" help:"Gives tools their kinds, verbs and targets. \"writ proxy init\" drafts one; \"filesystem\" and \"git\" are built in."`
+	AgentName string        `default:"mcp-client" env:"-" placeholder:"NAME" help:"The agent's name in actions; mcp-client by default."`
+	Listen    string        `env:"-" placeholder:"HOST:PORT" help:"Serve Streamable HTTP at /mcp, in place of stdio. It needs --upstream."`
+	Expose    bool          `env:"-" help:"Let --listen go beyond loopback, with no authentication and no TLS."`
+	UserClaim string        `default:"sub" env:"-" placeholder:"CLAIM" help:"The claim that names the user in an HTTP client's writ-user-token; sub by default."`
+	Wait      time.Duration `default:"45s" help:"How long a call waits for approval before it returns the link."`
+	Shadow    string        `env:"-" placeholder:"FILE" help:"Enforce nothing, and append each decision to FILE as a case for \"writ test\"."`
 	remote
 }
 
 func (c *proxyCmd) Run(ctx context.Context, t *terminal, k *kong.Context) error {
-	if err := c.check(); err != nil {
+	if err := c.check(k); err != nil {
 		return err
 	}
 	p := &proxy.Proxy{
@@ -45,12 +45,23 @@ func (c *proxyCmd) Run(ctx context.Context, t *terminal, k *kong.Context) error 
 	if p.Map, err = c.readMap(ctx, t); err != nil {
 		return err
 	}
-	conn, err := c.dial(ctx, t)
-	if err != nil {
-		return err
+	if p.Local = c.Mandate != ""; p.Local {
+		_, mandate, err := t.readMandate(ctx, c.Mandate)
+		if err != nil {
+			return err
+		}
+		if !mandate.Valid() {
+			return fmt.Errorf("%s: %s (writ validate shows more)", c.Mandate, mandate.Report(time.Now()).Reason)
+		}
+		p.Gate = enforce.Local(mandate)
+	} else {
+		conn, err := c.dial(ctx, t)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		p.Gate = enforce.Remote(conn, c.MandateID)
 	}
-	defer conn.Close()
-	p.Gate = enforce.Remote(conn, c.MandateID)
 	if p.Shadow {
 		record, err := enforce.OpenRecord(c.Shadow)
 		if err != nil {
@@ -63,7 +74,7 @@ func (c *proxyCmd) Run(ctx context.Context, t *terminal, k *kong.Context) error 
 	if c.Upstream == "" {
 		return p.ServeStdio(ctx, t.in, t.out, proxy.Command(c.Command, t.err))
 	}
-	endpoint, err := p.NewEndpoint(c.Upstream, c.UpstreamToken)
+	endpoint, err := c.endpoint(ctx, t, p)
 	if err != nil {
 		return err
 	}
@@ -78,28 +89,33 @@ func (c *proxyCmd) Run(ctx context.Context, t *terminal, k *kong.Context) error 
 	return p.Serve(ctx, l, endpoint)
 }
 
-func (c *proxyCmd) check() error {
+func (c *proxyCmd) check(k *kong.Context) error {
 	switch {
-	case (len(c.Command) == 0) == (c.Upstream == ""):
-		return errors.New("give one of -- COMMAND and --upstream URL")
+	case c.Mandate == "" && c.MandateID == "", c.Mandate != "" && typed(k, "mandate-id"):
+		return errors.New("give one of --mandate FILE and --mandate-id ID")
 	case c.Listen != "" && c.Upstream == "":
 		return errors.New("--listen needs --upstream: a stdio server has one client, so have each client start its own proxy")
 	case c.Wait < 0:
 		return errors.New("--wait cannot be negative")
-	case c.Map == "-" || c.KeyFile == "-":
-		return errors.New("standard input is for MCP: give a file's name in place of -")
+	case c.Map == "-" || c.KeyFile == "-" || c.Mandate == "-":
+		return errStdinTaken
 	}
-	if _, err := enforce.MCPTarget(c.Name, "tool"); err != nil {
-		return fmt.Errorf("--name: %w", err)
-	}
-	return nil
+	return c.mcpServer.check()
 }
 
 func (c *proxyCmd) readMap(ctx context.Context, t *terminal) (m proxy.Map, err error) {
-	text := proxy.FilesystemMap
-	if c.Map == "" {
+	var text []byte
+	dir := ""
+	switch c.Map {
+	case "":
 		return m, nil
-	} else if c.Map != "filesystem" {
+	case "filesystem":
+		text, dir = proxy.FilesystemMap, proxy.Folder(c.Command)
+	case "git":
+		if text, dir = proxy.GitMap, proxy.Top(proxy.Folder(c.Command)); dir == "" {
+			return m, errors.New("--map git needs a command that ends in a repository, as in --repository DIR")
+		}
+	default:
 		if text, err = t.readText(ctx, c.Map, maxSmallFile); err != nil {
 			return m, err
 		}
@@ -109,6 +125,9 @@ func (c *proxyCmd) readMap(ctx context.Context, t *terminal) (m proxy.Map, err e
 			return m, fmt.Errorf("%s:%d:%d: %w", c.Map, cause.Pos.Line, cause.Pos.Column, err)
 		}
 		return m, fmt.Errorf("%s: %w", c.Map, err)
+	}
+	if m.File = c.Map; dir != "" {
+		m = m.In(dir)
 	}
 	return m, nil
 }

@@ -30,10 +30,12 @@ func TestOnlyACallThatReachesTheServerStaysCharged(t *testing.T) {
 	must(0, l.Close())
 	_, refused := (&Endpoint{url: "http://" + l.Addr().String(), transport: new(http.Transport)}).do(t.Context(), "POST", http.Header{}, nil) //nolint:bodyclose // nothing listens there
 	for _, forward := range []forwarder{
-		func(bool) (message.Outcome, error) { return message.Unknown, errCancelled },
-		func(bool) (message.Outcome, error) { return outcomeOf(refused), nil },
+		func(*message.Message, bool) (message.Outcome, error) { return message.Unknown, errCancelled },
+		func(*message.Message, bool) (message.Outcome, error) { return outcomeOf(refused), nil },
+		func(*message.Message, bool) (message.Outcome, error) { return message.TurnedAway, nil },
 	} {
-		if err := w.judge(t.Context(), must(message.Read([]byte(text))), "", forward); err != nil && !errors.Is(err, errCancelled) {
+		err := w.judge(t.Context(), must(message.Read([]byte(text))), sender{forward: forward})
+		if err != nil && !errors.Is(err, errCancelled) {
 			t.Fatal(err)
 		}
 	}

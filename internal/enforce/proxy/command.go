@@ -25,11 +25,16 @@ type child struct {
 // Command is an upstream that runs as a child, without the WRIT_ variables.
 func Command(args []string, stderr io.Writer) Upstream {
 	cmd := exec.Command(args[0], args[1:]...) //nolint:gosec // Running the operator's command is the job.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(strings.ToUpper(v), "WRIT_") })
-	cmd.Stderr, cmd.WaitDelay = stderr, grace
+	cmd.Env, cmd.Stderr, cmd.WaitDelay = environment(), stderr, grace
 	tie(cmd)
 	return &child{cmd: cmd, exited: make(chan struct{})}
 }
+
+func environment() []string {
+	return slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(strings.ToUpper(v), "WRIT_") })
+}
+
+func (c *child) asker() string { return "" }
 
 func (c *child) start(s *session) (<-chan error, error) {
 	// StdoutPipe would close at the child's exit, and lose its last words.

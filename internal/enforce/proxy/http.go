@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -20,16 +19,11 @@ import (
 // Path is where a proxy serves Streamable HTTP.
 const Path = "/mcp"
 
-// Only these headers cross the proxy, besides those that start with Mcp-.
-var (
-	requestHeaders  = []string{"Accept", "Authorization", "Last-Event-Id", "Traceparent", "Tracestate", "User-Agent"}
-	responseHeaders = []string{"Allow", "Cache-Control", "Content-Encoding", "Content-Type", "Retry-After", "Www-Authenticate", "X-Accel-Buffering"}
-)
-
 type relay struct {
 	*Proxy
 	upstream *Endpoint
 	flights  flights
+	dropped  noted
 }
 
 // Serve serves Streamable HTTP until ctx ends. Sessions and streams are the upstream's own.
@@ -51,12 +45,17 @@ func (p *Proxy) Serve(ctx context.Context, l net.Listener, upstream *Endpoint) e
 		return err
 	case <-ctx.Done():
 		within(grace, func() { _ = server.Shutdown(context.WithoutCancel(ctx)) })
+		if err := p.Gate.GiveUp(ctx); err != nil {
+			p.Logf("a call was turned away, and %v", err)
+		}
 		return server.Close()
 	}
 }
 
 func (r *relay) bodiless(w http.ResponseWriter, req *http.Request) {
-	r.forward(w, req, new(message.Message), false)
+	out := &answer{w: w}
+	defer out.finish()
+	r.forward(req, r.passed(req.Header), out, new(message.Message), false)
 }
 
 func (r *relay) post(w http.ResponseWriter, req *http.Request) {
@@ -73,12 +72,14 @@ func (r *relay) post(w http.ResponseWriter, req *http.Request) {
 		respond(w, http.StatusBadRequest, m.Error(message.CodeHeaderMismatch, err.Error()))
 		return
 	}
+	header, out := r.passed(req.Header), &answer{w: w}
+	defer out.finish()
 	// Without a session, ids repeat among clients. A cancellation then stops each call that
 	// waits under its id, which is the safe side.
 	session := req.Header.Get(sessionHeader)
 	if m.ID == nil {
 		r.flights.cancel(session + "\n" + m.Cancels)
-		r.forward(w, req, m, false)
+		r.forward(req, header, out, m, false)
 		return
 	}
 	ctx, f, err := r.flights.open(req.Context(), session+"\n"+m.Key, session != "")
@@ -88,7 +89,7 @@ func (r *relay) post(w http.ResponseWriter, req *http.Request) {
 	}
 	defer r.flights.close(f)
 	if r.Map.rules(m) == nil {
-		r.forward(w, req, m, false)
+		r.forward(req, header, out, m, m.Method == message.ListTools)
 		return
 	}
 	ctx, user, err := r.forUser(ctx, req.Header)
@@ -96,82 +97,49 @@ func (r *relay) post(w http.ResponseWriter, req *http.Request) {
 		respond(w, http.StatusOK, m.Refusal(err.Error()))
 		return
 	}
-	err = r.judge(ctx, m, user, func(watch bool) (message.Outcome, error) {
-		if err := context.Cause(ctx); err != nil {
+	from := sender{user: user, asker: askerOf(user != "", header, r.upstream.own)}
+	if strings.Contains(strings.Join(req.Header["Accept"], ","), eventStream) {
+		from.notify = out.event
+	}
+	from.forward = func(m *message.Message, watch bool) (message.Outcome, error) {
+		// A header may repeat a path that has since been written in full.
+		if err := cmp.Or(context.Cause(ctx), agree(header, m)); err != nil {
 			return message.Unknown, err
 		}
-		return r.forward(w, req, m, watch), nil
-	})
-	if err != nil {
-		respond(w, http.StatusOK, m.Refusal(err.Error()))
+		return r.forward(req, header, out, m, watch), nil
+	}
+	if err := r.judge(ctx, m, from); err != nil {
+		out.respond(http.StatusOK, m.Refusal(err.Error()))
 	}
 }
 
-// agree refuses headers by which a server could route another call than the body holds.
-func agree(header http.Header, m *message.Message) error {
-	for name := range header {
-		if strings.HasPrefix(name, "Mcp-") && len(header[name]) > 1 {
-			return fmt.Errorf("the header %s is repeated", name)
-		}
-	}
-	if method, ok := header[methodHeader]; ok && method[0] != m.Method {
-		return fmt.Errorf("the header %s disagrees with the body", methodHeader)
-	}
-	if name, ok := header[nameHeader]; ok && name[0] != encodeHeader(m.Name) && name[0] != wrapHeader(m.Name) {
-		return fmt.Errorf("the header %s disagrees with the body", nameHeader)
-	}
-	return nil
-}
-
-func (r *relay) forward(w http.ResponseWriter, req *http.Request, m *message.Message, watch bool) message.Outcome {
-	header := http.Header{}
-	copyHeaders(header, req.Header, requestHeaders)
-	user, password, _ := req.BasicAuth()
-	if slices.ContainsFunc(append([]string{user, password}, header["Authorization"]...), writKey.MatchString) {
-		header.Del("Authorization")
-	}
+func (r *relay) forward(
+	req *http.Request, header http.Header, out *answer, m *message.Message, watch bool,
+) (outcome message.Outcome) {
 	resp, err := r.upstream.do(req.Context(), req.Method, header, m.Raw)
 	if err != nil {
-		respond(w, http.StatusBadGateway, m.Error(message.CodeInternal, "no answer from the MCP server: "+err.Error()))
+		out.respond(http.StatusBadGateway, m.Error(message.CodeInternal, "no answer from the MCP server: "+err.Error()))
 		return outcomeOf(err)
 	}
 	defer resp.Body.Close()
-	copyHeaders(w.Header(), resp.Header, responseHeaders)
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(resp.StatusCode)
-	out, outcome := flusher{w}, message.Unknown
-	if resp.ContentLength < 0 {
-		_, _ = out.Write(nil) // A stream may stay silent for long.
-	}
-	// When either side breaks off, the response ends, and that is all that either can be told.
+	var seen func(message.Reply)
 	if watch {
-		_ = message.Each(io.TeeReader(resp.Body, out), resp.Header.Get("Content-Type"), func(text []byte) {
-			if reply := message.ReadReply(text); reply.Key == m.Key {
-				outcome = reply.Outcome()
+		seen = func(reply message.Reply) {
+			if reply.Key != m.Key {
+				return
 			}
-		})
-	}
-	_, _ = io.Copy(out, resp.Body)
-	return outcome
-}
-
-func copyHeaders(to, from http.Header, names []string) {
-	for name, values := range from {
-		if strings.HasPrefix(name, "Mcp-") || slices.Contains(names, name) {
-			to[name] = values
+			if outcome = reply.Outcome(); m.Method == message.ListTools {
+				r.listed(reply)
+			}
 		}
 	}
-}
-
-type flusher struct{ w http.ResponseWriter }
-
-func (f flusher) Write(p []byte) (int, error) {
-	n, err := f.w.Write(p)
-	return n, cmp.Or(err, http.NewResponseController(f.w).Flush())
-}
-
-func respond(w http.ResponseWriter, status int, body []byte) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(body)
+	out.relay(resp, endToEnd(resp.Header, func(name string, values []string) bool {
+		// A cookie that the operator's credential has earned would take a client past the proxy.
+		return ownResponse(name) ||
+			name == "Set-Cookie" && (len(r.upstream.own) > 0 || slices.ContainsFunc(values, holdsWritSecret))
+	}), m, seen)
+	if resp.StatusCode == http.StatusUnauthorized {
+		return message.TurnedAway
+	}
+	return outcome
 }

@@ -153,7 +153,7 @@ func TestACallIsNotSentAgain(t *testing.T) {
 	w := newWrit(t)
 	for _, fail := range []http.HandlerFunc{
 		func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
-		func(rw http.ResponseWriter, r *http.Request) { http.Redirect(rw, r, "/", http.StatusTemporaryRedirect) },
+		func(rw http.ResponseWriter, r *http.Request) { http.Redirect(rw, r, "/", http.StatusSeeOther) },
 	} {
 		e, arrivals := w.recorder(func(rw http.ResponseWriter, r *http.Request) {
 			if r.ContentLength == int64(len(ping(1))) {
@@ -163,13 +163,16 @@ func TestACallIsNotSentAgain(t *testing.T) {
 			}
 		})
 		// Go retries only on a connection that it has used before, and only with such a header.
-		url, header := w.listen(e), http.Header{"Idempotency-Key": {"1"}}
-		post(url, ping(1), nil)
-		post(url, call(1, "ok"), header)
+		url := w.listen(e)
+		for _, name := range []string{"Idempotency-Key", "X-Idempotency-Key"} {
+			post(url, ping(1), nil)
+			contains(t, post(url, call(1, "ok"), http.Header{name: {"1"}}), "502 ")
+			arrived(t, arrivals, ping(1), call(1, "ok"))
+		}
 		p := w.stdio(e.Upstream())
 		contains(t, p.ask(ping(1)), reply)
 		contains(t, p.ask(call(2, "ok")), `"id":2,"error"`)
-		arrived(t, arrivals, ping(1), call(1, "ok"), ping(1), call(2, "ok"))
+		arrived(t, arrivals, ping(1), call(2, "ok"))
 	}
 }
 
@@ -209,21 +212,6 @@ func TestAKeyOfWritsNeverReachesTheUpstream(t *testing.T) {
 		_, err := w.NewEndpoint(e.url, token)
 		contains(t, fmt.Sprint(err), "a key of Writ's")
 	}
-}
-
-func TestTheBridgeEndsWithItsSession(t *testing.T) {
-	w := withoutWrit(t)
-	p := w.stdio(w.endpoint(func(rw http.ResponseWriter, r *http.Request) {
-		if r.Header.Get(sessionHeader) != "" {
-			http.NotFound(rw, r)
-			return
-		}
-		rw.Header().Set(sessionHeader, "a")
-		respond(rw, http.StatusOK, []byte("{\"id\":1,\r\n\"result\":{}}\n"))
-	}).Upstream())
-	contains(t, p.ask(request(1, "initialize", "{}")), `{"id":1,  "result":{}}`)
-	p.send(ping(2))
-	contains(t, fmt.Sprint(receive(t, p.done)), "has ended the session")
 }
 
 func TestCancellingOverTheBridgeClosesTheStream(t *testing.T) {

@@ -24,6 +24,8 @@ type Upstream interface {
 	start(s *session) (<-chan error, error)
 	// send is called by one goroutine at a time. A request's ctx ends when it is answered or cancelled.
 	send(ctx context.Context, m *message.Message)
+	// asker is askerOf the credentials that the server is sent.
+	asker() string
 	// stop gives the server a moment to answer, and ends it.
 	stop()
 }
@@ -38,6 +40,9 @@ type session struct {
 	writing sync.Mutex
 	out     io.Writer
 	broken  chan error
+	// waited has the progress token of each open request that the proxy has reported on, and lists the key of
+	// each open tools/list.
+	waited, lists sync.Map
 }
 
 // ServeStdio serves one client until it, the upstream or ctx ends. It may leave a Read of in blocked.
@@ -125,7 +130,7 @@ func (s *session) take(open, admitting context.Context, m *message.Message) {
 		s.reply(m.Error(message.CodeInvalid, err.Error()))
 		return
 	}
-	forward := func(watch bool) (message.Outcome, error) {
+	forward := func(m *message.Message, watch bool) (message.Outcome, error) {
 		if admitting.Err() != nil {
 			return message.Unknown, errStopping
 		}
@@ -150,11 +155,22 @@ func (s *session) take(open, admitting context.Context, m *message.Message) {
 		}
 	}
 	if s.Map.rules(m) == nil {
-		_, err := forward(false)
+		if m.Method == message.ListTools {
+			s.lists.Store(m.Key, nil)
+		}
+		_, err := forward(m, false)
 		finish(err)
 		return
 	}
-	s.judging.Go(func() { finish(s.judge(ctx, m, "", forward)) })
+	token := message.Key(m.ProgressToken)
+	notify := func(text []byte) {
+		s.waited.Store(token, nil)
+		s.reply(text)
+	}
+	s.judging.Go(func() {
+		defer s.waited.Delete(token)
+		finish(s.judge(ctx, m, sender{asker: s.upstream.asker(), notify: notify, forward: forward}))
+	})
 }
 
 func (s *session) send(ctx context.Context, f *flight, m *message.Message) error {
@@ -169,6 +185,12 @@ func (s *session) send(ctx context.Context, f *flight, m *message.Message) error
 
 func (s *session) deliver(line []byte) {
 	reply := message.ReadReply(line)
+	if _, behind := s.waited.Load(reply.NoProgress); behind {
+		return
+	}
+	if _, asked := s.lists.LoadAndDelete(reply.Key); asked {
+		s.listed(reply)
+	}
 	s.flights.answer(reply.Key, reply.Outcome)
 	s.write(line)
 }

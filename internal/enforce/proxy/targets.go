@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/writ/writ/internal/enforce"
@@ -53,7 +54,7 @@ func (m Map) rules(msg *message.Message) []rule {
 	return nil
 }
 
-func (m Map) steps(server string, msg *message.Message) ([]step, error) {
+func (m Map) steps(ctx context.Context, server string, msg *message.Message) ([]step, error) {
 	if msg.Method == message.CallTool && m.tools[msg.Name] == nil {
 		for name := range m.tools {
 			if strings.EqualFold(name, strings.TrimSpace(msg.Name)) {
@@ -61,21 +62,19 @@ func (m Map) steps(server string, msg *message.Message) ([]step, error) {
 			}
 		}
 	}
-	var arguments map[string]jsontext.Value
-	if msg.Arguments != nil {
-		if err := json.Unmarshal(msg.Arguments, &arguments); err != nil {
-			return nil, err
-		}
+	args, err := argumentsOf(msg)
+	if err != nil {
+		return nil, err
 	}
 	var steps []step
 	seen := map[step]bool{}
 	for _, r := range m.rules(msg) {
-		values, err := r.values(server, msg.Name, arguments)
+		values, err := r.values(server, msg.Name, args)
 		if err != nil {
 			return nil, err
 		}
 		for _, value := range values {
-			targets, err := r.targets(value, arguments)
+			targets, err := r.targets(ctx, value, args)
 			if err != nil {
 				return nil, err
 			}
@@ -97,21 +96,38 @@ func (m Map) steps(server string, msg *message.Message) ([]step, error) {
 	return steps, nil
 }
 
-func (r rule) values(server, subject string, arguments map[string]jsontext.Value) ([]string, error) {
+func (r rule) values(server, subject string, args arguments) ([]string, error) {
 	if name := cmp.Or(r.target, r.path); name != "" {
-		return texts(arguments, name, r.list)
+		return args.texts(name, r.list)
 	}
-	target, err := enforce.MCPTarget(server, subject)
+	target, err := Target(server, subject)
 	return []string{target}, err
 }
 
-func texts(arguments map[string]jsontext.Value, name string, list bool) ([]string, error) {
+// Target returns mcp/SERVER/TOOL. A server's own names may have what a host's have not: inner spaces, and any letter.
+func Target(server, tool string) (string, error) {
+	for _, name := range []string{server, tool} {
+		ascii := strings.Map(func(r rune) rune {
+			if r == ' ' || unicode.In(r, unicode.L, unicode.M, unicode.N) {
+				return '_'
+			}
+			return r
+		}, name)
+		if _, err := enforce.MCPTarget(ascii, ascii); err != nil || !isWord(name) || strings.Trim(name, ". ") == "" {
+			return "", fmt.Errorf(
+				"%.64q cannot name a server or a tool: use letters, digits, inner spaces and _ - . : @", name)
+		}
+	}
+	return "mcp/" + server + "/" + tool, nil
+}
+
+func (args arguments) texts(name string, list bool) ([]string, error) {
 	values := make([]string, 1)
 	into, want := any(&values[0]), "a string that is not empty"
 	if list {
 		into, want = &values, "a list of one or more strings that are not empty"
 	}
-	if json.Unmarshal(arguments[name], into) != nil || len(values) == 0 || slices.Contains(values, "") {
+	if json.Unmarshal(args[name], into) != nil || len(values) == 0 || slices.Contains(values, "") {
 		return nil, fmt.Errorf("the argument %q must be %s", name, want)
 	}
 	if len(values) > maxActions {
@@ -121,20 +137,26 @@ func texts(arguments map[string]jsontext.Value, name string, list bool) ([]strin
 }
 
 // targets returns the spellings of each thing that a value names.
-func (r rule) targets(value string, arguments map[string]jsontext.Value) ([][]string, error) {
+func (r rule) targets(ctx context.Context, value string, args arguments) ([][]string, error) {
 	if r.path == "" {
 		return [][]string{{r.prefix + value}}, nil
 	}
-	bases, err := spellings(value)
-	targets := [][]string{slices.Clone(bases)}
-	if err != nil || r.tree == "" {
-		return targets, err
-	}
-	root, err := texts(arguments, r.tree, false)
+	path, err := r.within(value, args)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := beneath(root[0])
+	bases, err := spellings(path)
+	if err != nil {
+		return nil, err
+	}
+	var entries, linked []string
+	switch {
+	case r.git != "":
+		entries, err = r.touched(ctx, path, args)
+	case r.tree != "":
+		entries, linked, err = r.entries(path, args)
+	}
+	targets := [][]string{slices.Clone(bases)}
 	for _, entry := range entries {
 		if entry != "" { // which is the directory itself
 			targets = append(targets, nil)
@@ -143,6 +165,9 @@ func (r rule) targets(value string, arguments map[string]jsontext.Value) ([][]st
 		for _, base := range bases {
 			*names = append(*names, strings.TrimSuffix(base, "/")+"/"+entry)
 		}
+	}
+	for _, name := range linked {
+		targets = append(targets, []string{name})
 	}
 	return targets, err
 }
@@ -153,10 +178,10 @@ func spellings(path string) ([]string, error) {
 	switch {
 	case len(path) > maxPathBytes:
 		return nil, fmt.Errorf("a path is longer than %d bytes", maxPathBytes)
+	case climbs(path):
+		return nil, fmt.Errorf(`the path %q must be written without ".."`, path)
 	case !filepath.IsAbs(path):
 		return nil, fmt.Errorf("the path %q must be absolute, without ~ or quotes", path)
-	case slices.Contains(strings.Split(filepath.ToSlash(path), "/"), ".."):
-		return nil, fmt.Errorf(`the path %q must be written without ".."`, path)
 	}
 	if err := noUnicodeTwin(filepath.Clean(path)); err != nil {
 		return nil, err
@@ -187,31 +212,4 @@ func noUnicodeTwin(path string) error {
 		}
 	}
 	return nil
-}
-
-// beneath lists what a directory holds, starting with "" for itself. For a file it lists nothing.
-func beneath(path string) ([]string, error) {
-	if _, err := spellings(path); err != nil {
-		return nil, err
-	}
-	path = filepath.Clean(path)
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
-		return nil, nil
-	}
-	var entries []string
-	err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case len(entries) == maxActions:
-			return errTooMany
-		case name == ".":
-			name = ""
-		case entry.IsDir():
-			name += "/"
-		}
-		entries = append(entries, name)
-		return nil
-	})
-	return entries, err
 }

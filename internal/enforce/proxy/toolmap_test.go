@@ -30,6 +30,14 @@ var badMaps = map[string]string{
 	`prompts: [{paht: p}]`:                  "did you mean `path`?",
 	`prompts: [{list: "true"}]`:             "true or false",
 	`resources: [{kind: file, verb: read}]`: "target: uri",
+	"\nbase: project":                       "full path",
+	`repositories: [~/a]`:                   "full path",
+	`prompts: [{kind: file, verb: read, path: p, base: /a}]`:  "names another argument",
+	`prompts: [{kind: file, verb: read, path: p, git: dif}]`:  "did you mean `diff`?",
+	`prompts: [{kind: file, verb: read, path: p, git: diff}]`: "`of` must be given",
+	`prompts: [{kind: file, verb: read, git: names}]`:         "`git` needs",
+	"tools:\n  a: [{kind: file\n  b: x":                       "",
+	"tools:\n  a: x\n  a: y":                                  "",
 	`prompts: [{kind: file, verb: read, list: true}]`:         "`list` needs",
 	`prompts: [{kind: file, verb: read, tree: p}]`:            "`tree` needs",
 	`prompts: [{kind: file, verb: read, path: p, prefix: p}]`: "`prefix` needs",
@@ -40,6 +48,9 @@ func TestABadMapNamesItsFault(t *testing.T) {
 	for text, want := range badMaps {
 		_, err := ParseMap([]byte(text))
 		contains(t, fmt.Sprint(err), want)
+		if cause, ok := errors.AsType[*canonjson.Error](err); !ok || cause.Pos.Line == 0 {
+			t.Errorf("%q: %v has no line", text, err)
+		}
 	}
 }
 
@@ -78,6 +89,22 @@ func workspace(t *testing.T) string {
 	return root
 }
 
+// actions lists a call's actions on files, or its error. In the arguments, @ stands for root.
+func actions(t *testing.T, m Map, root, tool, arguments string) string {
+	msg := must(message.Read([]byte(callWith(1, tool, strings.ReplaceAll(arguments, "@", root)))))
+	j, err := (&Proxy{Name: "s", Map: m}).read(t.Context(), msg, sender{})
+	var parts []string
+	for _, s := range j.steps {
+		if s.kind == "file" {
+			parts = append(parts, s.verb+" "+s.target)
+		}
+	}
+	if err != nil {
+		parts = append(parts, err.Error())
+	}
+	return strings.ReplaceAll(strings.Join(parts, ", "), root, "")
+}
+
 func TestPathsAreCheckedInEachSpellingAndMovesInEachEntry(t *testing.T) {
 	root, m := workspace(t), must(ParseMap(FilesystemMap))
 	for _, c := range []struct{ tool, arguments, want string }{
@@ -89,15 +116,7 @@ func TestPathsAreCheckedInEachSpellingAndMovesInEachEntry(t *testing.T) {
 		{"read_file", `{"path":"~/a"}`, `the path "~/a" must be absolute, without ~ or quotes`},
 		{"read_file", `{"path":"@/link/../a"}`, `the path "/link/../a" must be written without ".."`},
 	} {
-		steps, err := m.steps("s", must(message.Read([]byte(callWith(1, c.tool, strings.ReplaceAll(c.arguments, "@", root))))))
-		var parts []string
-		for _, s := range steps {
-			parts = append(parts, s.verb+" "+s.target)
-		}
-		if err != nil {
-			parts = append(parts, err.Error())
-		}
-		if got := strings.ReplaceAll(strings.Join(parts, ", "), root, ""); got != c.want {
+		if got := actions(t, m, root, c.tool, c.arguments); got != c.want {
 			t.Errorf("%s: got %s", c.arguments, got)
 		}
 	}
@@ -131,6 +150,7 @@ func TestAnApprovalDoesNotCoverAnotherToolWithTheSameAction(t *testing.T) {
 // FuzzParseMap holds that no map takes a tool out from under the mandate, or has half a rule.
 func FuzzParseMap(f *testing.F) {
 	f.Add(FilesystemMap)
+	f.Add(GitMap)
 	f.Add([]byte(usersMap))
 	for text := range badMaps {
 		f.Add([]byte(text))

@@ -13,7 +13,7 @@ import (
 	"github.com/writ/writ/client"
 )
 
-// userHeader holds the token of the client's user. It is for Writ alone, so it is not among requestHeaders.
+// userHeader holds the token of the client's user. It is for Writ alone.
 const userHeader = "Writ-User-Token"
 
 // forUser returns a context that carries the request's user token, and the name that the token claims.
@@ -22,6 +22,9 @@ func (p *Proxy) forUser(ctx context.Context, header http.Header) (context.Contex
 	tokens := header[userHeader]
 	if len(tokens) == 0 {
 		return ctx, "", nil
+	}
+	if p.Local {
+		return ctx, "", errors.New("not run, since only a Writ server can verify the header " + userHeader)
 	}
 	var claims map[string]any
 	if parts := strings.Split(tokens[0], "."); len(tokens) == 1 && len(parts) == 3 {

@@ -37,8 +37,8 @@ test("the official client reaches the filesystem server only as the mandate allo
   const arrived = () => readFileSync(`${dir}/seen`, "utf8").split("tools/call").length - 1;
 
   while ((await read(`${dir}/ws/a`)) !== "inside") await setTimeout(100, null, { signal: t.signal }); // until the key is loaded
-  for (const path of [`${dir}/outside`, `${dir}/ws/link`]) assert.match(await read(path), /^Writ: denied/);
-  for (const path of ["outside", `${dir}/ws/e\u0301`, 7]) assert.match(await read(path), /^Writ: not run/);
+  for (const path of [`${dir}/outside`, `${dir}/ws/link`, "outside"]) assert.match(await read(path), /^Writ: denied/);
+  for (const path of ["~/outside", `${dir}/ws/e\u0301`, 7]) assert.match(await read(path), /^Writ: not run/);
   assert.match(await call("move_file", { source: `${dir}/ws/a`, destination: `${dir}/b` }), /^Writ: denied/);
   const write = () => call("write_file", { path: `${dir}/ws/a`, content: "new" });
   assert.match(await write(), /must approve/);

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,6 +40,8 @@ type stage struct {
 	addr, keyFile  string
 	caller         *client.Client
 	inbox          writv1.ApprovalServiceClient
+	// expired has a proxy's upstream refuse every credential.
+	expired atomic.Bool
 }
 
 func newStage(t *testing.T) *stage {

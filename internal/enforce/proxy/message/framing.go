@@ -54,16 +54,22 @@ func Each(body io.Reader, contentType string, found func([]byte)) error {
 		}
 		return err
 	case "text/event-stream":
-		return events(bufio.NewReader(&newlines{Reader: body}), found)
+		return Events(body, func(_, text []byte) {
+			if text != nil {
+				found(text)
+			}
+		})
 	}
 	return nil
 }
 
-func events(r *bufio.Reader, found func([]byte)) error {
-	var data []byte
+// Events calls found with each server-sent event, with LF for its line endings, and with its message or nil.
+func Events(body io.Reader, found func(event, text []byte)) error {
+	r := bufio.NewReader(&newlines{Reader: body})
+	var event, data []byte
 	isMessage := true
 	for first := true; ; first = false {
-		line, err := Line(r, MaxReplyBytes-len(data))
+		line, err := Line(r, MaxReplyBytes-len(event))
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
@@ -72,14 +78,17 @@ func events(r *bufio.Reader, found func([]byte)) error {
 		if line = bytes.TrimSuffix(line, []byte("\n")); first {
 			line = bytes.TrimPrefix(line, []byte("\uFEFF"))
 		}
+		event = append(append(event, line...), '\n')
 		field, value, _ := bytes.Cut(line, []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch {
 		case len(line) == 0:
 			if isMessage && len(bytes.TrimSpace(data)) > 0 {
-				found(data[:len(data)-1])
+				found(event, data[:len(data)-1])
+			} else {
+				found(event, nil)
 			}
-			data, isMessage = nil, true
+			event, data, isMessage = nil, nil, true
 		case string(field) == "data":
 			data = append(append(data, value...), '\n')
 		case string(field) == "event":

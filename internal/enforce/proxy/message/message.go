@@ -25,6 +25,10 @@ const (
 	ReadResource = "resources/read"
 	GetPrompt    = "prompts/get"
 	Cancelled    = "notifications/cancelled"
+	ListTools    = "tools/list"
+	Initialize   = "initialize"
+	Initialized  = "notifications/initialized"
+	progress     = "notifications/progress"
 )
 
 // ErrTooLarge is the error for a message of more than MaxBytes.
@@ -48,6 +52,8 @@ type Message struct {
 	Version string
 	// Task is set when the client expects a task in place of a result.
 	Task bool
+	// ProgressToken is set when the client wants to hear of progress.
+	ProgressToken jsontext.Value
 }
 
 type object = map[string]jsontext.Value
@@ -105,6 +111,9 @@ func (m *Message) readParams(raw jsontext.Value) error {
 	}
 	if json.Unmarshal(params["_meta"], &meta) == nil {
 		m.Version = text(meta["io.modelcontextprotocol/protocolVersion"])
+		if token := meta["progressToken"]; Key(token) != "" {
+			m.ProgressToken = token
+		}
 	}
 	subject := "name"
 	switch m.Method {

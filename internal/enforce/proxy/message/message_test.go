@@ -2,7 +2,11 @@ package message
 
 import (
 	"encoding/json"
+	"reflect"
+	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const start = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":`
@@ -34,10 +38,26 @@ func FuzzRead(f *testing.F) {
 	for _, line := range append(ambiguous, `{"jsonrpc":"2.0","id":1,"method":"tools\/call","params":{"name":"a"}}`) {
 		f.Add([]byte(line))
 	}
+	f.Add([]byte(start + `{"p":1,"name":"a","arguments":{"q":{"p":2}, "\u0070" : [ 3 ] ,"n":1.50}}}`))
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		m, err := ReadLine(raw)
 		if !json.Valid(m.Error(CodeInvalid, "no")) {
 			t.Fatal("the error is not JSON")
+		}
+		if strings.Contains(string(m.Error(CodeInvalid, "no")), `"id":null`) {
+			t.Fatal("the error has a null id")
+		}
+		if err == nil && m.Method == CallTool {
+			m.Scalars()
+			var was, is map[string]json.RawMessage
+			changed, err := m.WithArguments(map[string]jsontext.Value{"p": []byte(`"new"`)})
+			if _ = json.Unmarshal(m.Arguments, &was); was["p"] != nil {
+				was["p"] = []byte(`"new"`)
+			}
+			if err != nil || changed.Arguments != nil && json.Unmarshal(changed.Arguments, &is) != nil ||
+				!reflect.DeepEqual(was, is) {
+				t.Fatalf("the arguments became %s: %v", is, err)
+			}
 		}
 		var seen struct {
 			Method string

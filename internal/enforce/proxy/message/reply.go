@@ -2,6 +2,7 @@ package message
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,6 +21,7 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 type envelope struct {
 	ID     jsontext.Value `json:"id"`
 	Method jsontext.Value `json:"method"`
+	Params jsontext.Value `json:"params"`
 	Result jsontext.Value `json:"result"`
 	Error  jsontext.Value `json:"error"`
 }
@@ -36,17 +38,32 @@ func requestID(raw []byte) jsontext.Value {
 // Reply is a server's response.
 type Reply struct {
 	// Key is that of the request. It is empty if the message is no response.
-	Key  string
-	body envelope
+	Key string
+	// NoProgress is the Key of the token in a notification of progress that has yet to pass zero.
+	NoProgress string
+	body       envelope
 }
 
 // ReadReply reads a message from a server, which is relayed whatever it holds.
 func ReadReply(raw []byte) Reply {
 	var e envelope
-	if json.Unmarshal(raw, &e, lenient) != nil || e.Method != nil {
+	if json.Unmarshal(raw, &e, lenient) != nil {
 		return Reply{}
 	}
-	return Reply{Key(e.ID), e}
+	if e.Method == nil {
+		return Reply{Key: Key(e.ID), body: e}
+	}
+	if text(e.Method) == progress && Key(member(e.Params, "progress")) == "0" {
+		return Reply{NoProgress: Key(member(e.Params, "progressToken"))}
+	}
+	return Reply{}
+}
+
+// member returns nothing if v is no object, or lacks the name.
+func member(v jsontext.Value, name string) jsontext.Value {
+	var members object
+	_ = json.Unmarshal(v, &members, lenient)
+	return members[name]
 }
 
 // Outcome is what a reply says of an execution.
@@ -59,6 +76,8 @@ const (
 	Failed
 	// Unsent is for a request that certainly did not reach the server. No reply has it.
 	Unsent
+	// TurnedAway is for one whose credential the server refused.
+	TurnedAway
 )
 
 // Outcome says how the request went.
@@ -82,19 +101,21 @@ func (r Reply) Outcome() Outcome {
 }
 
 // Version is the protocol version that a reply to initialize settles on.
-func (r Reply) Version() string {
-	var result object
-	_ = json.Unmarshal(r.body.Result, &result, lenient) // Without a result, there is no version.
-	return text(result["protocolVersion"])
+func (r Reply) Version() string { return text(member(r.body.Result, "protocolVersion")) }
+
+// Error returns a JSON-RPC error in answer to m. Where JSON-RPC has a null id, MCP has none.
+func (m *Message) Error(code int, reason string) []byte {
+	id := ""
+	if m.ID != nil {
+		id = `"id":` + string(m.ID) + ","
+	}
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0",%s"error":{"code":%d,"message":%s}}`, id, code, quote(reason))
 }
 
-// Error returns a JSON-RPC error in answer to m.
-func (m *Message) Error(code int, reason string) []byte {
-	id := m.ID
-	if id == nil {
-		id = jsontext.Value("null")
-	}
-	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, id, code, quote(reason))
+// Progress returns a notification for a request that has a ProgressToken.
+func (m *Message) Progress(done float64, note string) []byte {
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","method":%q,"params":{"progressToken":%s,"progress":%s,"message":%s}}`,
+		progress, m.ProgressToken, strconv.FormatFloat(done, 'f', -1, 64), quote(note))
 }
 
 // Refusal tells the client why m was not forwarded: as a tool's result, which the model reads,
