@@ -1,11 +1,12 @@
-# The browser tests. They need Node 20 and `chromium` on PATH; WRIT_SHOTS=DIR also saves screenshots.
+# The browser tests. They need Node 20, Python 3.10, git and `chromium` on PATH; WRIT_SHOTS=DIR also saves screenshots.
 
 TLS := $(abspath ../../../.bin/e2e-tls)
+GIT_SERVER := ../../../.bin/e2e-git/bin/mcp-server-git
 FILES ?= console*.test.js
 
 .PHONY: test test-replicas programs lint
 
-test: programs
+test: programs $(GIT_SERVER)
 	node --test --test-concurrency=1 --test-reporter=spec *.test.js
 
 # The console behind nginx, over two replicas on PostgreSQL. Node reads which certificates to trust as it starts.
@@ -26,6 +27,10 @@ lint: node_modules/.package-lock.json
 	cd ../.. && test/e2e/node_modules/.bin/eslint --config test/e2e/eslint.config.js --max-warnings 0 \
 		'test/e2e/*.js' 'test/hosts/*.js' 'api/*/assets/**/*.js'
 	node_modules/.bin/tsc
+
+$(GIT_SERVER): requirements.txt
+	python3 -m venv --clear $(abspath $(@D)/..)
+	$(@D)/pip install -q --no-compile --disable-pip-version-check -r $<
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund
