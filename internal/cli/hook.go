@@ -83,12 +83,17 @@ func (c *hookCmd) Run(ctx context.Context, t *terminal) error {
 	return err
 }
 
-func (c *hookCmd) answer(ctx context.Context, t *terminal, host *hook.Host) ([]byte, error) {
+func (c *hookCmd) answer(ctx context.Context, t *terminal, host *hook.Host) (_ []byte, failure error) {
+	h := hook.Hook{Host: host, AutoAllow: c.AutoAllow, Shadow: c.Shadow != ""}
+	defer func() {
+		if h.Shadow && h.Gate == nil && failure != nil {
+			failure = enforce.RecordFailure(c.Shadow, host.Name, failure)
+		}
+	}()
 	event, err := t.readText(ctx, "-", hook.MaxEventBytes)
 	if err != nil {
 		return nil, err
 	}
-	h := hook.Hook{Host: host, AutoAllow: c.AutoAllow, Shadow: c.Shadow != ""}
 	if c.MandateID != "" {
 		conn, err := c.dial(ctx, t)
 		if err != nil {

@@ -223,7 +223,7 @@ func TestHookShadowBlocksNothingAndRecordsCases(t *testing.T) {
 		hookOn(agent, "ls", append(flags, "--typo")...).want(t, "runs", "unknown flag")
 	}
 	var out bytes.Buffer
-	if status := cli.Main(t.Context(), []string{"test", record, "--mandate", mandate}, nil, &out, &out); status != 0 || !strings.Contains(out.String(), "9 passed") {
+	if status := cli.Main(t.Context(), []string{"test", record, "--mandate", mandate}, nil, &out, &out); status != 0 || !strings.Contains(out.String(), "9 passed, 0 failed, 3 not replayed") {
 		t.Errorf("writ test exits %d: %s", status, &out)
 	}
 }

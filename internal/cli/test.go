@@ -32,8 +32,10 @@ type testRun struct {
 	now   time.Time
 	junit *suite.JUnit
 	// mandates are in the order of their first use.
-	mandates                 []testedMandate
+	mandates                 []*testedMandate
 	passed, failed, problems int
+	// changed and skipped are the records that failed, and those that could not be replayed.
+	changed, skipped recordGroups
 }
 
 type testedMandate struct {
@@ -41,6 +43,8 @@ type testedMandate struct {
 	file os.FileInfo
 	// runner is nil when the mandate is invalid.
 	runner *suite.Runner
+	// tested is set once a test file has named it.
+	tested bool
 }
 
 func (c *testCmd) Run(ctx context.Context, t *terminal, k *kong.Context) error {
@@ -104,6 +108,7 @@ func (r *testRun) file(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	m.tested = true
 	play := m.runner.Play(r.now)
 	for i := 0; err == nil && i < len(f.Cases); i++ {
 		r.run(path, m, play, f.Cases[i])
@@ -138,18 +143,18 @@ func (r *testRun) records(ctx context.Context, path, mandatePath string) error {
 }
 
 // mandate compiles each file once, so that all of its test files count together.
-func (r *testRun) mandate(ctx context.Context, path string) (testedMandate, error) {
+func (r *testRun) mandate(ctx context.Context, path string) (*testedMandate, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return testedMandate{}, fmt.Errorf("its mandate cannot be read: %w", err)
+		return nil, fmt.Errorf("its mandate cannot be read: %w", err)
 	}
-	i := slices.IndexFunc(r.mandates, func(m testedMandate) bool { return os.SameFile(m.file, info) })
+	i := slices.IndexFunc(r.mandates, func(m *testedMandate) bool { return os.SameFile(m.file, info) })
 	if i < 0 {
 		source, p, err := r.readMandate(ctx, path)
 		if err != nil {
-			return testedMandate{}, fmt.Errorf("its mandate cannot be read: %w", err)
+			return nil, fmt.Errorf("its mandate cannot be read: %w", err)
 		}
-		m := testedMandate{path: path, file: info}
+		m := &testedMandate{path: path, file: info}
 		if p.Valid() {
 			m.runner = suite.NewRunner(p)
 		} else {
@@ -158,18 +163,22 @@ func (r *testRun) mandate(ctx context.Context, path string) (testedMandate, erro
 		i, r.mandates = len(r.mandates), append(r.mandates, m)
 	}
 	if r.mandates[i].runner == nil {
-		return testedMandate{}, fmt.Errorf("its mandate %s is invalid", path)
+		return nil, fmt.Errorf("its mandate %s is invalid", path)
 	}
 	return r.mandates[i], nil
 }
 
-func (r *testRun) run(path string, m testedMandate, play *suite.Play, c suite.Case) {
+func (r *testRun) run(path string, m *testedMandate, play *suite.Play, c suite.Case) {
 	result, problem := play.Run(c)
 	if problem != nil {
 		r.problem(path, problem)
 		return
 	}
 	r.junit.AddResult(path, c, result)
+	if result.NotReplayed != "" {
+		r.skipped.add(result.NotReplayed, path, c)
+		return
+	}
 	if result.Passed {
 		r.passed++
 		return
@@ -178,6 +187,10 @@ func (r *testRun) run(path string, m testedMandate, play *suite.Play, c suite.Ca
 	place := ""
 	if result.ClauseLine > 0 {
 		place = fmt.Sprintf(" (%s:%d)", m.path, result.ClauseLine)
+	}
+	if c.Notes != nil {
+		r.changed.add(fmt.Sprintf("%s to %s%s", c.Want, result.Got, place), path, c)
+		return
 	}
 	line(r.out, "%s:%d: FAIL: %s", path, c.Line, c.Name)
 	line(r.out, "  expected: %s", c.Want)
@@ -196,11 +209,17 @@ func (r *testRun) problem(path string, p *suite.Problem) {
 }
 
 func (r *testRun) summarise() error {
+	r.changed.print(r.out, "%d changed from %s:", "FAIL: ", maxChangeLines)
+	r.skipped.print(r.out, "%d could not be replayed, as %s:", "", maxSkippedLines)
 	for _, m := range r.mandates {
 		if m.runner == nil {
 			continue
 		}
 		idle := m.runner.Unexercised()
+		if !m.tested && len(idle) > 1 { // A week's records leave many clauses idle, and that is no fault.
+			line(r.out, "%s: warning: no record exercises %d of its clauses, such as %q", m.path, len(idle), idle[0].ID)
+			continue
+		}
 		for _, clause := range idle[:min(len(idle), maxIdleListed)] {
 			line(r.out, "%s:%d: warning: no case exercises clause %q", m.path, clause.Pos.Line, clause.ID)
 		}
@@ -209,6 +228,9 @@ func (r *testRun) summarise() error {
 		}
 	}
 	summary := fmt.Sprintf("%d passed, %d failed", r.passed, r.failed)
+	if r.skipped.total > 0 {
+		summary += fmt.Sprintf(", %d not replayed", r.skipped.total)
+	}
 	if r.problems > 0 {
 		line(r.out, "%s, %s", summary, count(r.problems, "error", "errors"))
 		return exitError

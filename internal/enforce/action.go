@@ -24,6 +24,8 @@ const (
 type Call struct {
 	// Summary is for an approver, such as "Call write_file on the MCP server files".
 	Summary string
+	// Session is the host's name for the conversation, or empty. Only a shadow's record has it.
+	Session string
 	// Actions come from Build.
 	Actions []client.AnyAction
 	// Alternatives has the index of each action that is another reading of the one before it, such as the

@@ -76,7 +76,7 @@ func (g *Gate) Decide(ctx context.Context, call Call) Answer {
 	record := g.recorder.Load()
 	answer := g.decide(ctx, call, record != nil)
 	if record != nil {
-		answer.Unrecorded = record.write(g, call, answer)
+		answer.Unrecorded = record.write(ctx, g, call, answer)
 	}
 	if answer.Outcome != client.Permit {
 		if err := g.GiveBack(ctx, answer); err != nil {

@@ -21,6 +21,7 @@ var errTooMany = fmt.Errorf("it comes to more than %d actions or %d MiB: split i
 type event struct {
 	host            *Host
 	tool, cwd, mode string
+	session         string
 	input, mcp      canonjson.Value
 
 	checkout, home folder
@@ -51,6 +52,7 @@ func (h *Host) read(text []byte) (*event, error) {
 			return nil, err
 		}
 	}
+	e.session, _ = textIn(doc, "session_id")
 	e.mcp, _ = doc.Get("mcp_context")
 	if e.input, _ = doc.Get("tool_input"); e.tool == "" || e.input.Kind != canonjson.Object {
 		return nil, errors.New("it needs a tool_name, and an object as tool_input")
@@ -73,7 +75,9 @@ func (e *event) call() (enforce.Call, error) {
 		err = fmt.Errorf("%s names nothing to act on", e.tool)
 	}
 	summary := fmt.Sprintf("Let %s call %.128s", e.host.Name, e.tool)
-	return enforce.Call{Summary: summary, Actions: e.actions, Alternatives: e.alternatives, Guesses: e.guesses}, err
+	return enforce.Call{
+		Summary: summary, Session: e.session, Actions: e.actions, Alternatives: e.alternatives, Guesses: e.guesses,
+	}, err
 }
 
 func (e *event) add(kind, verb, target string, parameters canonjson.Value) error {

@@ -32,11 +32,11 @@ type Hook struct {
 func (h Hook) Answer(ctx context.Context, text []byte) ([]byte, error) {
 	e, err := h.Host.read(text)
 	if err != nil {
-		return nil, fmt.Errorf("the event cannot be read: %w", err)
+		return nil, h.Gate.Unjudged(h.Host.Name, enforce.Call{}, fmt.Errorf("the event cannot be read: %w", err))
 	}
 	call, err := e.call()
 	if err != nil {
-		return nil, fmt.Errorf("the call cannot be judged: %w", err)
+		return nil, h.Gate.Unjudged(h.Host.Name, call, fmt.Errorf("the call cannot be judged: %w", err))
 	}
 	answer := h.Gate.Decide(ctx, call)
 	switch {

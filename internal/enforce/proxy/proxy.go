@@ -63,7 +63,7 @@ func (p *Proxy) judge(ctx context.Context, m *message.Message, from sender) erro
 	j, err := p.read(ctx, m, from)
 	answer := enforce.Answer{Outcome: client.Error}
 	if err != nil {
-		answer.Reason = err.Error()
+		answer.Reason = p.Gate.Unjudged(p.Agent, j.call, err).Error()
 	} else {
 		answer = p.Gate.Decide(ctx, j.call)
 	}
@@ -103,14 +103,14 @@ type judged struct {
 }
 
 func (p *Proxy) read(ctx context.Context, m *message.Message, from sender) (j judged, err error) {
+	j.call = enforce.Call{
+		Summary: fmt.Sprintf(summaries[m.Method], m.Name, p.Name), Alternatives: map[int]bool{}, Asker: from.asker,
+	}
 	if j.m, err = p.Map.settled(ctx, m); err != nil {
 		return j, err
 	}
 	if j.steps, err = p.Map.steps(ctx, p.Name, j.m); err != nil {
 		return j, err
-	}
-	j.call = enforce.Call{
-		Summary: fmt.Sprintf(summaries[m.Method], m.Name, p.Name), Alternatives: map[int]bool{}, Asker: from.asker,
 	}
 	for i, s := range j.steps {
 		a, err := enforce.Build(enforce.Operation{

@@ -31,6 +31,7 @@ type junitCase struct {
 	Line    int         `xml:"line,attr,omitempty"`
 	Failure *junitFault `xml:"failure"`
 	Error   *junitFault `xml:"error"`
+	Skipped *junitFault `xml:"skipped"`
 }
 
 type junitFault struct {
@@ -41,7 +42,9 @@ type junitFault struct {
 // AddResult records a case that ran.
 func (j *JUnit) AddResult(file string, c Case, r Result) {
 	entry := junitCase{Name: c.Name, File: file, Line: c.Line}
-	if !r.Passed {
+	if r.NotReplayed != "" {
+		entry.Skipped = &junitFault{Message: r.NotReplayed}
+	} else if !r.Passed {
 		entry.Failure = &junitFault{
 			Message: "expected " + c.Want.String() + ", got " + r.Got.String(), Text: r.Got.Reason,
 		}

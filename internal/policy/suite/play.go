@@ -33,6 +33,9 @@ func (p *Play) Run(c Case) (result Result, _ *Problem) {
 	if problem != nil {
 		return result, problem
 	}
+	if why := p.lacks(c, now); why != "" {
+		return Result{NotReplayed: why}, nil
+	}
 	for i := range max(c.Repeat, 1) {
 		v := p.decide(c, now)
 		if result = (Result{Got: Answer(v.Answer())}); v.Clause != nil {
@@ -41,8 +44,11 @@ func (p *Play) Run(c Case) (result Result, _ *Problem) {
 		want := c.Want
 		want.Code, want.Reason = cmp.Or(want.Code, v.Code), v.Reason
 		if result.Passed = result.Got == want; !result.Passed {
-			if c.Repeat > 1 {
+			if result.NotReplayed = doubt(c, v); c.Repeat > 1 {
 				result.Got.Reason = fmt.Sprintf("on repeat %d of %d: %s", i+1, c.Repeat, v.Reason)
+			}
+			if clause := p.turned(c, v, now); clause != nil {
+				result.Got.Clause, result.ClauseLine = clause.ID, int(clause.Pos.Line)
 			}
 			break
 		}

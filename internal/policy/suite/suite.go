@@ -40,6 +40,8 @@ type Case struct {
 	// Approved has an escalation granted, and so charged.
 	Approved bool
 	Want     Answer
+	// Notes is nil unless the case is a record.
+	Notes *Notes
 }
 
 // Answer is a verdict as a test compares it: the Reason does not count, and an empty Code stands for any.
@@ -70,7 +72,9 @@ func (p *Problem) Error() string { return p.Message }
 // Result is how a case went.
 type Result struct {
 	Passed bool
-	Got    Answer
+	// NotReplayed says why a record has neither passed nor failed.
+	NotReplayed string
+	Got         Answer
 	// ClauseLine is where the clause that decided stands in the mandate, or 0.
 	ClauseLine int
 }
