@@ -234,6 +234,9 @@ func (g *Gate) annotate(line *suite.Record, retargeted client.RawAction, answer 
 		return
 	}
 	e := g.policy.Explain(a, time.Now())
+	if part := e.Verdict.Part; part != nil {
+		line.Subject = cmp.Or(part.Program, part.Target, line.Subject)
+	}
 	parts, restricted := suite.Unpermitted(e)
 	// No permit would help with a kind that always needs a person.
 	asks := func(p suite.Part) bool {
