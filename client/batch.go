@@ -57,7 +57,7 @@ func (c *Client) CheckBatch(ctx context.Context, mandateID string, items []Batch
 	}
 	decisions := make([]Decision, len(items))
 	for i, answer := range reply.GetDecisions() {
-		if o.Shadow {
+		if req.GetShadow() {
 			decisions[i] = decision(answer)
 		} else {
 			decisions[i] = c.verified(ctx, answer, sent[i], Verifier{MandateID: mandateID})
