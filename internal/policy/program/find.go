@@ -124,8 +124,7 @@ func (f *finder) primary(w Word, names []Word) []Word {
 	return names
 }
 
-// found returns words for the files that reach an action. Source files stand directly under their start,
-// whatever their depth, or a search for *.py would seem to be after .ssh/x.py.
+// found returns words for the files that reach an action.
 func (f *finder) found(names []Word) []Word {
 	if f.actions++; f.actions > maxProduct/8 || len(f.starts)*max(1, len(names)) > maxProduct {
 		return []Word{Unknown}
@@ -144,11 +143,7 @@ func (f *finder) found(names []Word) []Word {
 			if itself || err != nil || !start.Known() || !name.Known() || name.has("[") {
 				words = append(words, start)
 			}
-			if isSource(name) {
-				words = append(words, dir+marked(name))
-			} else {
-				words = append(words, dir+Below+marked(name))
-			}
+			words = append(words, dir+Below+marked(name))
 		}
 	}
 	return words

@@ -13,7 +13,7 @@ import (
 // newline is in a Word.
 const (
 	// Star is a wildcard for any text within one name, and One for any one character. As in a shell, neither
-	// matches a name's leading dot. A word with either may become many words.
+	// matches a name's leading dot. A word with either may become many words. A name of two Stars is any directories.
 	Star = "\x01"
 	One  = "\x02"
 	// Unknown is any text at all within one word, as "$x" is.
@@ -65,6 +65,9 @@ type Run struct {
 	Dir Word
 	// Repeats is set when it may run more than once.
 	Repeats bool
+	// Optional is set when it is only a name for the project's own code, as in python -m app. It needs no permit,
+	// but restrictions see it.
+	Optional bool
 }
 
 // Reading is what the table makes of a command.

@@ -14,7 +14,7 @@ func wordsIn(line string) []Word {
 	var words []Word
 	var word []byte
 	quoted, begun := false, false
-	for _, c := range []byte(strings.ReplaceAll(line, "⏎", "\n") + " ") {
+	for _, c := range []byte(strings.NewReplacer("⏎", "\n", "…/", Below).Replace(line) + " ") {
 		switch i := strings.IndexByte("*?$%~", c); {
 		case c == '\'':
 			quoted, begun = !quoted, true
@@ -32,7 +32,7 @@ func wordsIn(line string) []Word {
 	return words
 }
 
-var unmark = strings.NewReplacer(Star, "*", One, "?", Unknown, "$", Words, "%", Home, "~", Below, "**/", "\n", "⏎")
+var unmark = strings.NewReplacer(Star, "*", One, "?", Unknown, "$", Words, "%", Home, "~", Below, "…/", "\n", "⏎")
 
 func show(words ...Word) string {
 	texts := make([]string, len(words))
@@ -62,6 +62,9 @@ func summary(r Reading) string {
 	}
 	for _, run := range r.Runs {
 		part := "run " + show(run.Words...)
+		if run.Optional {
+			part = "maybe " + part
+		}
 		if run.Dir != "" {
 			part += " in " + show(run.Dir)
 		}

@@ -16,6 +16,7 @@ func (r *reader) finish() {
 	if r.roles == nil && r.is("open") {
 		r.roles = []string{"mention*"}
 	}
+	r.offerShorthands()
 	r.runCode()
 	before := r.operands
 	if i := slices.IndexFunc(before, func(o operand) bool { return o.dashed }); i >= 0 && r.paths != nil {
@@ -61,8 +62,8 @@ func (r *reader) assign(roles []string, operands []operand) {
 		}
 		first := min(least, len(roles)-1)
 		for j, role := range roles[first:] {
-			if role == "run" {
-				r.run(operands[i:])
+			if role == "run" || role == "run-module" {
+				r.run(operands[i:], role == "run-module")
 				return
 			}
 			if j == 0 || loose {
@@ -79,15 +80,31 @@ func repeats(roles []string) bool {
 	return len(roles) > 0 && strings.HasSuffix(roles[len(roles)-1], "*")
 }
 
-func (r *reader) run(operands []operand) {
+func (r *reader) run(operands []operand, module bool) {
 	var words []Word
 	for _, o := range operands {
 		words = append(words, o.Word)
 	}
-	r.Runs = append(r.Runs, Run{Words: words})
+	if module {
+		words[0] = Word(strings.TrimSuffix(string(words[0]), ".__main__"))
+	}
+	r.Runs = append(r.Runs, Run{Words: words, Optional: module && isOwnModule(words[0])})
 }
 
+// isOwnModule reports whether a module of Python is taken for the project's: the table lacks it, and its package.
+func isOwnModule(module Word) bool {
+	name := strings.ToLower(string(module))
+	top, _, _ := strings.Cut(name, ".")
+	return isName(Word(strings.NewReplacer(".", "_", "-", "_").Replace(name))) && lookup(name) == nil && lookup(top) == nil
+}
+
+// add records a file. To read **/*.py at any depth is taken to read no hidden file, or every such search would seem
+// to be after .ssh/x.py. It still counts for its tree, as grep -r does. A change counts for hidden files too.
 func (r *reader) add(f File) {
+	if dir, name, deep := f.Path.cut(Below); deep && f.Verb == Read && isSource(name) && !name.has("/") {
+		r.Files = append(r.Files, File{Verb: Read, Path: join(dir, "."), Tree: true, Maybe: true})
+		f.Path = dir + Star + Star + "/" + name
+	}
 	if f.Path != "" {
 		r.Files = append(r.Files, f)
 	}

@@ -319,7 +319,7 @@ func (r *reader) apply(o *option) {
 	r.alters = r.alters || !o.does("keeps")
 	r.tree = r.tree || o.does("tree")
 	r.stopped = r.stopped || o.does("last")
-	for _, other := range o.effects["as"] {
+	for _, other := range slices.Concat(o.effects["as"], o.effects["means"]) {
 		if r.offer(other); r.options[other] != nil {
 			r.offer(r.options[other].spellings...)
 		}
@@ -340,6 +340,18 @@ func (r *reader) apply(o *option) {
 	if uses := o.effects["uses"]; len(uses) == 2 {
 		r.use(uses[0], Word(strings.Replace(uses[1], "~", Home, 1)))
 	}
+}
+
+// offerShorthands offers each option that is short for several which are all given: -D for --delete --force.
+func (r *reader) offerShorthands() {
+	var shorthands []string
+	for spelling, o := range r.options {
+		if o.does("means") && !slices.ContainsFunc(o.effects["means"], func(s string) bool { return !r.offered[s] }) {
+			shorthands = append(shorthands, spelling)
+		}
+	}
+	slices.Sort(shorthands)
+	r.offer(shorthands...)
 }
 
 // hazards sums up what an entry's options can do.

@@ -45,7 +45,7 @@ func (o *option) does(effect string) bool {
 var (
 	knownTraits = strings.Fields(
 		"abbreviating bsd commands filter lenient negating numeric open ordered searching shared tree unclustered")
-	knownEffects = strings.Fields("args as backup doubt here keeps last tree uses")
+	knownEffects = strings.Fields("args as backup doubt here keeps last means tree uses")
 )
 
 // section is the text of an entry, which is parsed when it is first needed.

@@ -84,7 +84,11 @@ func (u *unwrapper) know(index int, args []argument, at place) {
 		inner := at
 		inner.wrappers, inner.here, inner.repeats = at.wrappers+1, at.here.paths(run.Dir), at.repeats || run.Repeats
 		inner.input, inner.sharesShell = nil, true
-		u.run(arguments(run.Words), inner)
+		first := len(u.commands)
+		if u.run(arguments(run.Words), inner); run.Optional && first < len(u.commands) {
+			c := &u.commands[first]
+			c.Optional = c.Doubt == "" && !c.Hides()
+		}
 	}
 }
 
