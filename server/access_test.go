@@ -72,6 +72,8 @@ func everyRPCAgainstEveryRole(t *testing.T, r *rig) {
 		"GetActivity":     {"auditor or approver", &writv1.GetActivityRequest{}, codes.OK},
 		"ListRefusals":    {"auditor or approver", &writv1.ListRefusalsRequest{}, codes.OK},
 		"ListTotals":      {"auditor or approver", &writv1.ListTotalsRequest{}, codes.OK},
+		"Search":          {"auditor", &writv1.SearchRequest{}, codes.OK},
+		"ListRuleChanges": {"auditor", &writv1.ListRuleChangesRequest{}, codes.OK},
 		"GetProof":        {"auditor", &writv1.GetProofRequest{}, codes.OK},
 	}
 	keyed := map[string]context.Context{"caller": r.caller, "approver": r.approver, "auditor": r.auditor}

@@ -157,6 +157,7 @@ func TestConsoleRefusesReplayedAndMisdirectedAssertions(t *testing.T) {
 
 func TestConsoleShowsOnlyWhatTheTokenVouchesFor(t *testing.T) {
 	b := newTab(newRig(t))
+	rules := len(b.ruleChanges())
 	p := b.preview("Read.")
 	p.ExpiresAt = timestamppb.New(time.Now().Add(100 * time.Hour))
 	if left := decode[post](b.want(http.StatusOK, "POST inspect", linkTo(p)))["left_ms"].(float64); left > 15*60e3 {
@@ -167,7 +168,7 @@ func TestConsoleShowsOnlyWhatTheTokenVouchesFor(t *testing.T) {
 		b.want(http.StatusConflict, route, linkTo(p))
 		b.want(http.StatusBadRequest, route, post{"fragment": "!"})
 	}
-	if got := decode[struct{ Log struct{ Size int } }](b.want(http.StatusOK, "POST history", post{})); got.Log.Size > 1 {
+	if got := decode[struct{ Log struct{ Size int } }](b.want(http.StatusOK, "POST history", post{})); got.Log.Size > rules+1 {
 		t.Errorf("looking wrote to the log, which has %d entries", got.Log.Size)
 	}
 }

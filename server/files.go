@@ -43,7 +43,10 @@ func (s *Server) followFiles(ctx context.Context, group *errgroup.Group, svc *se
 	group.Go(func() error {
 		defer stopMandates()
 		defer parts.Mandates.Close()
-		return everySecond(ctx, func() { svc.Monitor().MandatesReloaded(parts.Mandates.Poll()) })()
+		return everySecond(ctx, func() {
+			svc.Monitor().MandatesReloaded(parts.Mandates.Poll())
+			svc.Upkeep().NoteRules()
+		})()
 	})
 	group.Go(func() error {
 		defer stopPrincipals()

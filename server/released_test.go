@@ -92,6 +92,15 @@ func openReleased(t *testing.T, s releasedStore, dir string) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	}
+	found := must(r.Search(r.auditor, &writv1.SearchRequest{Agent: "a", Verb: "read"})).GetRows()
+	if len(found) != len(then.GetRequests()) {
+		t.Fatalf("a search found %d of %d requests", len(found), len(then.GetRequests()))
+	}
+	for i, want := range then.GetRequests() {
+		if got := found[i]; got.GetRequestId() != want.GetId() || "STATE_"+strings.ToUpper(got.GetOutcome()) != want.GetState().String() {
+			t.Errorf("a search found %v for %v", got, want)
+		}
+	}
 	if len(byState) < 7 {
 		t.Errorf("the requests are in only %d states", len(byState))
 	}

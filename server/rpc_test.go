@@ -79,7 +79,7 @@ func TestTwoPhasesOverEachTransport(t *testing.T) {
 		for ; page.GetCheckpoint() == ""; page = must(export.Recv()) {
 			entries += len(page.GetEntries())
 		}
-		if err := errOf(export.Recv()); !errors.Is(err, io.EOF) || entries < 6 {
+		if err := errOf(export.Recv()); !errors.Is(err, io.EOF) || entries < len(r.ruleChanges())+6 {
 			t.Errorf("the export had %d entries, and ended with %v", entries, err)
 		}
 		r.stop()

@@ -54,6 +54,8 @@ func RPCs(svc *service.Service) map[string]RPC {
 		"writ.v1.AuditService/GetActivity":        unary(svc.GetActivity),
 		"writ.v1.AuditService/ListRefusals":       unary(svc.ListRefusals),
 		"writ.v1.AuditService/ListTotals":         unary(svc.ListTotals),
+		"writ.v1.AuditService/Search":             unary(svc.Search),
+		"writ.v1.AuditService/ListRuleChanges":    unary(svc.ListRuleChanges),
 		"writ.v1.AuditService/Export":             stream(svc.Export),
 	}
 }

@@ -43,6 +43,10 @@ const (
 
 	PasskeyRevoked   = "passkey_revoked"
 	EnrolmentAllowed = "enrolment_allowed"
+
+	RuleAdded   = "rule_added"
+	RuleChanged = "rule_changed"
+	RuleRemoved = "rule_removed"
 )
 
 // Event is something that happened. Empty fields are left out of its leaf.
@@ -60,13 +64,19 @@ type Event struct {
 	MandateDigest string
 	Clause        string
 	Kind, Verb    string
+	// Agent is set for the first entry of a request, and for a Check's charge.
+	Agent                   string
+	otherAgents, otherVerbs []string
 	// Approvers are those whose approval counted toward a grant, or the one whom an operator's change concerns.
 	Approvers []string
 	// ChargeID is set for a charge and its release, and Uses for the charge. Their values of per are content.
 	ChargeID string
 	Uses     []budget.Use
-	// Reason is why a Confirm was refused.
+	// Reason is why a Confirm was refused, or a rule removed.
 	Reason string
+	// Rule is what the operator has changed, and Settings are what it says from then on.
+	Rule     Rule
+	Settings Settings
 	// Before is set for an erasure of all text older than that.
 	Before time.Time
 	// Credential is the passkey that was enrolled or revoked.
@@ -120,10 +130,13 @@ func (e Event) Entry(index int64) Entry {
 		"clause", e.Clause, "kind", e.Kind, "verb", ShortVerb(e.Verb), "reason", e.Reason,
 		"action_digest", e.ActionDigest, "effects_digest", e.EffectsDigest, "content_digest", contentDigest,
 		"charge_id", e.ChargeID, "user_digest", e.UserDigest, "issuer", e.Account.Issuer, "subject", e.Account.Subject,
+		"agent", ShortVerb(e.Agent), "rule", e.Rule.Kind, "name", e.Rule.Name,
 	)
 	members = append(members, canonjson.Field("index", canonjson.Int(index)))
-	if len(e.Approvers) > 0 {
-		members = append(members, canonjson.Field("approvers", canonjson.Texts(e.Approvers)))
+	members = Settings(members).List("approvers", e.Approvers).List("other_agents", e.otherAgents).
+		List("other_verbs", e.otherVerbs)
+	if len(e.Settings) > 0 {
+		members = append(members, canonjson.Field("settings", e.Settings.Value()))
 	}
 	if len(e.Uses) > 0 {
 		members = append(members, canonjson.Field("budgets", usesValue(e.Uses)))
@@ -141,7 +154,7 @@ func (e Event) Entry(index int64) Entry {
 	return entry
 }
 
-// ShortVerb is as much of a verb as a leaf keeps.
+// ShortVerb is as much of a verb, or of an agent's name, as a leaf keeps.
 func ShortVerb(verb string) string {
 	return strings.ToValidUTF8(verb[:min(len(verb), maxVerbBytes)], "")
 }

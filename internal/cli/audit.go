@@ -17,6 +17,8 @@ import (
 )
 
 type auditCmd struct {
+	Search     auditSearchCmd     `cmd:"" help:"List requests and charges, with who approved and how they ended."`
+	Changes    auditChangesCmd    `cmd:"" help:"List the changes to mandates, principals, issuers and keys."`
 	Export     auditExportCmd     `cmd:"" help:"Export the whole log."`
 	Checkpoint auditCheckpointCmd `cmd:"" help:"Print the signed checkpoint, to keep away from the server."`
 	Verify     auditVerifyCmd     `cmd:"" help:"Verify an export offline. Exits 0 intact, 1 not, 3 error."`

@@ -50,7 +50,7 @@ type commands struct {
 	Freeze    freezeCmd    `cmd:"" help:"Deny everything under a mandate or from a caller, or shut an approver out, within five seconds."`
 	Unfreeze  unfreezeCmd  `cmd:"" help:"Lift a freeze."`
 	Erase     eraseCmd     `cmd:"" help:"Erase the text of requests and charges for good. Every proof still holds."`
-	Audit     auditCmd     `cmd:"" help:"Export and verify the audit log."`
+	Audit     auditCmd     `cmd:"" help:"Search, export and verify the audit log."`
 	Backup    backupCmd    `cmd:"" help:"Copy the SQLite store while it runs."`
 	Version   versionCmd   `cmd:"" help:"Print the version."`
 }

@@ -34,6 +34,7 @@ type Registry struct {
 	watcher *folder.Watcher[*Principal]
 	// trouble is why the folder could not be read at the latest look.
 	trouble error
+	changed func()
 }
 
 // NewRegistry loads the principals of a data directory, with no issuers.
@@ -55,6 +56,13 @@ func (r *Registry) Failures() uint64 { return r.failures.Load() }
 
 // Changes grows whenever the principals or the issuers have changed.
 func (r *Registry) Changes() uint64 { return r.changes.Load() + r.issuers.Changes() }
+
+// OnChange has do called after each change, before there can be another. It must not reload, or ask for the Fault.
+func (r *Registry) OnChange(do func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.changed = do
+}
 
 // Issuers returns the issuers. With none it is nil, which is an empty Set.
 func (r *Registry) Issuers() *issuer.Set { return r.issuers }
@@ -127,6 +135,9 @@ func (r *Registry) reload(scan func() (bool, error)) {
 	if r.noteTrouble(err); changed || r.outdated(r.index.Load()) {
 		r.index.Store(r.newIndex())
 		r.changes.Add(1)
+		if r.changed != nil {
+			r.changed()
+		}
 	}
 }
 

@@ -132,7 +132,7 @@ func auditEvent(r *approval.Request, e approval.Event, proof *signin.Proof) audi
 	}
 	if e.Preview != nil {
 		out.Content.ActionJSON, out.Content.Effects = e.Preview.ActionJSON(), e.Preview.Effects
-		out.Content.UserJSON = e.Preview.Action.User.JSON()
+		out.Content.UserJSON, out.Agent = e.Preview.Action.User.JSON(), e.Preview.Action.Agent
 	}
 	if proof != nil && e.Step == approval.StepApprove {
 		out.Assertion = proof.Evidence()

@@ -160,7 +160,7 @@ func (d *deed) event(p *policy.Policy) audit.Event {
 	a := first.action
 	e := audit.Event{
 		Subject: approval.Subject{ActionDigest: a.Digest}, MandateDigest: p.Digest(), Kind: a.Kind.String(), Verb: a.Verb,
-		Clause:  first.verdict.Answer().Clause,
+		Agent: a.Agent, Clause: first.verdict.Answer().Clause,
 		Content: audit.Content{ActionJSON: first.actionJSON, UserJSON: a.User.JSON()},
 	}
 	if a.User != nil {
@@ -168,6 +168,7 @@ func (d *deed) event(p *policy.Policy) audit.Event {
 	}
 	for _, other := range d.checks[1:] {
 		e.Content.OtherActions = append(e.Content.OtherActions, other.actionJSON)
+		e.Also(other.action.Agent, other.action.Verb)
 	}
 	return e
 }

@@ -29,6 +29,7 @@ func (s *Store) Erase(ctx context.Context, ids []string, by Operator) error {
 		return err
 	}
 	var origins []origin
+	var last int64
 	for _, id := range ids {
 		c, found := charges[id]
 		if found && c.RequestID == "" {
@@ -39,8 +40,9 @@ func (s *Store) Erase(ctx context.Context, ids []string, by Operator) error {
 		if err != nil || r == nil {
 			return cmp.Or(err, fmt.Errorf("there is no request or charge %q, so nothing was erased", id))
 		}
-		origins = append(origins, origin{r.Entry, r.Caller, r.MandateID})
+		origins, last = append(origins, origin{r.Entry, r.Caller, r.MandateID}), max(last, r.Entry)
 	}
+	s.saveAgents(ctx, last)
 	// This comes first, since only the text says which refusals were of the same action.
 	if err := s.eraseRefusalsOf(ctx, origins, by.At); err != nil {
 		return err
@@ -148,6 +150,7 @@ func (s *Store) eraseOlder(ctx context.Context, cutoff time.Time, toTheEnd bool)
 		if after = last; len(old) == 0 {
 			continue
 		}
+		s.saveAgents(ctx, last)
 		if err := s.Update(ctx, func(tx *Tx) error {
 			tx.erase(old)
 			return nil
@@ -157,6 +160,10 @@ func (s *Store) eraseOlder(ctx context.Context, cutoff time.Time, toTheEnd bool)
 		erased += len(old)
 	}
 }
+
+// saveAgents indexes the log through that entry, since the first release kept an agent's name only in the text that is
+// about to go. A failure must not keep text from being erased.
+func (s *Store) saveAgents(ctx context.Context, entry int64) { _ = s.Index(ctx, entry+1) }
 
 // older reads a batch of the entries past that index that have text. It returns those older than
 // cutoff, and the index that it read up to.

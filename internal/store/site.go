@@ -28,6 +28,8 @@ type Presence struct {
 	Freezes uint32 `json:"freezes"`
 	// Keys has the SumKey of each generation that it accepts, by number.
 	Keys map[int]uint32 `json:"keys"`
+	// Rules is a sum of its mandates, principals, issuers and keys, or 0 while it is starting.
+	Rules uint32 `json:"rules"`
 }
 
 // SumFreezes tells one list of freezes from another.

@@ -42,12 +42,14 @@ type Store struct {
 	// unswept is by series, and belongs to the batch that is running.
 	unswept    map[string]unswept
 	writeFault atomic.Pointer[error]
+	// indexing is held for a step of Index, so that two searches do not both take it.
+	indexing chan struct{}
 }
 
 // Open returns a Store that owns the backend.
 func Open(b Backend) *Store {
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &Store{backend: b, stopListening: cancel, unswept: map[string]unswept{}}
+	s := &Store{backend: b, stopListening: cancel, unswept: map[string]unswept{}, indexing: make(chan struct{}, 1)}
 	if b.Listen != nil {
 		s.listener.Go(func() { b.Listen(ctx, s.wakers.heard) })
 	}

@@ -9,6 +9,7 @@ package writv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -379,6 +380,589 @@ func (x *GetProofResponse) GetCheckpoint() string {
 	return ""
 }
 
+// SearchRequest selects requests and charges. Each field that is given must match.
+type SearchRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The action's requested_by.agent, in any case.
+	Agent string `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The caller's name, in any case.
+	Caller string `protobuf:"bytes,2,opt,name=caller,proto3" json:"caller,omitempty"`
+	// Someone who approved or rejected it, in any case. An address is enough for single sign-on.
+	Approver string `protobuf:"bytes,3,opt,name=approver,proto3" json:"approver,omitempty"`
+	// The verb or whole words of it, in any case: "delete" finds delete_user and DeleteBucket.
+	Verb string `protobuf:"bytes,4,opt,name=verb,proto3" json:"verb,omitempty"`
+	// The mandate's id.
+	MandateId string `protobuf:"bytes,5,opt,name=mandate_id,proto3" json:"mandate_id,omitempty"`
+	// Only those opened or charged at or after this time.
+	Since *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	// Only those opened or charged before this time.
+	Until *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=until,proto3" json:"until,omitempty"`
+	// The most to return: 100 if absent, and at most 500.
+	PageSize int32 `protobuf:"varint,8,opt,name=page_size,proto3" json:"page_size,omitempty"`
+	// The next_page_token of the page before.
+	PageToken     string `protobuf:"bytes,9,opt,name=page_token,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SearchRequest) Reset() {
+	*x = SearchRequest{}
+	mi := &file_writ_v1_audit_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SearchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SearchRequest) ProtoMessage() {}
+
+func (x *SearchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_audit_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SearchRequest.ProtoReflect.Descriptor instead.
+func (*SearchRequest) Descriptor() ([]byte, []int) {
+	return file_writ_v1_audit_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *SearchRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *SearchRequest) GetCaller() string {
+	if x != nil {
+		return x.Caller
+	}
+	return ""
+}
+
+func (x *SearchRequest) GetApprover() string {
+	if x != nil {
+		return x.Approver
+	}
+	return ""
+}
+
+func (x *SearchRequest) GetVerb() string {
+	if x != nil {
+		return x.Verb
+	}
+	return ""
+}
+
+func (x *SearchRequest) GetMandateId() string {
+	if x != nil {
+		return x.MandateId
+	}
+	return ""
+}
+
+func (x *SearchRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *SearchRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// SearchResponse is a page of what was found.
+type SearchResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The requests and charges, the latest first.
+	Rows []*AuditRow `protobuf:"bytes,1,rep,name=rows,proto3" json:"rows,omitempty"`
+	// Absent on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SearchResponse) Reset() {
+	*x = SearchResponse{}
+	mi := &file_writ_v1_audit_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SearchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SearchResponse) ProtoMessage() {}
+
+func (x *SearchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_audit_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SearchResponse.ProtoReflect.Descriptor instead.
+func (*SearchResponse) Descriptor() ([]byte, []int) {
+	return file_writ_v1_audit_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *SearchResponse) GetRows() []*AuditRow {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+func (x *SearchResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// AuditRow is what the log says of one request, or of one Check that was charged to a budget.
+type AuditRow struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// When it was opened or charged.
+	Time *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
+	// Absent for a Check.
+	RequestId string `protobuf:"bytes,2,opt,name=request_id,proto3" json:"request_id,omitempty"`
+	// Absent for a request whose grant was not charged.
+	ChargeId string `protobuf:"bytes,3,opt,name=charge_id,proto3" json:"charge_id,omitempty"`
+	// Who called.
+	Caller string `protobuf:"bytes,4,opt,name=caller,proto3" json:"caller,omitempty"`
+	// The agent, and any others whose actions were charged together with its.
+	Agents []string `protobuf:"bytes,5,rep,name=agents,proto3" json:"agents,omitempty"`
+	// The mandate's id.
+	MandateId string `protobuf:"bytes,6,opt,name=mandate_id,proto3" json:"mandate_id,omitempty"`
+	// The clause that decided.
+	Clause string `protobuf:"bytes,7,opt,name=clause,proto3" json:"clause,omitempty"`
+	// The action's kind.
+	Kind string `protobuf:"bytes,8,opt,name=kind,proto3" json:"kind,omitempty"`
+	// The verb, and any others that were charged together with it.
+	Verbs []string `protobuf:"bytes,9,rep,name=verbs,proto3" json:"verbs,omitempty"`
+	// The action's target, cut after 1,024 bytes. Absent once it is erased.
+	Target string `protobuf:"bytes,10,opt,name=target,proto3" json:"target,omitempty"`
+	// Who approved it, in order.
+	Approvers []string `protobuf:"bytes,11,rep,name=approvers,proto3" json:"approvers,omitempty"`
+	// Who rejected it.
+	RejectedBy string `protobuf:"bytes,12,opt,name=rejected_by,proto3" json:"rejected_by,omitempty"`
+	// For a request: pending, approved, expired, rejected, withdrawn, granted, succeeded or failed.
+	// For a Check: charged or released.
+	Outcome string `protobuf:"bytes,13,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	// Whether its charge was given back.
+	Released bool `protobuf:"varint,14,opt,name=released,proto3" json:"released,omitempty"`
+	// Whether its text was erased, on demand or by age.
+	Erased bool `protobuf:"varint,15,opt,name=erased,proto3" json:"erased,omitempty"`
+	// The indexes of its entries. Refused Confirms are left out once there are 100.
+	Entries       []int64 `protobuf:"varint,16,rep,packed,name=entries,proto3" json:"entries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AuditRow) Reset() {
+	*x = AuditRow{}
+	mi := &file_writ_v1_audit_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuditRow) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuditRow) ProtoMessage() {}
+
+func (x *AuditRow) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_audit_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuditRow.ProtoReflect.Descriptor instead.
+func (*AuditRow) Descriptor() ([]byte, []int) {
+	return file_writ_v1_audit_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *AuditRow) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *AuditRow) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *AuditRow) GetChargeId() string {
+	if x != nil {
+		return x.ChargeId
+	}
+	return ""
+}
+
+func (x *AuditRow) GetCaller() string {
+	if x != nil {
+		return x.Caller
+	}
+	return ""
+}
+
+func (x *AuditRow) GetAgents() []string {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
+}
+
+func (x *AuditRow) GetMandateId() string {
+	if x != nil {
+		return x.MandateId
+	}
+	return ""
+}
+
+func (x *AuditRow) GetClause() string {
+	if x != nil {
+		return x.Clause
+	}
+	return ""
+}
+
+func (x *AuditRow) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *AuditRow) GetVerbs() []string {
+	if x != nil {
+		return x.Verbs
+	}
+	return nil
+}
+
+func (x *AuditRow) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *AuditRow) GetApprovers() []string {
+	if x != nil {
+		return x.Approvers
+	}
+	return nil
+}
+
+func (x *AuditRow) GetRejectedBy() string {
+	if x != nil {
+		return x.RejectedBy
+	}
+	return ""
+}
+
+func (x *AuditRow) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *AuditRow) GetReleased() bool {
+	if x != nil {
+		return x.Released
+	}
+	return false
+}
+
+func (x *AuditRow) GetErased() bool {
+	if x != nil {
+		return x.Erased
+	}
+	return false
+}
+
+func (x *AuditRow) GetEntries() []int64 {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+// ListRuleChangesRequest selects changes by when they took effect.
+type ListRuleChangesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only those at or after this time.
+	Since *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=since,proto3" json:"since,omitempty"`
+	// Only those before this time.
+	Until *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
+	// The most to return: 100 if absent, and at most 500.
+	PageSize int32 `protobuf:"varint,3,opt,name=page_size,proto3" json:"page_size,omitempty"`
+	// The next_page_token of the page before.
+	PageToken     string `protobuf:"bytes,4,opt,name=page_token,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListRuleChangesRequest) Reset() {
+	*x = ListRuleChangesRequest{}
+	mi := &file_writ_v1_audit_service_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRuleChangesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRuleChangesRequest) ProtoMessage() {}
+
+func (x *ListRuleChangesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_audit_service_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRuleChangesRequest.ProtoReflect.Descriptor instead.
+func (*ListRuleChangesRequest) Descriptor() ([]byte, []int) {
+	return file_writ_v1_audit_service_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ListRuleChangesRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *ListRuleChangesRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *ListRuleChangesRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListRuleChangesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// ListRuleChangesResponse is a page of changes.
+type ListRuleChangesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The changes, the latest first.
+	Changes []*RuleChange `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
+	// Absent on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListRuleChangesResponse) Reset() {
+	*x = ListRuleChangesResponse{}
+	mi := &file_writ_v1_audit_service_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRuleChangesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRuleChangesResponse) ProtoMessage() {}
+
+func (x *ListRuleChangesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_audit_service_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRuleChangesResponse.ProtoReflect.Descriptor instead.
+func (*ListRuleChangesResponse) Descriptor() ([]byte, []int) {
+	return file_writ_v1_audit_service_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ListRuleChangesResponse) GetChanges() []*RuleChange {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *ListRuleChangesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// RuleChange is an entry that says what a server began or ceased to go by.
+type RuleChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The entry's index.
+	Index int64 `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
+	// When the change took effect on the server that recorded it.
+	Time *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
+	// added, changed or removed.
+	Change string `protobuf:"bytes,3,opt,name=change,proto3" json:"change,omitempty"`
+	// mandate, principal, issuer or keys.
+	Rule string `protobuf:"bytes,4,opt,name=rule,proto3" json:"rule,omitempty"`
+	// The mandate's id, the principal's or the issuer's name, or the number of a generation of keys.
+	Name string `protobuf:"bytes,5,opt,name=name,proto3" json:"name,omitempty"`
+	// JSON of what is in effect from then on. Absent for a removal.
+	SettingsJson string `protobuf:"bytes,6,opt,name=settings_json,proto3" json:"settings_json,omitempty"`
+	// For a removal, "invalid" if the mandate's file is still there, or "revoked" for keys.
+	Reason        string `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RuleChange) Reset() {
+	*x = RuleChange{}
+	mi := &file_writ_v1_audit_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RuleChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RuleChange) ProtoMessage() {}
+
+func (x *RuleChange) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_audit_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RuleChange.ProtoReflect.Descriptor instead.
+func (*RuleChange) Descriptor() ([]byte, []int) {
+	return file_writ_v1_audit_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *RuleChange) GetIndex() int64 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
+func (x *RuleChange) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *RuleChange) GetChange() string {
+	if x != nil {
+		return x.Change
+	}
+	return ""
+}
+
+func (x *RuleChange) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *RuleChange) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RuleChange) GetSettingsJson() string {
+	if x != nil {
+		return x.SettingsJson
+	}
+	return ""
+}
+
+func (x *RuleChange) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 // ListTotalsRequest selects budgets' totals.
 type ListTotalsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -392,7 +976,7 @@ type ListTotalsRequest struct {
 
 func (x *ListTotalsRequest) Reset() {
 	*x = ListTotalsRequest{}
-	mi := &file_writ_v1_audit_service_proto_msgTypes[7]
+	mi := &file_writ_v1_audit_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -404,7 +988,7 @@ func (x *ListTotalsRequest) String() string {
 func (*ListTotalsRequest) ProtoMessage() {}
 
 func (x *ListTotalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_audit_service_proto_msgTypes[7]
+	mi := &file_writ_v1_audit_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -417,7 +1001,7 @@ func (x *ListTotalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTotalsRequest.ProtoReflect.Descriptor instead.
 func (*ListTotalsRequest) Descriptor() ([]byte, []int) {
-	return file_writ_v1_audit_service_proto_rawDescGZIP(), []int{7}
+	return file_writ_v1_audit_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListTotalsRequest) GetMandateId() string {
@@ -447,7 +1031,7 @@ type ListTotalsResponse struct {
 
 func (x *ListTotalsResponse) Reset() {
 	*x = ListTotalsResponse{}
-	mi := &file_writ_v1_audit_service_proto_msgTypes[8]
+	mi := &file_writ_v1_audit_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -459,7 +1043,7 @@ func (x *ListTotalsResponse) String() string {
 func (*ListTotalsResponse) ProtoMessage() {}
 
 func (x *ListTotalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_audit_service_proto_msgTypes[8]
+	mi := &file_writ_v1_audit_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -472,7 +1056,7 @@ func (x *ListTotalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTotalsResponse.ProtoReflect.Descriptor instead.
 func (*ListTotalsResponse) Descriptor() ([]byte, []int) {
-	return file_writ_v1_audit_service_proto_rawDescGZIP(), []int{8}
+	return file_writ_v1_audit_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListTotalsResponse) GetTotals() []*BudgetTotal {
@@ -493,7 +1077,7 @@ var File_writ_v1_audit_service_proto protoreflect.FileDescriptor
 
 const file_writ_v1_audit_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bwrit/v1/audit_service.proto\x12\awrit.v1\x1a\x16writ/v1/activity.proto\x1a\x14writ/v1/budget.proto\x1a\x1bwrit/v1/server_status.proto\"K\n" +
+	"\x1bwrit/v1/audit_service.proto\x12\awrit.v1\x1a\x16writ/v1/activity.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14writ/v1/budget.proto\x1a\x1bwrit/v1/server_status.proto\"K\n" +
 	"\x05Entry\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x03R\x05index\x12\x12\n" +
 	"\x04leaf\x18\x02 \x01(\tR\x04leaf\x12\x18\n" +
@@ -517,7 +1101,65 @@ const file_writ_v1_audit_service_proto_rawDesc = "" +
 	"\x06hashes\x18\x02 \x03(\fR\x06hashes\x12\x1e\n" +
 	"\n" +
 	"checkpoint\x18\x03 \x01(\tR\n" +
-	"checkpoint\"I\n" +
+	"checkpoint\"\xaf\x02\n" +
+	"\rSearchRequest\x12\x14\n" +
+	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x16\n" +
+	"\x06caller\x18\x02 \x01(\tR\x06caller\x12\x1a\n" +
+	"\bapprover\x18\x03 \x01(\tR\bapprover\x12\x12\n" +
+	"\x04verb\x18\x04 \x01(\tR\x04verb\x12\x1e\n" +
+	"\n" +
+	"mandate_id\x18\x05 \x01(\tR\n" +
+	"mandate_id\x120\n" +
+	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1c\n" +
+	"\tpage_size\x18\b \x01(\x05R\tpage_size\x12\x1e\n" +
+	"\n" +
+	"page_token\x18\t \x01(\tR\n" +
+	"page_token\"a\n" +
+	"\x0eSearchResponse\x12%\n" +
+	"\x04rows\x18\x01 \x03(\v2\x11.writ.v1.AuditRowR\x04rows\x12(\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\x0fnext_page_token\"\xca\x03\n" +
+	"\bAuditRow\x12.\n" +
+	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1e\n" +
+	"\n" +
+	"request_id\x18\x02 \x01(\tR\n" +
+	"request_id\x12\x1c\n" +
+	"\tcharge_id\x18\x03 \x01(\tR\tcharge_id\x12\x16\n" +
+	"\x06caller\x18\x04 \x01(\tR\x06caller\x12\x16\n" +
+	"\x06agents\x18\x05 \x03(\tR\x06agents\x12\x1e\n" +
+	"\n" +
+	"mandate_id\x18\x06 \x01(\tR\n" +
+	"mandate_id\x12\x16\n" +
+	"\x06clause\x18\a \x01(\tR\x06clause\x12\x12\n" +
+	"\x04kind\x18\b \x01(\tR\x04kind\x12\x14\n" +
+	"\x05verbs\x18\t \x03(\tR\x05verbs\x12\x16\n" +
+	"\x06target\x18\n" +
+	" \x01(\tR\x06target\x12\x1c\n" +
+	"\tapprovers\x18\v \x03(\tR\tapprovers\x12 \n" +
+	"\vrejected_by\x18\f \x01(\tR\vrejected_by\x12\x18\n" +
+	"\aoutcome\x18\r \x01(\tR\aoutcome\x12\x1a\n" +
+	"\breleased\x18\x0e \x01(\bR\breleased\x12\x16\n" +
+	"\x06erased\x18\x0f \x01(\bR\x06erased\x12\x18\n" +
+	"\aentries\x18\x10 \x03(\x03R\aentries\"\xba\x01\n" +
+	"\x16ListRuleChangesRequest\x120\n" +
+	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1c\n" +
+	"\tpage_size\x18\x03 \x01(\x05R\tpage_size\x12\x1e\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\n" +
+	"page_token\"r\n" +
+	"\x17ListRuleChangesResponse\x12-\n" +
+	"\achanges\x18\x01 \x03(\v2\x13.writ.v1.RuleChangeR\achanges\x12(\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\x0fnext_page_token\"\xd0\x01\n" +
+	"\n" +
+	"RuleChange\x12\x14\n" +
+	"\x05index\x18\x01 \x01(\x03R\x05index\x12.\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x16\n" +
+	"\x06change\x18\x03 \x01(\tR\x06change\x12\x12\n" +
+	"\x04rule\x18\x04 \x01(\tR\x04rule\x12\x12\n" +
+	"\x04name\x18\x05 \x01(\tR\x04name\x12$\n" +
+	"\rsettings_json\x18\x06 \x01(\tR\rsettings_json\x12\x16\n" +
+	"\x06reason\x18\a \x01(\tR\x06reason\"I\n" +
 	"\x11ListTotalsRequest\x12\x1e\n" +
 	"\n" +
 	"mandate_id\x18\x01 \x01(\tR\n" +
@@ -525,11 +1167,13 @@ const file_writ_v1_audit_service_proto_rawDesc = "" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\"V\n" +
 	"\x12ListTotalsResponse\x12,\n" +
 	"\x06totals\x18\x01 \x03(\v2\x14.writ.v1.BudgetTotalR\x06totals\x12\x12\n" +
-	"\x04gaps\x18\x02 \x03(\tR\x04gaps2\x90\x04\n" +
+	"\x04gaps\x18\x02 \x03(\tR\x04gaps2\xa1\x05\n" +
 	"\fAuditService\x12;\n" +
 	"\x06Export\x12\x16.writ.v1.ExportRequest\x1a\x17.writ.v1.ExportResponse0\x01\x12N\n" +
 	"\rGetCheckpoint\x12\x1d.writ.v1.GetCheckpointRequest\x1a\x1e.writ.v1.GetCheckpointResponse\x12?\n" +
-	"\bGetProof\x12\x18.writ.v1.GetProofRequest\x1a\x19.writ.v1.GetProofResponse\x12T\n" +
+	"\bGetProof\x12\x18.writ.v1.GetProofRequest\x1a\x19.writ.v1.GetProofResponse\x129\n" +
+	"\x06Search\x12\x16.writ.v1.SearchRequest\x1a\x17.writ.v1.SearchResponse\x12T\n" +
+	"\x0fListRuleChanges\x12\x1f.writ.v1.ListRuleChangesRequest\x1a .writ.v1.ListRuleChangesResponse\x12T\n" +
 	"\x0fGetServerStatus\x12\x1f.writ.v1.GetServerStatusRequest\x1a .writ.v1.GetServerStatusResponse\x12E\n" +
 	"\n" +
 	"ListTotals\x12\x1a.writ.v1.ListTotalsRequest\x1a\x1b.writ.v1.ListTotalsResponse\x12H\n" +
@@ -549,7 +1193,7 @@ func file_writ_v1_audit_service_proto_rawDescGZIP() []byte {
 	return file_writ_v1_audit_service_proto_rawDescData
 }
 
-var file_writ_v1_audit_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_writ_v1_audit_service_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_writ_v1_audit_service_proto_goTypes = []any{
 	(*Entry)(nil),                   // 0: writ.v1.Entry
 	(*ExportRequest)(nil),           // 1: writ.v1.ExportRequest
@@ -558,39 +1202,58 @@ var file_writ_v1_audit_service_proto_goTypes = []any{
 	(*GetCheckpointResponse)(nil),   // 4: writ.v1.GetCheckpointResponse
 	(*GetProofRequest)(nil),         // 5: writ.v1.GetProofRequest
 	(*GetProofResponse)(nil),        // 6: writ.v1.GetProofResponse
-	(*ListTotalsRequest)(nil),       // 7: writ.v1.ListTotalsRequest
-	(*ListTotalsResponse)(nil),      // 8: writ.v1.ListTotalsResponse
-	(*BudgetTotal)(nil),             // 9: writ.v1.BudgetTotal
-	(*GetServerStatusRequest)(nil),  // 10: writ.v1.GetServerStatusRequest
-	(*GetActivityRequest)(nil),      // 11: writ.v1.GetActivityRequest
-	(*ListRefusalsRequest)(nil),     // 12: writ.v1.ListRefusalsRequest
-	(*GetServerStatusResponse)(nil), // 13: writ.v1.GetServerStatusResponse
-	(*GetActivityResponse)(nil),     // 14: writ.v1.GetActivityResponse
-	(*ListRefusalsResponse)(nil),    // 15: writ.v1.ListRefusalsResponse
+	(*SearchRequest)(nil),           // 7: writ.v1.SearchRequest
+	(*SearchResponse)(nil),          // 8: writ.v1.SearchResponse
+	(*AuditRow)(nil),                // 9: writ.v1.AuditRow
+	(*ListRuleChangesRequest)(nil),  // 10: writ.v1.ListRuleChangesRequest
+	(*ListRuleChangesResponse)(nil), // 11: writ.v1.ListRuleChangesResponse
+	(*RuleChange)(nil),              // 12: writ.v1.RuleChange
+	(*ListTotalsRequest)(nil),       // 13: writ.v1.ListTotalsRequest
+	(*ListTotalsResponse)(nil),      // 14: writ.v1.ListTotalsResponse
+	(*timestamppb.Timestamp)(nil),   // 15: google.protobuf.Timestamp
+	(*BudgetTotal)(nil),             // 16: writ.v1.BudgetTotal
+	(*GetServerStatusRequest)(nil),  // 17: writ.v1.GetServerStatusRequest
+	(*GetActivityRequest)(nil),      // 18: writ.v1.GetActivityRequest
+	(*ListRefusalsRequest)(nil),     // 19: writ.v1.ListRefusalsRequest
+	(*GetServerStatusResponse)(nil), // 20: writ.v1.GetServerStatusResponse
+	(*GetActivityResponse)(nil),     // 21: writ.v1.GetActivityResponse
+	(*ListRefusalsResponse)(nil),    // 22: writ.v1.ListRefusalsResponse
 }
 var file_writ_v1_audit_service_proto_depIdxs = []int32{
 	0,  // 0: writ.v1.ExportResponse.entries:type_name -> writ.v1.Entry
 	0,  // 1: writ.v1.GetProofResponse.entry:type_name -> writ.v1.Entry
-	9,  // 2: writ.v1.ListTotalsResponse.totals:type_name -> writ.v1.BudgetTotal
-	1,  // 3: writ.v1.AuditService.Export:input_type -> writ.v1.ExportRequest
-	3,  // 4: writ.v1.AuditService.GetCheckpoint:input_type -> writ.v1.GetCheckpointRequest
-	5,  // 5: writ.v1.AuditService.GetProof:input_type -> writ.v1.GetProofRequest
-	10, // 6: writ.v1.AuditService.GetServerStatus:input_type -> writ.v1.GetServerStatusRequest
-	7,  // 7: writ.v1.AuditService.ListTotals:input_type -> writ.v1.ListTotalsRequest
-	11, // 8: writ.v1.AuditService.GetActivity:input_type -> writ.v1.GetActivityRequest
-	12, // 9: writ.v1.AuditService.ListRefusals:input_type -> writ.v1.ListRefusalsRequest
-	2,  // 10: writ.v1.AuditService.Export:output_type -> writ.v1.ExportResponse
-	4,  // 11: writ.v1.AuditService.GetCheckpoint:output_type -> writ.v1.GetCheckpointResponse
-	6,  // 12: writ.v1.AuditService.GetProof:output_type -> writ.v1.GetProofResponse
-	13, // 13: writ.v1.AuditService.GetServerStatus:output_type -> writ.v1.GetServerStatusResponse
-	8,  // 14: writ.v1.AuditService.ListTotals:output_type -> writ.v1.ListTotalsResponse
-	14, // 15: writ.v1.AuditService.GetActivity:output_type -> writ.v1.GetActivityResponse
-	15, // 16: writ.v1.AuditService.ListRefusals:output_type -> writ.v1.ListRefusalsResponse
-	10, // [10:17] is the sub-list for method output_type
-	3,  // [3:10] is the sub-list for method input_type
-	3,  // [3:3] is the sub-list for extension type_name
-	3,  // [3:3] is the sub-list for extension extendee
-	0,  // [0:3] is the sub-list for field type_name
+	15, // 2: writ.v1.SearchRequest.since:type_name -> google.protobuf.Timestamp
+	15, // 3: writ.v1.SearchRequest.until:type_name -> google.protobuf.Timestamp
+	9,  // 4: writ.v1.SearchResponse.rows:type_name -> writ.v1.AuditRow
+	15, // 5: writ.v1.AuditRow.time:type_name -> google.protobuf.Timestamp
+	15, // 6: writ.v1.ListRuleChangesRequest.since:type_name -> google.protobuf.Timestamp
+	15, // 7: writ.v1.ListRuleChangesRequest.until:type_name -> google.protobuf.Timestamp
+	12, // 8: writ.v1.ListRuleChangesResponse.changes:type_name -> writ.v1.RuleChange
+	15, // 9: writ.v1.RuleChange.time:type_name -> google.protobuf.Timestamp
+	16, // 10: writ.v1.ListTotalsResponse.totals:type_name -> writ.v1.BudgetTotal
+	1,  // 11: writ.v1.AuditService.Export:input_type -> writ.v1.ExportRequest
+	3,  // 12: writ.v1.AuditService.GetCheckpoint:input_type -> writ.v1.GetCheckpointRequest
+	5,  // 13: writ.v1.AuditService.GetProof:input_type -> writ.v1.GetProofRequest
+	7,  // 14: writ.v1.AuditService.Search:input_type -> writ.v1.SearchRequest
+	10, // 15: writ.v1.AuditService.ListRuleChanges:input_type -> writ.v1.ListRuleChangesRequest
+	17, // 16: writ.v1.AuditService.GetServerStatus:input_type -> writ.v1.GetServerStatusRequest
+	13, // 17: writ.v1.AuditService.ListTotals:input_type -> writ.v1.ListTotalsRequest
+	18, // 18: writ.v1.AuditService.GetActivity:input_type -> writ.v1.GetActivityRequest
+	19, // 19: writ.v1.AuditService.ListRefusals:input_type -> writ.v1.ListRefusalsRequest
+	2,  // 20: writ.v1.AuditService.Export:output_type -> writ.v1.ExportResponse
+	4,  // 21: writ.v1.AuditService.GetCheckpoint:output_type -> writ.v1.GetCheckpointResponse
+	6,  // 22: writ.v1.AuditService.GetProof:output_type -> writ.v1.GetProofResponse
+	8,  // 23: writ.v1.AuditService.Search:output_type -> writ.v1.SearchResponse
+	11, // 24: writ.v1.AuditService.ListRuleChanges:output_type -> writ.v1.ListRuleChangesResponse
+	20, // 25: writ.v1.AuditService.GetServerStatus:output_type -> writ.v1.GetServerStatusResponse
+	14, // 26: writ.v1.AuditService.ListTotals:output_type -> writ.v1.ListTotalsResponse
+	21, // 27: writ.v1.AuditService.GetActivity:output_type -> writ.v1.GetActivityResponse
+	22, // 28: writ.v1.AuditService.ListRefusals:output_type -> writ.v1.ListRefusalsResponse
+	20, // [20:29] is the sub-list for method output_type
+	11, // [11:20] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_writ_v1_audit_service_proto_init() }
@@ -607,7 +1270,7 @@ func file_writ_v1_audit_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_writ_v1_audit_service_proto_rawDesc), len(file_writ_v1_audit_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

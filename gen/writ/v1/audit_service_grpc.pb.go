@@ -22,6 +22,8 @@ const (
 	AuditService_Export_FullMethodName          = "/writ.v1.AuditService/Export"
 	AuditService_GetCheckpoint_FullMethodName   = "/writ.v1.AuditService/GetCheckpoint"
 	AuditService_GetProof_FullMethodName        = "/writ.v1.AuditService/GetProof"
+	AuditService_Search_FullMethodName          = "/writ.v1.AuditService/Search"
+	AuditService_ListRuleChanges_FullMethodName = "/writ.v1.AuditService/ListRuleChanges"
 	AuditService_GetServerStatus_FullMethodName = "/writ.v1.AuditService/GetServerStatus"
 	AuditService_ListTotals_FullMethodName      = "/writ.v1.AuditService/ListTotals"
 	AuditService_GetActivity_FullMethodName     = "/writ.v1.AuditService/GetActivity"
@@ -41,6 +43,12 @@ type AuditServiceClient interface {
 	GetCheckpoint(ctx context.Context, in *GetCheckpointRequest, opts ...grpc.CallOption) (*GetCheckpointResponse, error)
 	// GetProof shows that one entry is in the log.
 	GetProof(ctx context.Context, in *GetProofRequest, opts ...grpc.CallOption) (*GetProofResponse, error)
+	// Search finds requests and charges, the latest first. It fails with ABORTED while the server is
+	// still indexing a long log: call again.
+	Search(ctx context.Context, in *SearchRequest, opts ...grpc.CallOption) (*SearchResponse, error)
+	// ListRuleChanges returns the entries for changes to the mandates, principals, issuers and keys,
+	// the latest first.
+	ListRuleChanges(ctx context.Context, in *ListRuleChangesRequest, opts ...grpc.CallOption) (*ListRuleChangesResponse, error)
 	// GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
 	// even while the store is down.
 	GetServerStatus(ctx context.Context, in *GetServerStatusRequest, opts ...grpc.CallOption) (*GetServerStatusResponse, error)
@@ -101,6 +109,26 @@ func (c *auditServiceClient) GetProof(ctx context.Context, in *GetProofRequest, 
 	return out, nil
 }
 
+func (c *auditServiceClient) Search(ctx context.Context, in *SearchRequest, opts ...grpc.CallOption) (*SearchResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SearchResponse)
+	err := c.cc.Invoke(ctx, AuditService_Search_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *auditServiceClient) ListRuleChanges(ctx context.Context, in *ListRuleChangesRequest, opts ...grpc.CallOption) (*ListRuleChangesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListRuleChangesResponse)
+	err := c.cc.Invoke(ctx, AuditService_ListRuleChanges_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *auditServiceClient) GetServerStatus(ctx context.Context, in *GetServerStatusRequest, opts ...grpc.CallOption) (*GetServerStatusResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetServerStatusResponse)
@@ -154,6 +182,12 @@ type AuditServiceServer interface {
 	GetCheckpoint(context.Context, *GetCheckpointRequest) (*GetCheckpointResponse, error)
 	// GetProof shows that one entry is in the log.
 	GetProof(context.Context, *GetProofRequest) (*GetProofResponse, error)
+	// Search finds requests and charges, the latest first. It fails with ABORTED while the server is
+	// still indexing a long log: call again.
+	Search(context.Context, *SearchRequest) (*SearchResponse, error)
+	// ListRuleChanges returns the entries for changes to the mandates, principals, issuers and keys,
+	// the latest first.
+	ListRuleChanges(context.Context, *ListRuleChangesRequest) (*ListRuleChangesResponse, error)
 	// GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
 	// even while the store is down.
 	GetServerStatus(context.Context, *GetServerStatusRequest) (*GetServerStatusResponse, error)
@@ -183,6 +217,12 @@ func (UnimplementedAuditServiceServer) GetCheckpoint(context.Context, *GetCheckp
 }
 func (UnimplementedAuditServiceServer) GetProof(context.Context, *GetProofRequest) (*GetProofResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetProof not implemented")
+}
+func (UnimplementedAuditServiceServer) Search(context.Context, *SearchRequest) (*SearchResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Search not implemented")
+}
+func (UnimplementedAuditServiceServer) ListRuleChanges(context.Context, *ListRuleChangesRequest) (*ListRuleChangesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListRuleChanges not implemented")
 }
 func (UnimplementedAuditServiceServer) GetServerStatus(context.Context, *GetServerStatusRequest) (*GetServerStatusResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetServerStatus not implemented")
@@ -260,6 +300,42 @@ func _AuditService_GetProof_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AuditServiceServer).GetProof(ctx, req.(*GetProofRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AuditService_Search_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SearchRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AuditServiceServer).Search(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AuditService_Search_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AuditServiceServer).Search(ctx, req.(*SearchRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AuditService_ListRuleChanges_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListRuleChangesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AuditServiceServer).ListRuleChanges(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AuditService_ListRuleChanges_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AuditServiceServer).ListRuleChanges(ctx, req.(*ListRuleChangesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -350,6 +426,14 @@ var AuditService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetProof",
 			Handler:    _AuditService_GetProof_Handler,
+		},
+		{
+			MethodName: "Search",
+			Handler:    _AuditService_Search_Handler,
+		},
+		{
+			MethodName: "ListRuleChanges",
+			Handler:    _AuditService_ListRuleChanges_Handler,
 		},
 		{
 			MethodName: "GetServerStatus",

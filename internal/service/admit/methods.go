@@ -111,8 +111,10 @@ var methods = map[string]method{
 	// A watch takes Streams for itself, since the console opens one too.
 	"writ.v1.ApprovalService/WatchRequests": recorded(approver, aCall),
 
-	"writ.v1.AuditService/GetCheckpoint": recorded(auditor, aCall),
-	"writ.v1.AuditService/GetProof":      recorded(auditor, aCall),
+	"writ.v1.AuditService/GetCheckpoint":   recorded(auditor, aCall),
+	"writ.v1.AuditService/GetProof":        recorded(auditor, aCall),
+	"writ.v1.AuditService/Search":          recorded(auditor, aCall),
+	"writ.v1.AuditService/ListRuleChanges": recorded(auditor, aCall),
 	// A monitor or a deploy job polls this one.
 	"writ.v1.AuditService/GetServerStatus": {role: auditor, holds: aCall, traced: true, counted: true},
 	"writ.v1.AuditService/Export":          recorded(auditor, aStream),

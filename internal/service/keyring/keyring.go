@@ -25,6 +25,8 @@ type Keys struct {
 	Tokens []token.Key
 	// Fingerprints include those of revoked generations, by which a store may still know the folder.
 	Fingerprints []string
+	// Revoked has the numbers of those generations.
+	Revoked []int
 }
 
 func keysOf(generations []*Set) *Keys {
@@ -33,6 +35,8 @@ func keysOf(generations []*Set) *Keys {
 		k.Fingerprints = append(k.Fingerprints, set.Fingerprint)
 		if !set.Revoked() {
 			k.Sets, k.Tokens = append(k.Sets, set), append(k.Tokens, set.Token)
+		} else {
+			k.Revoked = append(k.Revoked, set.ID)
 		}
 	}
 	return k

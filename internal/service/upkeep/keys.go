@@ -20,6 +20,7 @@ func (k *Keeper) reloadKeys() error {
 			ids[i] = set.ID
 		}
 		k.cfg.Log.Info("keys reloaded", "generations", ids)
+		k.NoteRules()
 	}
 	return err
 }

@@ -14,11 +14,13 @@ const shownKeys = 16
 func (k *Keeper) Attend(ctx context.Context, site store.Site) {
 	k.site = site
 	_ = k.showPresence(ctx) // Run tries again, and logs a failure
+	k.cfg.Principals.OnChange(k.NoteRules)
+	_ = k.recordRules(ctx) // likewise
 	k.ProbeStore(ctx)
 }
 
 func (k *Keeper) presence() store.Presence {
-	p := store.Presence{Freezes: store.SumFreezes(k.Freezes()), Keys: map[int]uint32{}}
+	p := store.Presence{Freezes: store.SumFreezes(k.Freezes()), Keys: map[int]uint32{}, Rules: k.shownRules()}
 	sets := k.cfg.Keys.Keys().Sets
 	for _, set := range sets[max(0, len(sets)-shownKeys):] {
 		p.Keys[set.ID] = store.SumKey(set.Fingerprint)
@@ -48,21 +50,27 @@ func (k *Keeper) showChanges(ctx context.Context) {
 // compareKeys fails while another running server has other keys under the same number. While the store
 // is down, the last answer stands.
 func (k *Keeper) compareKeys(ctx context.Context) error {
+	if own, servers, err := k.survey(ctx); err == nil {
+		k.keysDiffer.set(differing(own, servers))
+	}
+	return k.keysDiffer.get()
+}
+
+// survey returns what this server shows, and what all running servers do.
+func (k *Keeper) survey(ctx context.Context) (own store.Presence, servers []store.Presence, err error) {
 	// This server is among those that it finds, so what it shows must not be older than what it holds.
 	k.showing.Lock()
 	defer k.showing.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, 2*ReadWithin)
 	defer cancel()
-	own := k.presence()
-	err := k.site.Show(ctx, own)
-	var servers []store.Presence
-	if err == nil {
+	own = k.presence()
+	if err = k.site.Show(ctx, own); err == nil {
 		servers, err = k.site.Servers(ctx)
 	}
-	if err == nil {
-		k.keysDiffer.set(differing(own, servers))
+	if err != nil {
+		return own, nil, err
 	}
-	return k.keysDiffer.get()
+	return own, servers, nil
 }
 
 func differing(own store.Presence, servers []store.Presence) error {

@@ -1,6 +1,6 @@
 // Package upkeep is the work that no call asks for: probing the store, taking in new keys and freezes,
-// erasing old text, and announcing and delivering events. What it has learnt is read without waiting,
-// so that Check never depends on the store.
+// logging changes to the rules, indexing the log, erasing old text, and announcing and delivering events.
+// What it has learnt is read without waiting, so that Check never depends on the store.
 package upkeep
 
 import (
@@ -63,6 +63,9 @@ type Keeper struct {
 	scrubbed bool
 	// met has as keys the ids of the principals that this server has ever had.
 	met sync.Map
+
+	effect  effect
+	ruleLog ruleLog
 }
 
 // New returns a Keeper. It starts nothing.
@@ -107,7 +110,12 @@ func (k *Keeper) Run(ctx context.Context) {
 		repeat(refreshEvery, "commands cannot see that this server uses the store", k.showPresence)
 		repeat(refreshEvery, "replicas have different keys", k.compareKeys)
 		tasks.Go(func() { k.showChanges(ctx) })
+		tasks.Go(func() {
+			k.keepDoing(ctx, refreshEvery, "changes to the rules wait to be logged", k.recordRules)
+			k.recordLastRules(ctx)
+		})
 	}
+	repeat(refreshEvery, "the audit log is not indexed for searches", k.indexLog)
 	if k.cfg.Retention > 0 {
 		repeat(min(max(k.cfg.Retention/10, refreshEvery), sweepEvery), "old text is not erased", k.sweepContent)
 	}
@@ -143,6 +151,15 @@ func (k *Keeper) keepDoing(
 		case <-time.After(interval):
 		}
 	}
+}
+
+// indexLog takes whole steps only, which cost least. A search does the rest.
+func (k *Keeper) indexLog(ctx context.Context) error {
+	head, err := k.cfg.Store.View(ctx).Head()
+	if size := head.Tree.Size(); err == nil && size >= store.IndexStep {
+		err = k.cfg.Store.Index(ctx, size-size%store.IndexStep)
+	}
+	return err
 }
 
 // sweepContent erases the text that is past its retention.

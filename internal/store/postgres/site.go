@@ -21,8 +21,12 @@ import (
 // schema: "writ" in ASCII, then the id of one of its tables.
 const serverLock = `(x'77726974'::bigint << 32 | to_regclass('log_head')::oid::bigint)`
 
+// rulesPair is greater than the number of any generation of keys.
+const rulesPair = 1 << 30
+
 // site has one connection of its own. A server holds serverLock on it, and a lock on each pair of numbers
-// that it shows: (0, its freezes) and (a generation, its keys). All are shared, so none makes anyone wait.
+// that it shows: (0, its freezes), (rulesPair, its rules) and (a generation, its keys). All are shared, so none
+// makes anyone wait.
 type site struct {
 	config *pgx.ConnConfig
 	// turn is held by whoever uses the fields below it.
@@ -76,7 +80,7 @@ func (s *site) use(ctx context.Context, do func(*pgx.Conn) error) (err error) {
 }
 
 func (s *site) Show(ctx context.Context, p store.Presence) error {
-	pairs := fmt.Sprintf("(0, %d)", int32(p.Freezes))
+	pairs := fmt.Sprintf("(0, %d), (%d, %d)", int32(p.Freezes), rulesPair, int32(p.Rules))
 	for _, id := range slices.Sorted(maps.Keys(p.Keys)) {
 		pairs += fmt.Sprintf(", (%d, %d)", id, int32(p.Keys[id]))
 	}
@@ -118,9 +122,12 @@ func (s *site) Servers(ctx context.Context) ([]store.Presence, error) {
 			if !known {
 				p.Keys = map[int]uint32{}
 			}
-			if id == 0 {
+			switch id {
+			case 0:
 				p.Freezes = sum
-			} else {
+			case rulesPair:
+				p.Rules = sum
+			default:
 				p.Keys[id] = sum
 			}
 			bySession[pid] = p

@@ -12,11 +12,11 @@ import (
 
 // leaf is as much of an audit entry as the checks read.
 type leaf struct {
-	Event        string
-	RequestID    string `json:"request_id"`
-	ActionDigest string `json:"action_digest"`
-	ChargeID     string `json:"charge_id"`
-	Budgets      []struct{ Budget, After string }
+	Event, Rule, Name string
+	RequestID         string `json:"request_id"`
+	ActionDigest      string `json:"action_digest"`
+	ChargeID          string `json:"charge_id"`
+	Budgets           []struct{ Budget, After string }
 }
 
 // ledger plays the log's charges and releases in order, with the amounts that the clients sent.

@@ -51,7 +51,7 @@ func (tr *trial) readLog() {
 	file, err := os.Open(export)
 	must(t, err)
 	defer file.Close()
-	events, ledger := map[*flow][]string{}, tr.newLedger()
+	events, ledger, rules := map[*flow][]string{}, tr.newLedger(), map[string]int{}
 	var tree tree
 	for lines := json.NewDecoder(file); lines.More(); {
 		var entry struct{ Leaf json.RawMessage }
@@ -61,6 +61,12 @@ func (tr *trial) readLog() {
 		must(t, tree.add(entry.Leaf))
 		var leaf leaf
 		must(t, json.Unmarshal(entry.Leaf, &leaf))
+		if strings.HasPrefix(leaf.Event, "rule_") {
+			if rules[leaf.Rule+" "+leaf.Name]++; rules[leaf.Rule+" "+leaf.Name] > 1 {
+				t.Errorf("no fault changes the rules, and yet one was logged again: %s", entry.Leaf)
+			}
+			continue
+		}
 		if p := ledger.payments[leaf.ActionDigest]; p != nil {
 			ledger.enter(p, leaf)
 			continue

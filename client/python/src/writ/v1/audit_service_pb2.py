@@ -23,11 +23,12 @@ _sym_db = _symbol_database.Default()
 
 
 from writ.v1 import activity_pb2 as writ_dot_v1_dot_activity__pb2
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from writ.v1 import budget_pb2 as writ_dot_v1_dot_budget__pb2
 from writ.v1 import server_status_pb2 as writ_dot_v1_dot_server__status__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bwrit/v1/audit_service.proto\x12\x07writ.v1\x1a\x16writ/v1/activity.proto\x1a\x14writ/v1/budget.proto\x1a\x1bwrit/v1/server_status.proto\"K\n\x05\x45ntry\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\x12\x12\n\x04leaf\x18\x02 \x01(\tR\x04leaf\x12\x18\n\x07\x63ontent\x18\x03 \x01(\tR\x07\x63ontent\"3\n\rExportRequest\x12\"\n\x0comit_content\x18\x01 \x01(\x08R\x0comit_content\"Z\n\x0e\x45xportResponse\x12(\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x0e.writ.v1.EntryR\x07\x65ntries\x12\x1e\n\ncheckpoint\x18\x02 \x01(\tR\ncheckpoint\"\x16\n\x14GetCheckpointRequest\"7\n\x15GetCheckpointResponse\x12\x1e\n\ncheckpoint\x18\x01 \x01(\tR\ncheckpoint\"\'\n\x0fGetProofRequest\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\"p\n\x10GetProofResponse\x12$\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x0e.writ.v1.EntryR\x05\x65ntry\x12\x16\n\x06hashes\x18\x02 \x03(\x0cR\x06hashes\x12\x1e\n\ncheckpoint\x18\x03 \x01(\tR\ncheckpoint\"I\n\x11ListTotalsRequest\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\x14\n\x05limit\x18\x02 \x01(\x05R\x05limit\"V\n\x12ListTotalsResponse\x12,\n\x06totals\x18\x01 \x03(\x0b\x32\x14.writ.v1.BudgetTotalR\x06totals\x12\x12\n\x04gaps\x18\x02 \x03(\tR\x04gaps2\x90\x04\n\x0c\x41uditService\x12;\n\x06\x45xport\x12\x16.writ.v1.ExportRequest\x1a\x17.writ.v1.ExportResponse0\x01\x12N\n\rGetCheckpoint\x12\x1d.writ.v1.GetCheckpointRequest\x1a\x1e.writ.v1.GetCheckpointResponse\x12?\n\x08GetProof\x12\x18.writ.v1.GetProofRequest\x1a\x19.writ.v1.GetProofResponse\x12T\n\x0fGetServerStatus\x12\x1f.writ.v1.GetServerStatusRequest\x1a .writ.v1.GetServerStatusResponse\x12\x45\n\nListTotals\x12\x1a.writ.v1.ListTotalsRequest\x1a\x1b.writ.v1.ListTotalsResponse\x12H\n\x0bGetActivity\x12\x1b.writ.v1.GetActivityRequest\x1a\x1c.writ.v1.GetActivityResponse\x12K\n\x0cListRefusals\x12\x1c.writ.v1.ListRefusalsRequest\x1a\x1d.writ.v1.ListRefusalsResponseBA\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bwrit/v1/audit_service.proto\x12\x07writ.v1\x1a\x16writ/v1/activity.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14writ/v1/budget.proto\x1a\x1bwrit/v1/server_status.proto\"K\n\x05\x45ntry\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\x12\x12\n\x04leaf\x18\x02 \x01(\tR\x04leaf\x12\x18\n\x07\x63ontent\x18\x03 \x01(\tR\x07\x63ontent\"3\n\rExportRequest\x12\"\n\x0comit_content\x18\x01 \x01(\x08R\x0comit_content\"Z\n\x0e\x45xportResponse\x12(\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x0e.writ.v1.EntryR\x07\x65ntries\x12\x1e\n\ncheckpoint\x18\x02 \x01(\tR\ncheckpoint\"\x16\n\x14GetCheckpointRequest\"7\n\x15GetCheckpointResponse\x12\x1e\n\ncheckpoint\x18\x01 \x01(\tR\ncheckpoint\"\'\n\x0fGetProofRequest\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\"p\n\x10GetProofResponse\x12$\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x0e.writ.v1.EntryR\x05\x65ntry\x12\x16\n\x06hashes\x18\x02 \x03(\x0cR\x06hashes\x12\x1e\n\ncheckpoint\x18\x03 \x01(\tR\ncheckpoint\"\xaf\x02\n\rSearchRequest\x12\x14\n\x05\x61gent\x18\x01 \x01(\tR\x05\x61gent\x12\x16\n\x06\x63\x61ller\x18\x02 \x01(\tR\x06\x63\x61ller\x12\x1a\n\x08\x61pprover\x18\x03 \x01(\tR\x08\x61pprover\x12\x12\n\x04verb\x18\x04 \x01(\tR\x04verb\x12\x1e\n\nmandate_id\x18\x05 \x01(\tR\nmandate_id\x12\x30\n\x05since\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05since\x12\x30\n\x05until\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\x12\x1c\n\tpage_size\x18\x08 \x01(\x05R\tpage_size\x12\x1e\n\npage_token\x18\t \x01(\tR\npage_token\"a\n\x0eSearchResponse\x12%\n\x04rows\x18\x01 \x03(\x0b\x32\x11.writ.v1.AuditRowR\x04rows\x12(\n\x0fnext_page_token\x18\x02 \x01(\tR\x0fnext_page_token\"\xca\x03\n\x08\x41uditRow\x12.\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04time\x12\x1e\n\nrequest_id\x18\x02 \x01(\tR\nrequest_id\x12\x1c\n\tcharge_id\x18\x03 \x01(\tR\tcharge_id\x12\x16\n\x06\x63\x61ller\x18\x04 \x01(\tR\x06\x63\x61ller\x12\x16\n\x06\x61gents\x18\x05 \x03(\tR\x06\x61gents\x12\x1e\n\nmandate_id\x18\x06 \x01(\tR\nmandate_id\x12\x16\n\x06\x63lause\x18\x07 \x01(\tR\x06\x63lause\x12\x12\n\x04kind\x18\x08 \x01(\tR\x04kind\x12\x14\n\x05verbs\x18\t \x03(\tR\x05verbs\x12\x16\n\x06target\x18\n \x01(\tR\x06target\x12\x1c\n\tapprovers\x18\x0b \x03(\tR\tapprovers\x12 \n\x0brejected_by\x18\x0c \x01(\tR\x0brejected_by\x12\x18\n\x07outcome\x18\r \x01(\tR\x07outcome\x12\x1a\n\x08released\x18\x0e \x01(\x08R\x08released\x12\x16\n\x06\x65rased\x18\x0f \x01(\x08R\x06\x65rased\x12\x18\n\x07\x65ntries\x18\x10 \x03(\x03R\x07\x65ntries\"\xba\x01\n\x16ListRuleChangesRequest\x12\x30\n\x05since\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05since\x12\x30\n\x05until\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\x12\x1c\n\tpage_size\x18\x03 \x01(\x05R\tpage_size\x12\x1e\n\npage_token\x18\x04 \x01(\tR\npage_token\"r\n\x17ListRuleChangesResponse\x12-\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x13.writ.v1.RuleChangeR\x07\x63hanges\x12(\n\x0fnext_page_token\x18\x02 \x01(\tR\x0fnext_page_token\"\xd0\x01\n\nRuleChange\x12\x14\n\x05index\x18\x01 \x01(\x03R\x05index\x12.\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04time\x12\x16\n\x06\x63hange\x18\x03 \x01(\tR\x06\x63hange\x12\x12\n\x04rule\x18\x04 \x01(\tR\x04rule\x12\x12\n\x04name\x18\x05 \x01(\tR\x04name\x12$\n\rsettings_json\x18\x06 \x01(\tR\rsettings_json\x12\x16\n\x06reason\x18\x07 \x01(\tR\x06reason\"I\n\x11ListTotalsRequest\x12\x1e\n\nmandate_id\x18\x01 \x01(\tR\nmandate_id\x12\x14\n\x05limit\x18\x02 \x01(\x05R\x05limit\"V\n\x12ListTotalsResponse\x12,\n\x06totals\x18\x01 \x03(\x0b\x32\x14.writ.v1.BudgetTotalR\x06totals\x12\x12\n\x04gaps\x18\x02 \x03(\tR\x04gaps2\xa1\x05\n\x0c\x41uditService\x12;\n\x06\x45xport\x12\x16.writ.v1.ExportRequest\x1a\x17.writ.v1.ExportResponse0\x01\x12N\n\rGetCheckpoint\x12\x1d.writ.v1.GetCheckpointRequest\x1a\x1e.writ.v1.GetCheckpointResponse\x12?\n\x08GetProof\x12\x18.writ.v1.GetProofRequest\x1a\x19.writ.v1.GetProofResponse\x12\x39\n\x06Search\x12\x16.writ.v1.SearchRequest\x1a\x17.writ.v1.SearchResponse\x12T\n\x0fListRuleChanges\x12\x1f.writ.v1.ListRuleChangesRequest\x1a .writ.v1.ListRuleChangesResponse\x12T\n\x0fGetServerStatus\x12\x1f.writ.v1.GetServerStatusRequest\x1a .writ.v1.GetServerStatusResponse\x12\x45\n\nListTotals\x12\x1a.writ.v1.ListTotalsRequest\x1a\x1b.writ.v1.ListTotalsResponse\x12H\n\x0bGetActivity\x12\x1b.writ.v1.GetActivityRequest\x1a\x1c.writ.v1.GetActivityResponse\x12K\n\x0cListRefusals\x12\x1c.writ.v1.ListRefusalsRequest\x1a\x1d.writ.v1.ListRefusalsResponseBA\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,24 +36,36 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'writ.v1.audit_service_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013dev.writ.v1P\001Z0github.com/writ/writ/gen/writ/v1;writv1'
-  _globals['_ENTRY']._serialized_start=115
-  _globals['_ENTRY']._serialized_end=190
-  _globals['_EXPORTREQUEST']._serialized_start=192
-  _globals['_EXPORTREQUEST']._serialized_end=243
-  _globals['_EXPORTRESPONSE']._serialized_start=245
-  _globals['_EXPORTRESPONSE']._serialized_end=335
-  _globals['_GETCHECKPOINTREQUEST']._serialized_start=337
-  _globals['_GETCHECKPOINTREQUEST']._serialized_end=359
-  _globals['_GETCHECKPOINTRESPONSE']._serialized_start=361
-  _globals['_GETCHECKPOINTRESPONSE']._serialized_end=416
-  _globals['_GETPROOFREQUEST']._serialized_start=418
-  _globals['_GETPROOFREQUEST']._serialized_end=457
-  _globals['_GETPROOFRESPONSE']._serialized_start=459
-  _globals['_GETPROOFRESPONSE']._serialized_end=571
-  _globals['_LISTTOTALSREQUEST']._serialized_start=573
-  _globals['_LISTTOTALSREQUEST']._serialized_end=646
-  _globals['_LISTTOTALSRESPONSE']._serialized_start=648
-  _globals['_LISTTOTALSRESPONSE']._serialized_end=734
-  _globals['_AUDITSERVICE']._serialized_start=737
-  _globals['_AUDITSERVICE']._serialized_end=1265
+  _globals['_ENTRY']._serialized_start=148
+  _globals['_ENTRY']._serialized_end=223
+  _globals['_EXPORTREQUEST']._serialized_start=225
+  _globals['_EXPORTREQUEST']._serialized_end=276
+  _globals['_EXPORTRESPONSE']._serialized_start=278
+  _globals['_EXPORTRESPONSE']._serialized_end=368
+  _globals['_GETCHECKPOINTREQUEST']._serialized_start=370
+  _globals['_GETCHECKPOINTREQUEST']._serialized_end=392
+  _globals['_GETCHECKPOINTRESPONSE']._serialized_start=394
+  _globals['_GETCHECKPOINTRESPONSE']._serialized_end=449
+  _globals['_GETPROOFREQUEST']._serialized_start=451
+  _globals['_GETPROOFREQUEST']._serialized_end=490
+  _globals['_GETPROOFRESPONSE']._serialized_start=492
+  _globals['_GETPROOFRESPONSE']._serialized_end=604
+  _globals['_SEARCHREQUEST']._serialized_start=607
+  _globals['_SEARCHREQUEST']._serialized_end=910
+  _globals['_SEARCHRESPONSE']._serialized_start=912
+  _globals['_SEARCHRESPONSE']._serialized_end=1009
+  _globals['_AUDITROW']._serialized_start=1012
+  _globals['_AUDITROW']._serialized_end=1470
+  _globals['_LISTRULECHANGESREQUEST']._serialized_start=1473
+  _globals['_LISTRULECHANGESREQUEST']._serialized_end=1659
+  _globals['_LISTRULECHANGESRESPONSE']._serialized_start=1661
+  _globals['_LISTRULECHANGESRESPONSE']._serialized_end=1775
+  _globals['_RULECHANGE']._serialized_start=1778
+  _globals['_RULECHANGE']._serialized_end=1986
+  _globals['_LISTTOTALSREQUEST']._serialized_start=1988
+  _globals['_LISTTOTALSREQUEST']._serialized_end=2061
+  _globals['_LISTTOTALSRESPONSE']._serialized_start=2063
+  _globals['_LISTTOTALSRESPONSE']._serialized_end=2149
+  _globals['_AUDITSERVICE']._serialized_start=2152
+  _globals['_AUDITSERVICE']._serialized_end=2825
 # @@protoc_insertion_point(module_scope)

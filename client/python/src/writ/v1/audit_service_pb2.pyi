@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from writ.v1 import budget_pb2 as _budget_pb2
 import builtins as _builtins
@@ -193,6 +194,300 @@ class GetProofResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetProofResponse: _TypeAlias = GetProofResponse  # noqa: Y015
+
+@_typing.final
+class SearchRequest(_message.Message):
+    """SearchRequest selects requests and charges. Each field that is given must match."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGENT_FIELD_NUMBER: _builtins.int
+    CALLER_FIELD_NUMBER: _builtins.int
+    APPROVER_FIELD_NUMBER: _builtins.int
+    VERB_FIELD_NUMBER: _builtins.int
+    MANDATE_ID_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    agent: _builtins.str
+    """The action's requested_by.agent, in any case."""
+    caller: _builtins.str
+    """The caller's name, in any case."""
+    approver: _builtins.str
+    """Someone who approved or rejected it, in any case. An address is enough for single sign-on."""
+    verb: _builtins.str
+    """The verb or whole words of it, in any case: "delete" finds delete_user and DeleteBucket."""
+    mandate_id: _builtins.str
+    """The mandate's id."""
+    page_size: _builtins.int
+    """The most to return: 100 if absent, and at most 500."""
+    page_token: _builtins.str
+    """The next_page_token of the page before."""
+    @_builtins.property
+    def since(self) -> _timestamp_pb2.Timestamp:
+        """Only those opened or charged at or after this time."""
+
+    @_builtins.property
+    def until(self) -> _timestamp_pb2.Timestamp:
+        """Only those opened or charged before this time."""
+
+    def __init__(
+        self,
+        *,
+        agent: _builtins.str = ...,
+        caller: _builtins.str = ...,
+        approver: _builtins.str = ...,
+        verb: _builtins.str = ...,
+        mandate_id: _builtins.str = ...,
+        since: _timestamp_pb2.Timestamp | None = ...,
+        until: _timestamp_pb2.Timestamp | None = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "until", b"until"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "approver", b"approver", "caller", b"caller", "mandate_id", b"mandate_id", "page_size", b"page_size", "page_token", b"page_token", "since", b"since", "until", b"until", "verb", b"verb"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SearchRequest: _TypeAlias = SearchRequest  # noqa: Y015
+
+@_typing.final
+class SearchResponse(_message.Message):
+    """SearchResponse is a page of what was found."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROWS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Absent on the last page."""
+    @_builtins.property
+    def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___AuditRow]:
+        """The requests and charges, the latest first."""
+
+    def __init__(
+        self,
+        *,
+        rows: _abc.Iterable[Global___AuditRow] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "rows", b"rows"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SearchResponse: _TypeAlias = SearchResponse  # noqa: Y015
+
+@_typing.final
+class AuditRow(_message.Message):
+    """AuditRow is what the log says of one request, or of one Check that was charged to a budget."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    CHARGE_ID_FIELD_NUMBER: _builtins.int
+    CALLER_FIELD_NUMBER: _builtins.int
+    AGENTS_FIELD_NUMBER: _builtins.int
+    MANDATE_ID_FIELD_NUMBER: _builtins.int
+    CLAUSE_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    VERBS_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    APPROVERS_FIELD_NUMBER: _builtins.int
+    REJECTED_BY_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    RELEASED_FIELD_NUMBER: _builtins.int
+    ERASED_FIELD_NUMBER: _builtins.int
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Absent for a Check."""
+    charge_id: _builtins.str
+    """Absent for a request whose grant was not charged."""
+    caller: _builtins.str
+    """Who called."""
+    mandate_id: _builtins.str
+    """The mandate's id."""
+    clause: _builtins.str
+    """The clause that decided."""
+    kind: _builtins.str
+    """The action's kind."""
+    target: _builtins.str
+    """The action's target, cut after 1,024 bytes. Absent once it is erased."""
+    rejected_by: _builtins.str
+    """Who rejected it."""
+    outcome: _builtins.str
+    """For a request: pending, approved, expired, rejected, withdrawn, granted, succeeded or failed.
+    For a Check: charged or released.
+    """
+    released: _builtins.bool
+    """Whether its charge was given back."""
+    erased: _builtins.bool
+    """Whether its text was erased, on demand or by age."""
+    @_builtins.property
+    def time(self) -> _timestamp_pb2.Timestamp:
+        """When it was opened or charged."""
+
+    @_builtins.property
+    def agents(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The agent, and any others whose actions were charged together with its."""
+
+    @_builtins.property
+    def verbs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The verb, and any others that were charged together with it."""
+
+    @_builtins.property
+    def approvers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Who approved it, in order."""
+
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The indexes of its entries. Refused Confirms are left out once there are 100."""
+
+    def __init__(
+        self,
+        *,
+        time: _timestamp_pb2.Timestamp | None = ...,
+        request_id: _builtins.str = ...,
+        charge_id: _builtins.str = ...,
+        caller: _builtins.str = ...,
+        agents: _abc.Iterable[_builtins.str] | None = ...,
+        mandate_id: _builtins.str = ...,
+        clause: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        verbs: _abc.Iterable[_builtins.str] | None = ...,
+        target: _builtins.str = ...,
+        approvers: _abc.Iterable[_builtins.str] | None = ...,
+        rejected_by: _builtins.str = ...,
+        outcome: _builtins.str = ...,
+        released: _builtins.bool = ...,
+        erased: _builtins.bool = ...,
+        entries: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agents", b"agents", "approvers", b"approvers", "caller", b"caller", "charge_id", b"charge_id", "clause", b"clause", "entries", b"entries", "erased", b"erased", "kind", b"kind", "mandate_id", b"mandate_id", "outcome", b"outcome", "rejected_by", b"rejected_by", "released", b"released", "request_id", b"request_id", "target", b"target", "time", b"time", "verbs", b"verbs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuditRow: _TypeAlias = AuditRow  # noqa: Y015
+
+@_typing.final
+class ListRuleChangesRequest(_message.Message):
+    """ListRuleChangesRequest selects changes by when they took effect."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SINCE_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    page_size: _builtins.int
+    """The most to return: 100 if absent, and at most 500."""
+    page_token: _builtins.str
+    """The next_page_token of the page before."""
+    @_builtins.property
+    def since(self) -> _timestamp_pb2.Timestamp:
+        """Only those at or after this time."""
+
+    @_builtins.property
+    def until(self) -> _timestamp_pb2.Timestamp:
+        """Only those before this time."""
+
+    def __init__(
+        self,
+        *,
+        since: _timestamp_pb2.Timestamp | None = ...,
+        until: _timestamp_pb2.Timestamp | None = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "until", b"until"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "since", b"since", "until", b"until"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRuleChangesRequest: _TypeAlias = ListRuleChangesRequest  # noqa: Y015
+
+@_typing.final
+class ListRuleChangesResponse(_message.Message):
+    """ListRuleChangesResponse is a page of changes."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANGES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Absent on the last page."""
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___RuleChange]:
+        """The changes, the latest first."""
+
+    def __init__(
+        self,
+        *,
+        changes: _abc.Iterable[Global___RuleChange] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRuleChangesResponse: _TypeAlias = ListRuleChangesResponse  # noqa: Y015
+
+@_typing.final
+class RuleChange(_message.Message):
+    """RuleChange is an entry that says what a server began or ceased to go by."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    CHANGE_FIELD_NUMBER: _builtins.int
+    RULE_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    SETTINGS_JSON_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    index: _builtins.int
+    """The entry's index."""
+    change: _builtins.str
+    """added, changed or removed."""
+    rule: _builtins.str
+    """mandate, principal, issuer or keys."""
+    name: _builtins.str
+    """The mandate's id, the principal's or the issuer's name, or the number of a generation of keys."""
+    settings_json: _builtins.str
+    """JSON of what is in effect from then on. Absent for a removal."""
+    reason: _builtins.str
+    """For a removal, "invalid" if the mandate's file is still there, or "revoked" for keys."""
+    @_builtins.property
+    def time(self) -> _timestamp_pb2.Timestamp:
+        """When the change took effect on the server that recorded it."""
+
+    def __init__(
+        self,
+        *,
+        index: _builtins.int = ...,
+        time: _timestamp_pb2.Timestamp | None = ...,
+        change: _builtins.str = ...,
+        rule: _builtins.str = ...,
+        name: _builtins.str = ...,
+        settings_json: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "index", b"index", "name", b"name", "reason", b"reason", "rule", b"rule", "settings_json", b"settings_json", "time", b"time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RuleChange: _TypeAlias = RuleChange  # noqa: Y015
 
 @_typing.final
 class ListTotalsRequest(_message.Message):

@@ -53,6 +53,16 @@ class AuditServiceStub(object):
                 request_serializer=writ_dot_v1_dot_audit__service__pb2.GetProofRequest.SerializeToString,
                 response_deserializer=writ_dot_v1_dot_audit__service__pb2.GetProofResponse.FromString,
                 _registered_method=True)
+        self.Search = channel.unary_unary(
+                '/writ.v1.AuditService/Search',
+                request_serializer=writ_dot_v1_dot_audit__service__pb2.SearchRequest.SerializeToString,
+                response_deserializer=writ_dot_v1_dot_audit__service__pb2.SearchResponse.FromString,
+                _registered_method=True)
+        self.ListRuleChanges = channel.unary_unary(
+                '/writ.v1.AuditService/ListRuleChanges',
+                request_serializer=writ_dot_v1_dot_audit__service__pb2.ListRuleChangesRequest.SerializeToString,
+                response_deserializer=writ_dot_v1_dot_audit__service__pb2.ListRuleChangesResponse.FromString,
+                _registered_method=True)
         self.GetServerStatus = channel.unary_unary(
                 '/writ.v1.AuditService/GetServerStatus',
                 request_serializer=writ_dot_v1_dot_server__status__pb2.GetServerStatusRequest.SerializeToString,
@@ -96,6 +106,22 @@ class AuditServiceServicer(object):
 
     def GetProof(self, request, context):
         """GetProof shows that one entry is in the log.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Search(self, request, context):
+        """Search finds requests and charges, the latest first. It fails with ABORTED while the server is
+        still indexing a long log: call again.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRuleChanges(self, request, context):
+        """ListRuleChanges returns the entries for changes to the mandates, principals, issuers and keys,
+        the latest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -149,6 +175,16 @@ def add_AuditServiceServicer_to_server(servicer, server):
                     servicer.GetProof,
                     request_deserializer=writ_dot_v1_dot_audit__service__pb2.GetProofRequest.FromString,
                     response_serializer=writ_dot_v1_dot_audit__service__pb2.GetProofResponse.SerializeToString,
+            ),
+            'Search': grpc.unary_unary_rpc_method_handler(
+                    servicer.Search,
+                    request_deserializer=writ_dot_v1_dot_audit__service__pb2.SearchRequest.FromString,
+                    response_serializer=writ_dot_v1_dot_audit__service__pb2.SearchResponse.SerializeToString,
+            ),
+            'ListRuleChanges': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRuleChanges,
+                    request_deserializer=writ_dot_v1_dot_audit__service__pb2.ListRuleChangesRequest.FromString,
+                    response_serializer=writ_dot_v1_dot_audit__service__pb2.ListRuleChangesResponse.SerializeToString,
             ),
             'GetServerStatus': grpc.unary_unary_rpc_method_handler(
                     servicer.GetServerStatus,
@@ -254,6 +290,60 @@ class AuditService(object):
             '/writ.v1.AuditService/GetProof',
             writ_dot_v1_dot_audit__service__pb2.GetProofRequest.SerializeToString,
             writ_dot_v1_dot_audit__service__pb2.GetProofResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Search(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/writ.v1.AuditService/Search',
+            writ_dot_v1_dot_audit__service__pb2.SearchRequest.SerializeToString,
+            writ_dot_v1_dot_audit__service__pb2.SearchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRuleChanges(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/writ.v1.AuditService/ListRuleChanges',
+            writ_dot_v1_dot_audit__service__pb2.ListRuleChangesRequest.SerializeToString,
+            writ_dot_v1_dot_audit__service__pb2.ListRuleChangesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,14 @@ class AuditServiceStub:
     """GetCheckpoint returns the log's signed size and root hash."""
     GetProof: _grpc.UnaryUnaryMultiCallable[_audit_service_pb2.GetProofRequest, _audit_service_pb2.GetProofResponse]
     """GetProof shows that one entry is in the log."""
+    Search: _grpc.UnaryUnaryMultiCallable[_audit_service_pb2.SearchRequest, _audit_service_pb2.SearchResponse]
+    """Search finds requests and charges, the latest first. It fails with ABORTED while the server is
+    still indexing a long log: call again.
+    """
+    ListRuleChanges: _grpc.UnaryUnaryMultiCallable[_audit_service_pb2.ListRuleChangesRequest, _audit_service_pb2.ListRuleChangesResponse]
+    """ListRuleChanges returns the entries for changes to the mandates, principals, issuers and keys,
+    the latest first.
+    """
     GetServerStatus: _grpc.UnaryUnaryMultiCallable[_server_status_pb2.GetServerStatusRequest, _server_status_pb2.GetServerStatusResponse]
     """GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
     even while the store is down.
@@ -71,6 +79,14 @@ class AuditServiceAsyncStub(AuditServiceStub):
     """GetCheckpoint returns the log's signed size and root hash."""
     GetProof: _aio.UnaryUnaryMultiCallable[_audit_service_pb2.GetProofRequest, _audit_service_pb2.GetProofResponse]  # type: ignore[assignment]
     """GetProof shows that one entry is in the log."""
+    Search: _aio.UnaryUnaryMultiCallable[_audit_service_pb2.SearchRequest, _audit_service_pb2.SearchResponse]  # type: ignore[assignment]
+    """Search finds requests and charges, the latest first. It fails with ABORTED while the server is
+    still indexing a long log: call again.
+    """
+    ListRuleChanges: _aio.UnaryUnaryMultiCallable[_audit_service_pb2.ListRuleChangesRequest, _audit_service_pb2.ListRuleChangesResponse]  # type: ignore[assignment]
+    """ListRuleChanges returns the entries for changes to the mandates, principals, issuers and keys,
+    the latest first.
+    """
     GetServerStatus: _aio.UnaryUnaryMultiCallable[_server_status_pb2.GetServerStatusRequest, _server_status_pb2.GetServerStatusResponse]  # type: ignore[assignment]
     """GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
     even while the store is down.
@@ -114,6 +130,26 @@ class AuditServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_audit_service_pb2.GetProofResponse, _abc.Awaitable[_audit_service_pb2.GetProofResponse]]:
         """GetProof shows that one entry is in the log."""
+
+    @_abc_1.abstractmethod
+    def Search(
+        self,
+        request: _audit_service_pb2.SearchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_audit_service_pb2.SearchResponse, _abc.Awaitable[_audit_service_pb2.SearchResponse]]:
+        """Search finds requests and charges, the latest first. It fails with ABORTED while the server is
+        still indexing a long log: call again.
+        """
+
+    @_abc_1.abstractmethod
+    def ListRuleChanges(
+        self,
+        request: _audit_service_pb2.ListRuleChangesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_audit_service_pb2.ListRuleChangesResponse, _abc.Awaitable[_audit_service_pb2.ListRuleChangesResponse]]:
+        """ListRuleChanges returns the entries for changes to the mandates, principals, issuers and keys,
+        the latest first.
+        """
 
     @_abc_1.abstractmethod
     def GetServerStatus(

@@ -109,6 +109,68 @@ public final class AuditServiceGrpc {
     return getGetProofMethod;
   }
 
+  private static volatile io.grpc.MethodDescriptor<dev.writ.v1.SearchRequest,
+      dev.writ.v1.SearchResponse> getSearchMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "Search",
+      requestType = dev.writ.v1.SearchRequest.class,
+      responseType = dev.writ.v1.SearchResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<dev.writ.v1.SearchRequest,
+      dev.writ.v1.SearchResponse> getSearchMethod() {
+    io.grpc.MethodDescriptor<dev.writ.v1.SearchRequest, dev.writ.v1.SearchResponse> getSearchMethod;
+    if ((getSearchMethod = AuditServiceGrpc.getSearchMethod) == null) {
+      synchronized (AuditServiceGrpc.class) {
+        if ((getSearchMethod = AuditServiceGrpc.getSearchMethod) == null) {
+          AuditServiceGrpc.getSearchMethod = getSearchMethod =
+              io.grpc.MethodDescriptor.<dev.writ.v1.SearchRequest, dev.writ.v1.SearchResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "Search"))
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.SearchRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.SearchResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AuditServiceMethodDescriptorSupplier("Search"))
+              .build();
+        }
+      }
+    }
+    return getSearchMethod;
+  }
+
+  private static volatile io.grpc.MethodDescriptor<dev.writ.v1.ListRuleChangesRequest,
+      dev.writ.v1.ListRuleChangesResponse> getListRuleChangesMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "ListRuleChanges",
+      requestType = dev.writ.v1.ListRuleChangesRequest.class,
+      responseType = dev.writ.v1.ListRuleChangesResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<dev.writ.v1.ListRuleChangesRequest,
+      dev.writ.v1.ListRuleChangesResponse> getListRuleChangesMethod() {
+    io.grpc.MethodDescriptor<dev.writ.v1.ListRuleChangesRequest, dev.writ.v1.ListRuleChangesResponse> getListRuleChangesMethod;
+    if ((getListRuleChangesMethod = AuditServiceGrpc.getListRuleChangesMethod) == null) {
+      synchronized (AuditServiceGrpc.class) {
+        if ((getListRuleChangesMethod = AuditServiceGrpc.getListRuleChangesMethod) == null) {
+          AuditServiceGrpc.getListRuleChangesMethod = getListRuleChangesMethod =
+              io.grpc.MethodDescriptor.<dev.writ.v1.ListRuleChangesRequest, dev.writ.v1.ListRuleChangesResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "ListRuleChanges"))
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.ListRuleChangesRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.writ.v1.ListRuleChangesResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AuditServiceMethodDescriptorSupplier("ListRuleChanges"))
+              .build();
+        }
+      }
+    }
+    return getListRuleChangesMethod;
+  }
+
   private static volatile io.grpc.MethodDescriptor<dev.writ.v1.GetServerStatusRequest,
       dev.writ.v1.GetServerStatusResponse> getGetServerStatusMethod;
 
@@ -332,6 +394,28 @@ public final class AuditServiceGrpc {
 
     /**
      * <pre>
+     * Search finds requests and charges, the latest first. It fails with ABORTED while the server is
+     * still indexing a long log: call again.
+     * </pre>
+     */
+    default void search(dev.writ.v1.SearchRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.SearchResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getSearchMethod(), responseObserver);
+    }
+
+    /**
+     * <pre>
+     * ListRuleChanges returns the entries for changes to the mandates, principals, issuers and keys,
+     * the latest first.
+     * </pre>
+     */
+    default void listRuleChanges(dev.writ.v1.ListRuleChangesRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.ListRuleChangesResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getListRuleChangesMethod(), responseObserver);
+    }
+
+    /**
+     * <pre>
      * GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
      * even while the store is down.
      * </pre>
@@ -444,6 +528,30 @@ public final class AuditServiceGrpc {
 
     /**
      * <pre>
+     * Search finds requests and charges, the latest first. It fails with ABORTED while the server is
+     * still indexing a long log: call again.
+     * </pre>
+     */
+    public void search(dev.writ.v1.SearchRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.SearchResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getSearchMethod(), getCallOptions()), request, responseObserver);
+    }
+
+    /**
+     * <pre>
+     * ListRuleChanges returns the entries for changes to the mandates, principals, issuers and keys,
+     * the latest first.
+     * </pre>
+     */
+    public void listRuleChanges(dev.writ.v1.ListRuleChangesRequest request,
+        io.grpc.stub.StreamObserver<dev.writ.v1.ListRuleChangesResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getListRuleChangesMethod(), getCallOptions()), request, responseObserver);
+    }
+
+    /**
+     * <pre>
      * GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
      * even while the store is down.
      * </pre>
@@ -544,6 +652,28 @@ public final class AuditServiceGrpc {
 
     /**
      * <pre>
+     * Search finds requests and charges, the latest first. It fails with ABORTED while the server is
+     * still indexing a long log: call again.
+     * </pre>
+     */
+    public dev.writ.v1.SearchResponse search(dev.writ.v1.SearchRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getSearchMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * ListRuleChanges returns the entries for changes to the mandates, principals, issuers and keys,
+     * the latest first.
+     * </pre>
+     */
+    public dev.writ.v1.ListRuleChangesResponse listRuleChanges(dev.writ.v1.ListRuleChangesRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getListRuleChangesMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
      * GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
      * even while the store is down.
      * </pre>
@@ -639,6 +769,28 @@ public final class AuditServiceGrpc {
 
     /**
      * <pre>
+     * Search finds requests and charges, the latest first. It fails with ABORTED while the server is
+     * still indexing a long log: call again.
+     * </pre>
+     */
+    public dev.writ.v1.SearchResponse search(dev.writ.v1.SearchRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getSearchMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * ListRuleChanges returns the entries for changes to the mandates, principals, issuers and keys,
+     * the latest first.
+     * </pre>
+     */
+    public dev.writ.v1.ListRuleChangesResponse listRuleChanges(dev.writ.v1.ListRuleChangesRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getListRuleChangesMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
      * GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
      * even while the store is down.
      * </pre>
@@ -725,6 +877,30 @@ public final class AuditServiceGrpc {
 
     /**
      * <pre>
+     * Search finds requests and charges, the latest first. It fails with ABORTED while the server is
+     * still indexing a long log: call again.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<dev.writ.v1.SearchResponse> search(
+        dev.writ.v1.SearchRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getSearchMethod(), getCallOptions()), request);
+    }
+
+    /**
+     * <pre>
+     * ListRuleChanges returns the entries for changes to the mandates, principals, issuers and keys,
+     * the latest first.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<dev.writ.v1.ListRuleChangesResponse> listRuleChanges(
+        dev.writ.v1.ListRuleChangesRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getListRuleChangesMethod(), getCallOptions()), request);
+    }
+
+    /**
+     * <pre>
      * GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
      * even while the store is down.
      * </pre>
@@ -774,10 +950,12 @@ public final class AuditServiceGrpc {
   private static final int METHODID_EXPORT = 0;
   private static final int METHODID_GET_CHECKPOINT = 1;
   private static final int METHODID_GET_PROOF = 2;
-  private static final int METHODID_GET_SERVER_STATUS = 3;
-  private static final int METHODID_LIST_TOTALS = 4;
-  private static final int METHODID_GET_ACTIVITY = 5;
-  private static final int METHODID_LIST_REFUSALS = 6;
+  private static final int METHODID_SEARCH = 3;
+  private static final int METHODID_LIST_RULE_CHANGES = 4;
+  private static final int METHODID_GET_SERVER_STATUS = 5;
+  private static final int METHODID_LIST_TOTALS = 6;
+  private static final int METHODID_GET_ACTIVITY = 7;
+  private static final int METHODID_LIST_REFUSALS = 8;
 
   private static final class MethodHandlers<Req, Resp> implements
       io.grpc.stub.ServerCalls.UnaryMethod<Req, Resp>,
@@ -807,6 +985,14 @@ public final class AuditServiceGrpc {
         case METHODID_GET_PROOF:
           serviceImpl.getProof((dev.writ.v1.GetProofRequest) request,
               (io.grpc.stub.StreamObserver<dev.writ.v1.GetProofResponse>) responseObserver);
+          break;
+        case METHODID_SEARCH:
+          serviceImpl.search((dev.writ.v1.SearchRequest) request,
+              (io.grpc.stub.StreamObserver<dev.writ.v1.SearchResponse>) responseObserver);
+          break;
+        case METHODID_LIST_RULE_CHANGES:
+          serviceImpl.listRuleChanges((dev.writ.v1.ListRuleChangesRequest) request,
+              (io.grpc.stub.StreamObserver<dev.writ.v1.ListRuleChangesResponse>) responseObserver);
           break;
         case METHODID_GET_SERVER_STATUS:
           serviceImpl.getServerStatus((dev.writ.v1.GetServerStatusRequest) request,
@@ -863,6 +1049,20 @@ public final class AuditServiceGrpc {
               dev.writ.v1.GetProofRequest,
               dev.writ.v1.GetProofResponse>(
                 service, METHODID_GET_PROOF)))
+        .addMethod(
+          getSearchMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              dev.writ.v1.SearchRequest,
+              dev.writ.v1.SearchResponse>(
+                service, METHODID_SEARCH)))
+        .addMethod(
+          getListRuleChangesMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              dev.writ.v1.ListRuleChangesRequest,
+              dev.writ.v1.ListRuleChangesResponse>(
+                service, METHODID_LIST_RULE_CHANGES)))
         .addMethod(
           getGetServerStatusMethod(),
           io.grpc.stub.ServerCalls.asyncUnaryCall(
@@ -942,6 +1142,8 @@ public final class AuditServiceGrpc {
               .addMethod(getExportMethod())
               .addMethod(getGetCheckpointMethod())
               .addMethod(getGetProofMethod())
+              .addMethod(getSearchMethod())
+              .addMethod(getListRuleChangesMethod())
               .addMethod(getGetServerStatusMethod())
               .addMethod(getListTotalsMethod())
               .addMethod(getGetActivityMethod())

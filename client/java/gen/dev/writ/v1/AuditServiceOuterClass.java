@@ -62,6 +62,36 @@ public final class AuditServiceOuterClass extends com.google.protobuf.GeneratedF
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
       internal_static_writ_v1_GetProofResponse_fieldAccessorTable;
   static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_SearchRequest_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_SearchRequest_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_SearchResponse_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_SearchResponse_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_AuditRow_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_AuditRow_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_ListRuleChangesRequest_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_ListRuleChangesRequest_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_ListRuleChangesResponse_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_ListRuleChangesResponse_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_RuleChange_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_RuleChange_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
     internal_static_writ_v1_ListTotalsRequest_descriptor;
   static final 
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
@@ -81,29 +111,68 @@ public final class AuditServiceOuterClass extends com.google.protobuf.GeneratedF
   static {
     java.lang.String[] descriptorData = {
       "\n\033writ/v1/audit_service.proto\022\007writ.v1\032\026" +
-      "writ/v1/activity.proto\032\024writ/v1/budget.p" +
-      "roto\032\033writ/v1/server_status.proto\"K\n\005Ent" +
-      "ry\022\024\n\005index\030\001 \001(\003R\005index\022\022\n\004leaf\030\002 \001(\tR\004" +
-      "leaf\022\030\n\007content\030\003 \001(\tR\007content\"3\n\rExport" +
-      "Request\022\"\n\014omit_content\030\001 \001(\010R\014omit_cont" +
-      "ent\"Z\n\016ExportResponse\022(\n\007entries\030\001 \003(\0132\016" +
-      ".writ.v1.EntryR\007entries\022\036\n\ncheckpoint\030\002 " +
-      "\001(\tR\ncheckpoint\"\026\n\024GetCheckpointRequest\"" +
-      "7\n\025GetCheckpointResponse\022\036\n\ncheckpoint\030\001" +
-      " \001(\tR\ncheckpoint\"\'\n\017GetProofRequest\022\024\n\005i" +
-      "ndex\030\001 \001(\003R\005index\"p\n\020GetProofResponse\022$\n" +
-      "\005entry\030\001 \001(\0132\016.writ.v1.EntryR\005entry\022\026\n\006h" +
-      "ashes\030\002 \003(\014R\006hashes\022\036\n\ncheckpoint\030\003 \001(\tR" +
-      "\ncheckpoint\"I\n\021ListTotalsRequest\022\036\n\nmand" +
-      "ate_id\030\001 \001(\tR\nmandate_id\022\024\n\005limit\030\002 \001(\005R" +
-      "\005limit\"V\n\022ListTotalsResponse\022,\n\006totals\030\001" +
-      " \003(\0132\024.writ.v1.BudgetTotalR\006totals\022\022\n\004ga" +
-      "ps\030\002 \003(\tR\004gaps2\220\004\n\014AuditService\022;\n\006Expor" +
-      "t\022\026.writ.v1.ExportRequest\032\027.writ.v1.Expo" +
-      "rtResponse0\001\022N\n\rGetCheckpoint\022\035.writ.v1." +
-      "GetCheckpointRequest\032\036.writ.v1.GetCheckp" +
-      "ointResponse\022?\n\010GetProof\022\030.writ.v1.GetPr" +
-      "oofRequest\032\031.writ.v1.GetProofResponse\022T\n" +
+      "writ/v1/activity.proto\032\037google/protobuf/" +
+      "timestamp.proto\032\024writ/v1/budget.proto\032\033w" +
+      "rit/v1/server_status.proto\"K\n\005Entry\022\024\n\005i" +
+      "ndex\030\001 \001(\003R\005index\022\022\n\004leaf\030\002 \001(\tR\004leaf\022\030\n" +
+      "\007content\030\003 \001(\tR\007content\"3\n\rExportRequest" +
+      "\022\"\n\014omit_content\030\001 \001(\010R\014omit_content\"Z\n\016" +
+      "ExportResponse\022(\n\007entries\030\001 \003(\0132\016.writ.v" +
+      "1.EntryR\007entries\022\036\n\ncheckpoint\030\002 \001(\tR\nch" +
+      "eckpoint\"\026\n\024GetCheckpointRequest\"7\n\025GetC" +
+      "heckpointResponse\022\036\n\ncheckpoint\030\001 \001(\tR\nc" +
+      "heckpoint\"\'\n\017GetProofRequest\022\024\n\005index\030\001 " +
+      "\001(\003R\005index\"p\n\020GetProofResponse\022$\n\005entry\030" +
+      "\001 \001(\0132\016.writ.v1.EntryR\005entry\022\026\n\006hashes\030\002" +
+      " \003(\014R\006hashes\022\036\n\ncheckpoint\030\003 \001(\tR\ncheckp" +
+      "oint\"\257\002\n\rSearchRequest\022\024\n\005agent\030\001 \001(\tR\005a" +
+      "gent\022\026\n\006caller\030\002 \001(\tR\006caller\022\032\n\010approver" +
+      "\030\003 \001(\tR\010approver\022\022\n\004verb\030\004 \001(\tR\004verb\022\036\n\n" +
+      "mandate_id\030\005 \001(\tR\nmandate_id\0220\n\005since\030\006 " +
+      "\001(\0132\032.google.protobuf.TimestampR\005since\0220" +
+      "\n\005until\030\007 \001(\0132\032.google.protobuf.Timestam" +
+      "pR\005until\022\034\n\tpage_size\030\010 \001(\005R\tpage_size\022\036" +
+      "\n\npage_token\030\t \001(\tR\npage_token\"a\n\016Search" +
+      "Response\022%\n\004rows\030\001 \003(\0132\021.writ.v1.AuditRo" +
+      "wR\004rows\022(\n\017next_page_token\030\002 \001(\tR\017next_p" +
+      "age_token\"\312\003\n\010AuditRow\022.\n\004time\030\001 \001(\0132\032.g" +
+      "oogle.protobuf.TimestampR\004time\022\036\n\nreques" +
+      "t_id\030\002 \001(\tR\nrequest_id\022\034\n\tcharge_id\030\003 \001(" +
+      "\tR\tcharge_id\022\026\n\006caller\030\004 \001(\tR\006caller\022\026\n\006" +
+      "agents\030\005 \003(\tR\006agents\022\036\n\nmandate_id\030\006 \001(\t" +
+      "R\nmandate_id\022\026\n\006clause\030\007 \001(\tR\006clause\022\022\n\004" +
+      "kind\030\010 \001(\tR\004kind\022\024\n\005verbs\030\t \003(\tR\005verbs\022\026" +
+      "\n\006target\030\n \001(\tR\006target\022\034\n\tapprovers\030\013 \003(" +
+      "\tR\tapprovers\022 \n\013rejected_by\030\014 \001(\tR\013rejec" +
+      "ted_by\022\030\n\007outcome\030\r \001(\tR\007outcome\022\032\n\010rele" +
+      "ased\030\016 \001(\010R\010released\022\026\n\006erased\030\017 \001(\010R\006er" +
+      "ased\022\030\n\007entries\030\020 \003(\003R\007entries\"\272\001\n\026ListR" +
+      "uleChangesRequest\0220\n\005since\030\001 \001(\0132\032.googl" +
+      "e.protobuf.TimestampR\005since\0220\n\005until\030\002 \001" +
+      "(\0132\032.google.protobuf.TimestampR\005until\022\034\n" +
+      "\tpage_size\030\003 \001(\005R\tpage_size\022\036\n\npage_toke" +
+      "n\030\004 \001(\tR\npage_token\"r\n\027ListRuleChangesRe" +
+      "sponse\022-\n\007changes\030\001 \003(\0132\023.writ.v1.RuleCh" +
+      "angeR\007changes\022(\n\017next_page_token\030\002 \001(\tR\017" +
+      "next_page_token\"\320\001\n\nRuleChange\022\024\n\005index\030" +
+      "\001 \001(\003R\005index\022.\n\004time\030\002 \001(\0132\032.google.prot" +
+      "obuf.TimestampR\004time\022\026\n\006change\030\003 \001(\tR\006ch" +
+      "ange\022\022\n\004rule\030\004 \001(\tR\004rule\022\022\n\004name\030\005 \001(\tR\004" +
+      "name\022$\n\rsettings_json\030\006 \001(\tR\rsettings_js" +
+      "on\022\026\n\006reason\030\007 \001(\tR\006reason\"I\n\021ListTotals" +
+      "Request\022\036\n\nmandate_id\030\001 \001(\tR\nmandate_id\022" +
+      "\024\n\005limit\030\002 \001(\005R\005limit\"V\n\022ListTotalsRespo" +
+      "nse\022,\n\006totals\030\001 \003(\0132\024.writ.v1.BudgetTota" +
+      "lR\006totals\022\022\n\004gaps\030\002 \003(\tR\004gaps2\241\005\n\014AuditS" +
+      "ervice\022;\n\006Export\022\026.writ.v1.ExportRequest" +
+      "\032\027.writ.v1.ExportResponse0\001\022N\n\rGetCheckp" +
+      "oint\022\035.writ.v1.GetCheckpointRequest\032\036.wr" +
+      "it.v1.GetCheckpointResponse\022?\n\010GetProof\022" +
+      "\030.writ.v1.GetProofRequest\032\031.writ.v1.GetP" +
+      "roofResponse\0229\n\006Search\022\026.writ.v1.SearchR" +
+      "equest\032\027.writ.v1.SearchResponse\022T\n\017ListR" +
+      "uleChanges\022\037.writ.v1.ListRuleChangesRequ" +
+      "est\032 .writ.v1.ListRuleChangesResponse\022T\n" +
       "\017GetServerStatus\022\037.writ.v1.GetServerStat" +
       "usRequest\032 .writ.v1.GetServerStatusRespo" +
       "nse\022E\n\nListTotals\022\032.writ.v1.ListTotalsRe" +
@@ -119,6 +188,7 @@ public final class AuditServiceOuterClass extends com.google.protobuf.GeneratedF
       .internalBuildGeneratedFileFrom(descriptorData,
         new com.google.protobuf.Descriptors.FileDescriptor[] {
           dev.writ.v1.Activity.getDescriptor(),
+          com.google.protobuf.TimestampProto.getDescriptor(),
           dev.writ.v1.Budget.getDescriptor(),
           dev.writ.v1.ServerStatus.getDescriptor(),
         });
@@ -164,20 +234,57 @@ public final class AuditServiceOuterClass extends com.google.protobuf.GeneratedF
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_GetProofResponse_descriptor,
         new java.lang.String[] { "Entry", "Hashes", "Checkpoint", });
-    internal_static_writ_v1_ListTotalsRequest_descriptor =
+    internal_static_writ_v1_SearchRequest_descriptor =
       getDescriptor().getMessageType(7);
+    internal_static_writ_v1_SearchRequest_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_SearchRequest_descriptor,
+        new java.lang.String[] { "Agent", "Caller", "Approver", "Verb", "MandateId", "Since", "Until", "PageSize", "PageToken", });
+    internal_static_writ_v1_SearchResponse_descriptor =
+      getDescriptor().getMessageType(8);
+    internal_static_writ_v1_SearchResponse_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_SearchResponse_descriptor,
+        new java.lang.String[] { "Rows", "NextPageToken", });
+    internal_static_writ_v1_AuditRow_descriptor =
+      getDescriptor().getMessageType(9);
+    internal_static_writ_v1_AuditRow_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_AuditRow_descriptor,
+        new java.lang.String[] { "Time", "RequestId", "ChargeId", "Caller", "Agents", "MandateId", "Clause", "Kind", "Verbs", "Target", "Approvers", "RejectedBy", "Outcome", "Released", "Erased", "Entries", });
+    internal_static_writ_v1_ListRuleChangesRequest_descriptor =
+      getDescriptor().getMessageType(10);
+    internal_static_writ_v1_ListRuleChangesRequest_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_ListRuleChangesRequest_descriptor,
+        new java.lang.String[] { "Since", "Until", "PageSize", "PageToken", });
+    internal_static_writ_v1_ListRuleChangesResponse_descriptor =
+      getDescriptor().getMessageType(11);
+    internal_static_writ_v1_ListRuleChangesResponse_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_ListRuleChangesResponse_descriptor,
+        new java.lang.String[] { "Changes", "NextPageToken", });
+    internal_static_writ_v1_RuleChange_descriptor =
+      getDescriptor().getMessageType(12);
+    internal_static_writ_v1_RuleChange_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_RuleChange_descriptor,
+        new java.lang.String[] { "Index", "Time", "Change", "Rule", "Name", "SettingsJson", "Reason", });
+    internal_static_writ_v1_ListTotalsRequest_descriptor =
+      getDescriptor().getMessageType(13);
     internal_static_writ_v1_ListTotalsRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ListTotalsRequest_descriptor,
         new java.lang.String[] { "MandateId", "Limit", });
     internal_static_writ_v1_ListTotalsResponse_descriptor =
-      getDescriptor().getMessageType(8);
+      getDescriptor().getMessageType(14);
     internal_static_writ_v1_ListTotalsResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_ListTotalsResponse_descriptor,
         new java.lang.String[] { "Totals", "Gaps", });
     descriptor.resolveAllFeaturesImmutable();
     dev.writ.v1.Activity.getDescriptor();
+    com.google.protobuf.TimestampProto.getDescriptor();
     dev.writ.v1.Budget.getDescriptor();
     dev.writ.v1.ServerStatus.getDescriptor();
   }

@@ -6,6 +6,8 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { GetActivityRequestSchema, GetActivityResponseSchema, ListRefusalsRequestSchema, ListRefusalsResponseSchema } from "./activity_pb.js";
 import { file_writ_v1_activity } from "./activity_pb.js";
+import type { Timestamp } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { BudgetTotal } from "./budget_pb.js";
 import { file_writ_v1_budget } from "./budget_pb.js";
 import type { GetServerStatusRequestSchema, GetServerStatusResponseSchema } from "./server_status_pb.js";
@@ -16,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/audit_service.proto.
  */
 export const file_writ_v1_audit_service: GenFile = /*@__PURE__*/
-  fileDesc("Cht3cml0L3YxL2F1ZGl0X3NlcnZpY2UucHJvdG8SB3dyaXQudjEiNQoFRW50cnkSDQoFaW5kZXgYASABKAMSDAoEbGVhZhgCIAEoCRIPCgdjb250ZW50GAMgASgJIjMKDUV4cG9ydFJlcXVlc3QSIgoMb21pdF9jb250ZW50GAEgASgIUgxvbWl0X2NvbnRlbnQiRQoORXhwb3J0UmVzcG9uc2USHwoHZW50cmllcxgBIAMoCzIOLndyaXQudjEuRW50cnkSEgoKY2hlY2twb2ludBgCIAEoCSIWChRHZXRDaGVja3BvaW50UmVxdWVzdCIrChVHZXRDaGVja3BvaW50UmVzcG9uc2USEgoKY2hlY2twb2ludBgBIAEoCSIgCg9HZXRQcm9vZlJlcXVlc3QSDQoFaW5kZXgYASABKAMiVQoQR2V0UHJvb2ZSZXNwb25zZRIdCgVlbnRyeRgBIAEoCzIOLndyaXQudjEuRW50cnkSDgoGaGFzaGVzGAIgAygMEhIKCmNoZWNrcG9pbnQYAyABKAkiQgoRTGlzdFRvdGFsc1JlcXVlc3QSHgoKbWFuZGF0ZV9pZBgBIAEoCVIKbWFuZGF0ZV9pZBINCgVsaW1pdBgCIAEoBSJIChJMaXN0VG90YWxzUmVzcG9uc2USJAoGdG90YWxzGAEgAygLMhQud3JpdC52MS5CdWRnZXRUb3RhbBIMCgRnYXBzGAIgAygJMpAECgxBdWRpdFNlcnZpY2USOwoGRXhwb3J0EhYud3JpdC52MS5FeHBvcnRSZXF1ZXN0Ghcud3JpdC52MS5FeHBvcnRSZXNwb25zZTABEk4KDUdldENoZWNrcG9pbnQSHS53cml0LnYxLkdldENoZWNrcG9pbnRSZXF1ZXN0Gh4ud3JpdC52MS5HZXRDaGVja3BvaW50UmVzcG9uc2USPwoIR2V0UHJvb2YSGC53cml0LnYxLkdldFByb29mUmVxdWVzdBoZLndyaXQudjEuR2V0UHJvb2ZSZXNwb25zZRJUCg9HZXRTZXJ2ZXJTdGF0dXMSHy53cml0LnYxLkdldFNlcnZlclN0YXR1c1JlcXVlc3QaIC53cml0LnYxLkdldFNlcnZlclN0YXR1c1Jlc3BvbnNlEkUKCkxpc3RUb3RhbHMSGi53cml0LnYxLkxpc3RUb3RhbHNSZXF1ZXN0Ghsud3JpdC52MS5MaXN0VG90YWxzUmVzcG9uc2USSAoLR2V0QWN0aXZpdHkSGy53cml0LnYxLkdldEFjdGl2aXR5UmVxdWVzdBocLndyaXQudjEuR2V0QWN0aXZpdHlSZXNwb25zZRJLCgxMaXN0UmVmdXNhbHMSHC53cml0LnYxLkxpc3RSZWZ1c2Fsc1JlcXVlc3QaHS53cml0LnYxLkxpc3RSZWZ1c2Fsc1Jlc3BvbnNlQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_writ_v1_activity, file_writ_v1_budget, file_writ_v1_server_status]);
+  fileDesc("Cht3cml0L3YxL2F1ZGl0X3NlcnZpY2UucHJvdG8SB3dyaXQudjEiNQoFRW50cnkSDQoFaW5kZXgYASABKAMSDAoEbGVhZhgCIAEoCRIPCgdjb250ZW50GAMgASgJIjMKDUV4cG9ydFJlcXVlc3QSIgoMb21pdF9jb250ZW50GAEgASgIUgxvbWl0X2NvbnRlbnQiRQoORXhwb3J0UmVzcG9uc2USHwoHZW50cmllcxgBIAMoCzIOLndyaXQudjEuRW50cnkSEgoKY2hlY2twb2ludBgCIAEoCSIWChRHZXRDaGVja3BvaW50UmVxdWVzdCIrChVHZXRDaGVja3BvaW50UmVzcG9uc2USEgoKY2hlY2twb2ludBgBIAEoCSIgCg9HZXRQcm9vZlJlcXVlc3QSDQoFaW5kZXgYASABKAMiVQoQR2V0UHJvb2ZSZXNwb25zZRIdCgVlbnRyeRgBIAEoCzIOLndyaXQudjEuRW50cnkSDgoGaGFzaGVzGAIgAygMEhIKCmNoZWNrcG9pbnQYAyABKAkiggIKDVNlYXJjaFJlcXVlc3QSDQoFYWdlbnQYASABKAkSDgoGY2FsbGVyGAIgASgJEhAKCGFwcHJvdmVyGAMgASgJEgwKBHZlcmIYBCABKAkSHgoKbWFuZGF0ZV9pZBgFIAEoCVIKbWFuZGF0ZV9pZBIpCgVzaW5jZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKQoFdW50aWwYByABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhwKCXBhZ2Vfc2l6ZRgIIAEoBVIJcGFnZV9zaXplEh4KCnBhZ2VfdG9rZW4YCSABKAlSCnBhZ2VfdG9rZW4iWwoOU2VhcmNoUmVzcG9uc2USHwoEcm93cxgBIAMoCzIRLndyaXQudjEuQXVkaXRSb3cSKAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJUg9uZXh0X3BhZ2VfdG9rZW4i6AIKCEF1ZGl0Um93EigKBHRpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEh4KCnJlcXVlc3RfaWQYAiABKAlSCnJlcXVlc3RfaWQSHAoJY2hhcmdlX2lkGAMgASgJUgljaGFyZ2VfaWQSDgoGY2FsbGVyGAQgASgJEg4KBmFnZW50cxgFIAMoCRIeCgptYW5kYXRlX2lkGAYgASgJUgptYW5kYXRlX2lkEg4KBmNsYXVzZRgHIAEoCRIMCgRraW5kGAggASgJEg0KBXZlcmJzGAkgAygJEg4KBnRhcmdldBgKIAEoCRIRCglhcHByb3ZlcnMYCyADKAkSIAoLcmVqZWN0ZWRfYnkYDCABKAlSC3JlamVjdGVkX2J5Eg8KB291dGNvbWUYDSABKAkSEAoIcmVsZWFzZWQYDiABKAgSDgoGZXJhc2VkGA8gASgIEg8KB2VudHJpZXMYECADKAMirAEKFkxpc3RSdWxlQ2hhbmdlc1JlcXVlc3QSKQoFc2luY2UYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEikKBXVudGlsGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIcCglwYWdlX3NpemUYAyABKAVSCXBhZ2Vfc2l6ZRIeCgpwYWdlX3Rva2VuGAQgASgJUgpwYWdlX3Rva2VuImkKF0xpc3RSdWxlQ2hhbmdlc1Jlc3BvbnNlEiQKB2NoYW5nZXMYASADKAsyEy53cml0LnYxLlJ1bGVDaGFuZ2USKAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJUg9uZXh0X3BhZ2VfdG9rZW4ipwEKClJ1bGVDaGFuZ2USDQoFaW5kZXgYASABKAMSKAoEdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDgoGY2hhbmdlGAMgASgJEgwKBHJ1bGUYBCABKAkSDAoEbmFtZRgFIAEoCRIkCg1zZXR0aW5nc19qc29uGAYgASgJUg1zZXR0aW5nc19qc29uEg4KBnJlYXNvbhgHIAEoCSJCChFMaXN0VG90YWxzUmVxdWVzdBIeCgptYW5kYXRlX2lkGAEgASgJUgptYW5kYXRlX2lkEg0KBWxpbWl0GAIgASgFIkgKEkxpc3RUb3RhbHNSZXNwb25zZRIkCgZ0b3RhbHMYASADKAsyFC53cml0LnYxLkJ1ZGdldFRvdGFsEgwKBGdhcHMYAiADKAkyoQUKDEF1ZGl0U2VydmljZRI7CgZFeHBvcnQSFi53cml0LnYxLkV4cG9ydFJlcXVlc3QaFy53cml0LnYxLkV4cG9ydFJlc3BvbnNlMAESTgoNR2V0Q2hlY2twb2ludBIdLndyaXQudjEuR2V0Q2hlY2twb2ludFJlcXVlc3QaHi53cml0LnYxLkdldENoZWNrcG9pbnRSZXNwb25zZRI/CghHZXRQcm9vZhIYLndyaXQudjEuR2V0UHJvb2ZSZXF1ZXN0Ghkud3JpdC52MS5HZXRQcm9vZlJlc3BvbnNlEjkKBlNlYXJjaBIWLndyaXQudjEuU2VhcmNoUmVxdWVzdBoXLndyaXQudjEuU2VhcmNoUmVzcG9uc2USVAoPTGlzdFJ1bGVDaGFuZ2VzEh8ud3JpdC52MS5MaXN0UnVsZUNoYW5nZXNSZXF1ZXN0GiAud3JpdC52MS5MaXN0UnVsZUNoYW5nZXNSZXNwb25zZRJUCg9HZXRTZXJ2ZXJTdGF0dXMSHy53cml0LnYxLkdldFNlcnZlclN0YXR1c1JlcXVlc3QaIC53cml0LnYxLkdldFNlcnZlclN0YXR1c1Jlc3BvbnNlEkUKCkxpc3RUb3RhbHMSGi53cml0LnYxLkxpc3RUb3RhbHNSZXF1ZXN0Ghsud3JpdC52MS5MaXN0VG90YWxzUmVzcG9uc2USSAoLR2V0QWN0aXZpdHkSGy53cml0LnYxLkdldEFjdGl2aXR5UmVxdWVzdBocLndyaXQudjEuR2V0QWN0aXZpdHlSZXNwb25zZRJLCgxMaXN0UmVmdXNhbHMSHC53cml0LnYxLkxpc3RSZWZ1c2Fsc1JlcXVlc3QaHS53cml0LnYxLkxpc3RSZWZ1c2Fsc1Jlc3BvbnNlQkEKC2Rldi53cml0LnYxUAFaMGdpdGh1Yi5jb20vc2VlZC1mNmQ4MzY5My93cml0L2dlbi93cml0L3YxO3dyaXR2MWIGcHJvdG8z", [file_writ_v1_activity, file_google_protobuf_timestamp, file_writ_v1_budget, file_writ_v1_server_status]);
 
 /**
  * Entry is one event in the log.
@@ -195,6 +197,371 @@ export const GetProofResponseSchema: GenMessage<GetProofResponse> = /*@__PURE__*
   messageDesc(file_writ_v1_audit_service, 6);
 
 /**
+ * SearchRequest selects requests and charges. Each field that is given must match.
+ *
+ * @generated from message writ.v1.SearchRequest
+ */
+export type SearchRequest = Message<"writ.v1.SearchRequest"> & {
+  /**
+   * The action's requested_by.agent, in any case.
+   *
+   * @generated from field: string agent = 1;
+   */
+  agent: string;
+
+  /**
+   * The caller's name, in any case.
+   *
+   * @generated from field: string caller = 2;
+   */
+  caller: string;
+
+  /**
+   * Someone who approved or rejected it, in any case. An address is enough for single sign-on.
+   *
+   * @generated from field: string approver = 3;
+   */
+  approver: string;
+
+  /**
+   * The verb or whole words of it, in any case: "delete" finds delete_user and DeleteBucket.
+   *
+   * @generated from field: string verb = 4;
+   */
+  verb: string;
+
+  /**
+   * The mandate's id.
+   *
+   * @generated from field: string mandate_id = 5 [json_name = "mandate_id"];
+   */
+  mandateId: string;
+
+  /**
+   * Only those opened or charged at or after this time.
+   *
+   * @generated from field: google.protobuf.Timestamp since = 6;
+   */
+  since?: Timestamp | undefined;
+
+  /**
+   * Only those opened or charged before this time.
+   *
+   * @generated from field: google.protobuf.Timestamp until = 7;
+   */
+  until?: Timestamp | undefined;
+
+  /**
+   * The most to return: 100 if absent, and at most 500.
+   *
+   * @generated from field: int32 page_size = 8 [json_name = "page_size"];
+   */
+  pageSize: number;
+
+  /**
+   * The next_page_token of the page before.
+   *
+   * @generated from field: string page_token = 9 [json_name = "page_token"];
+   */
+  pageToken: string;
+};
+
+/**
+ * Describes the message writ.v1.SearchRequest.
+ * Use `create(SearchRequestSchema)` to create a new message.
+ */
+export const SearchRequestSchema: GenMessage<SearchRequest> = /*@__PURE__*/
+  messageDesc(file_writ_v1_audit_service, 7);
+
+/**
+ * SearchResponse is a page of what was found.
+ *
+ * @generated from message writ.v1.SearchResponse
+ */
+export type SearchResponse = Message<"writ.v1.SearchResponse"> & {
+  /**
+   * The requests and charges, the latest first.
+   *
+   * @generated from field: repeated writ.v1.AuditRow rows = 1;
+   */
+  rows: AuditRow[];
+
+  /**
+   * Absent on the last page.
+   *
+   * @generated from field: string next_page_token = 2 [json_name = "next_page_token"];
+   */
+  nextPageToken: string;
+};
+
+/**
+ * Describes the message writ.v1.SearchResponse.
+ * Use `create(SearchResponseSchema)` to create a new message.
+ */
+export const SearchResponseSchema: GenMessage<SearchResponse> = /*@__PURE__*/
+  messageDesc(file_writ_v1_audit_service, 8);
+
+/**
+ * AuditRow is what the log says of one request, or of one Check that was charged to a budget.
+ *
+ * @generated from message writ.v1.AuditRow
+ */
+export type AuditRow = Message<"writ.v1.AuditRow"> & {
+  /**
+   * When it was opened or charged.
+   *
+   * @generated from field: google.protobuf.Timestamp time = 1;
+   */
+  time?: Timestamp | undefined;
+
+  /**
+   * Absent for a Check.
+   *
+   * @generated from field: string request_id = 2 [json_name = "request_id"];
+   */
+  requestId: string;
+
+  /**
+   * Absent for a request whose grant was not charged.
+   *
+   * @generated from field: string charge_id = 3 [json_name = "charge_id"];
+   */
+  chargeId: string;
+
+  /**
+   * Who called.
+   *
+   * @generated from field: string caller = 4;
+   */
+  caller: string;
+
+  /**
+   * The agent, and any others whose actions were charged together with its.
+   *
+   * @generated from field: repeated string agents = 5;
+   */
+  agents: string[];
+
+  /**
+   * The mandate's id.
+   *
+   * @generated from field: string mandate_id = 6 [json_name = "mandate_id"];
+   */
+  mandateId: string;
+
+  /**
+   * The clause that decided.
+   *
+   * @generated from field: string clause = 7;
+   */
+  clause: string;
+
+  /**
+   * The action's kind.
+   *
+   * @generated from field: string kind = 8;
+   */
+  kind: string;
+
+  /**
+   * The verb, and any others that were charged together with it.
+   *
+   * @generated from field: repeated string verbs = 9;
+   */
+  verbs: string[];
+
+  /**
+   * The action's target, cut after 1,024 bytes. Absent once it is erased.
+   *
+   * @generated from field: string target = 10;
+   */
+  target: string;
+
+  /**
+   * Who approved it, in order.
+   *
+   * @generated from field: repeated string approvers = 11;
+   */
+  approvers: string[];
+
+  /**
+   * Who rejected it.
+   *
+   * @generated from field: string rejected_by = 12 [json_name = "rejected_by"];
+   */
+  rejectedBy: string;
+
+  /**
+   * For a request: pending, approved, expired, rejected, withdrawn, granted, succeeded or failed.
+   * For a Check: charged or released.
+   *
+   * @generated from field: string outcome = 13;
+   */
+  outcome: string;
+
+  /**
+   * Whether its charge was given back.
+   *
+   * @generated from field: bool released = 14;
+   */
+  released: boolean;
+
+  /**
+   * Whether its text was erased, on demand or by age.
+   *
+   * @generated from field: bool erased = 15;
+   */
+  erased: boolean;
+
+  /**
+   * The indexes of its entries. Refused Confirms are left out once there are 100.
+   *
+   * @generated from field: repeated int64 entries = 16;
+   */
+  entries: bigint[];
+};
+
+/**
+ * Describes the message writ.v1.AuditRow.
+ * Use `create(AuditRowSchema)` to create a new message.
+ */
+export const AuditRowSchema: GenMessage<AuditRow> = /*@__PURE__*/
+  messageDesc(file_writ_v1_audit_service, 9);
+
+/**
+ * ListRuleChangesRequest selects changes by when they took effect.
+ *
+ * @generated from message writ.v1.ListRuleChangesRequest
+ */
+export type ListRuleChangesRequest = Message<"writ.v1.ListRuleChangesRequest"> & {
+  /**
+   * Only those at or after this time.
+   *
+   * @generated from field: google.protobuf.Timestamp since = 1;
+   */
+  since?: Timestamp | undefined;
+
+  /**
+   * Only those before this time.
+   *
+   * @generated from field: google.protobuf.Timestamp until = 2;
+   */
+  until?: Timestamp | undefined;
+
+  /**
+   * The most to return: 100 if absent, and at most 500.
+   *
+   * @generated from field: int32 page_size = 3 [json_name = "page_size"];
+   */
+  pageSize: number;
+
+  /**
+   * The next_page_token of the page before.
+   *
+   * @generated from field: string page_token = 4 [json_name = "page_token"];
+   */
+  pageToken: string;
+};
+
+/**
+ * Describes the message writ.v1.ListRuleChangesRequest.
+ * Use `create(ListRuleChangesRequestSchema)` to create a new message.
+ */
+export const ListRuleChangesRequestSchema: GenMessage<ListRuleChangesRequest> = /*@__PURE__*/
+  messageDesc(file_writ_v1_audit_service, 10);
+
+/**
+ * ListRuleChangesResponse is a page of changes.
+ *
+ * @generated from message writ.v1.ListRuleChangesResponse
+ */
+export type ListRuleChangesResponse = Message<"writ.v1.ListRuleChangesResponse"> & {
+  /**
+   * The changes, the latest first.
+   *
+   * @generated from field: repeated writ.v1.RuleChange changes = 1;
+   */
+  changes: RuleChange[];
+
+  /**
+   * Absent on the last page.
+   *
+   * @generated from field: string next_page_token = 2 [json_name = "next_page_token"];
+   */
+  nextPageToken: string;
+};
+
+/**
+ * Describes the message writ.v1.ListRuleChangesResponse.
+ * Use `create(ListRuleChangesResponseSchema)` to create a new message.
+ */
+export const ListRuleChangesResponseSchema: GenMessage<ListRuleChangesResponse> = /*@__PURE__*/
+  messageDesc(file_writ_v1_audit_service, 11);
+
+/**
+ * RuleChange is an entry that says what a server began or ceased to go by.
+ *
+ * @generated from message writ.v1.RuleChange
+ */
+export type RuleChange = Message<"writ.v1.RuleChange"> & {
+  /**
+   * The entry's index.
+   *
+   * @generated from field: int64 index = 1;
+   */
+  index: bigint;
+
+  /**
+   * When the change took effect on the server that recorded it.
+   *
+   * @generated from field: google.protobuf.Timestamp time = 2;
+   */
+  time?: Timestamp | undefined;
+
+  /**
+   * added, changed or removed.
+   *
+   * @generated from field: string change = 3;
+   */
+  change: string;
+
+  /**
+   * mandate, principal, issuer or keys.
+   *
+   * @generated from field: string rule = 4;
+   */
+  rule: string;
+
+  /**
+   * The mandate's id, the principal's or the issuer's name, or the number of a generation of keys.
+   *
+   * @generated from field: string name = 5;
+   */
+  name: string;
+
+  /**
+   * JSON of what is in effect from then on. Absent for a removal.
+   *
+   * @generated from field: string settings_json = 6 [json_name = "settings_json"];
+   */
+  settingsJson: string;
+
+  /**
+   * For a removal, "invalid" if the mandate's file is still there, or "revoked" for keys.
+   *
+   * @generated from field: string reason = 7;
+   */
+  reason: string;
+};
+
+/**
+ * Describes the message writ.v1.RuleChange.
+ * Use `create(RuleChangeSchema)` to create a new message.
+ */
+export const RuleChangeSchema: GenMessage<RuleChange> = /*@__PURE__*/
+  messageDesc(file_writ_v1_audit_service, 12);
+
+/**
  * ListTotalsRequest selects budgets' totals.
  *
  * @generated from message writ.v1.ListTotalsRequest
@@ -220,7 +587,7 @@ export type ListTotalsRequest = Message<"writ.v1.ListTotalsRequest"> & {
  * Use `create(ListTotalsRequestSchema)` to create a new message.
  */
 export const ListTotalsRequestSchema: GenMessage<ListTotalsRequest> = /*@__PURE__*/
-  messageDesc(file_writ_v1_audit_service, 7);
+  messageDesc(file_writ_v1_audit_service, 13);
 
 /**
  * ListTotalsResponse holds the totals nearest their caps.
@@ -248,7 +615,7 @@ export type ListTotalsResponse = Message<"writ.v1.ListTotalsResponse"> & {
  * Use `create(ListTotalsResponseSchema)` to create a new message.
  */
 export const ListTotalsResponseSchema: GenMessage<ListTotalsResponse> = /*@__PURE__*/
-  messageDesc(file_writ_v1_audit_service, 8);
+  messageDesc(file_writ_v1_audit_service, 14);
 
 /**
  * AuditService is for auditors. The log is a Merkle tree (RFC 6962) with signed checkpoints. Keep a
@@ -286,6 +653,28 @@ export const AuditService: GenService<{
     methodKind: "unary";
     input: typeof GetProofRequestSchema;
     output: typeof GetProofResponseSchema;
+  },
+  /**
+   * Search finds requests and charges, the latest first. It fails with ABORTED while the server is
+   * still indexing a long log: call again.
+   *
+   * @generated from rpc writ.v1.AuditService.Search
+   */
+  search: {
+    methodKind: "unary";
+    input: typeof SearchRequestSchema;
+    output: typeof SearchResponseSchema;
+  },
+  /**
+   * ListRuleChanges returns the entries for changes to the mandates, principals, issuers and keys,
+   * the latest first.
+   *
+   * @generated from rpc writ.v1.AuditService.ListRuleChanges
+   */
+  listRuleChanges: {
+    methodKind: "unary";
+    input: typeof ListRuleChangesRequestSchema;
+    output: typeof ListRuleChangesResponseSchema;
   },
   /**
    * GetServerStatus says what this replica runs, and what needs its operator's attention. It answers
