@@ -1,10 +1,10 @@
 package server_test
 
 import (
+	"database/sql"
 	"os"
 	"slices"
 	"testing"
-	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 )
@@ -32,15 +32,28 @@ func TestAnAuditorSeesRequestsAndChangesToTheRules(t *testing.T) {
 		}
 		r.write("m.json", mandateText("m", "deny"))
 		want := []string{"added 1", "added m", "added approver", "added auditor", "added caller", "changed m"}
-		for end := time.Now().Add(20 * time.Second); !slices.Equal(r.ruleChanges(), want); time.Sleep(20 * time.Millisecond) {
-			if time.Now().After(end) {
-				t.Fatalf("the changes are %q", r.ruleChanges())
-			}
-		}
+		r.waitUntil("the change's entry", func() bool { return slices.Equal(r.ruleChanges(), want) })
 		r.stop()
 		check(os.Remove(r.path("m.json")))
 		if got := r.start().ruleChanges(); !slices.Equal(got, append(want, "removed m")) {
 			t.Errorf("after a restart, the changes are %q", got)
 		}
 	})
+}
+
+func TestAChangeTakesEffectWhileItsEntryCannotBeWritten(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).start()
+	db := must(sql.Open("sqlite3", "file:"+r.database()+"?_pragma=busy_timeout(10000)&_txlock=immediate"))
+	defer db.Close()
+	before, lock := r.ruleChanges(), must(db.Begin())
+	r.write("m.json", mandateText("m", "deny"))
+	r.soon("m", "OUTCOME_DENY")
+	r.write("m.json", mandateText("m", "permit"))
+	r.soon("m", "OUTCOME_PERMIT")
+	if got := r.ruleChanges(); !slices.Equal(got, before) {
+		t.Errorf("a locked store has the changes %q", got)
+	}
+	check(lock.Rollback())
+	r.waitUntil("both entries", func() bool { return slices.Equal(r.ruleChanges(), append(before, "changed m", "changed m")) })
 }

@@ -214,6 +214,9 @@ func TestOpenAPIDescribesTheRPCs(t *testing.T) {
 		{r.caller, "DecisionService/Confirm", `{"attempt_id":"1","preview":` + preview + "}", "200"},
 		{r.approver, "ApprovalService/ListRequests", `{"state":"STATE_GRANTED"}`, "200"},
 		{r.auditor, "AuditService/GetProof", `{"index":"1"}`, "200"},
+		{r.auditor, "AuditService/Search", `{"verb":"read","since":"2020-01-01T00:00:00Z"}`, "200"},
+		{r.auditor, "AuditService/ListRuleChanges", `{"page_size":2}`, "200"},
+		{r.approver, "AuditService/GetActivity", `{"filter":{"mandate_id":"m"}}`, "200"},
 	} {
 		operation := doc.Paths["/writ.v1."+c.method].Post
 		status, reply := r.send(c.who, "POST", "/writ.v1."+c.method, c.body)

@@ -53,7 +53,8 @@ func TestDoorAloneKeepsEachRoleToItsRPCs(t *testing.T) {
 		for role, credentials := range keys {
 			for _, anonymous := range []bool{false, true} {
 				decides := method == "Validate" || strings.HasPrefix(method, "Check")
-				want, ran := role == owners[service] || method == "ListTotals" && role == approver ||
+				shared := method == "ListTotals" || method == "GetActivity" || method == "ListRefusals"
+				want, ran := role == owners[service] || shared && role == approver ||
 					method == "GetKeys" || role == "" && anonymous && decides, false
 				knock := Knock{Method: name, Credentials: credentials, AllowAnonymous: anonymous}
 				if err := d.Admit(t.Context(), knock, func(*Call) error { ran = true; return nil }); ran != want || (err == nil) != want {
