@@ -62,6 +62,10 @@ func TestTheStoreIsNamed(t *testing.T) {
 func TestNoGrantFromADamagedFile(t *testing.T) {
 	t.Parallel()
 	overwrite := func(path string, at int64, with []byte) (mend func()) {
+		// A server empties its write-ahead log soon after it starts, and the mending would undo that.
+		db := must(sql.Open("sqlite3", "file:"+path+"?_pragma=busy_timeout(10000)"))
+		must(db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`))
+		check(db.Close())
 		whole := must(os.ReadFile(path))
 		write := func(at int64, text []byte) {
 			f := must(os.OpenFile(path, os.O_WRONLY, 0))
