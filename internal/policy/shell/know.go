@@ -144,7 +144,7 @@ func (s *script) reads(name string, implied bool) {
 // printsVariables records printenv A B as two commands, so that a permit for the first does not cover the second.
 func (s *script) printsVariables(args []argument) bool {
 	if !s.knows || len(args) < 3 || args[0].Text != "printenv" ||
-		slices.ContainsFunc(args[1:], func(a argument) bool { return a.Unknown || !madeOf(a.Text, "_") }) {
+		slices.ContainsFunc(args[1:], func(a argument) bool { return a.Unknown }) {
 		return false
 	}
 	for _, arg := range args[1:] {

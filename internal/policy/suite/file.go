@@ -25,7 +25,7 @@ type File struct {
 
 var (
 	shortFields = slices.Concat(action.OperationFields, []string{"agent", "session", "on_behalf_of", "checkout", "home"})
-	caseFields  = slices.Concat([]string{"name"}, shortFields,
+	caseFields  = slices.Concat([]string{"name", "targets"}, shortFields,
 		[]string{"action", "user", "caller", "now", "advance", "repeat", "approved", "outcome", "clause", "code"})
 )
 
@@ -44,21 +44,25 @@ func Parse(text []byte) (*File, []*Problem) {
 	}
 	var r document.Reader
 	top := r.Object(document.At(&doc, ""),
-		"mandate", "agent", "session", "on_behalf_of", "checkout", "home", "user", "caller", "now", "cases")
+		"mandate", "agent", "session", "on_behalf_of", "checkout", "home", "cwd", "user", "caller", "now", "cases")
 	f := &File{Mandate: r.Filled(top.Get("mandate"))}
 	shared := around(&r, document.At(&doc, ""), action.Draft{Agent: "test-agent", Justification: "A test."})
-	now := readTime(&r, top.Get("now"))
+	now, cwd := readTime(&r, top.Get("now")), r.Optional(top.Get("cwd"))
 	everyone := askers{}.within(&r, document.At(&doc, ""))
 	cases := top.Get("cases")
 	if len(cases.Items) == 0 {
 		r.Fail(cases, "must be a list of one or more cases")
+	}
+	var items []document.Node
+	for _, item := range r.List(cases) {
+		items = append(items, eachTarget(&r, inDirectory(item, cwd))...)
 	}
 	if err := r.Err(); err != nil {
 		return nil, []*Problem{problemOf(err)}
 	}
 	var problems []*Problem
 	repeats := 0
-	for _, item := range r.List(cases) {
+	for _, item := range items {
 		var r document.Reader
 		fields := r.Object(item, caseFields...)
 		who := everyone.within(&r, item)
@@ -203,7 +207,7 @@ func readCase(r *document.Reader, n document.Node, doc canonjson.Value, who aske
 	if want.Clause == "" && want.Code == "" && outcome != decide.Error {
 		want.Code = decide.CodeDefault
 	}
-	if want.Clause == "" && outcome == decide.Permit {
+	if want.Clause == "" && outcome == decide.Permit && want.Code != decide.CodeClause {
 		r.Missing(clause, "only a clause can permit")
 	}
 	approved := fields.Get("approved").Given() && r.Bool(fields.Get("approved"))

@@ -43,6 +43,9 @@ func (p *Play) Run(c Case) (result Result, _ *Problem) {
 		}
 		want := c.Want
 		want.Code, want.Reason = cmp.Or(want.Code, v.Code), v.Reason
+		if want.Code == decide.CodeClause {
+			want.Clause = cmp.Or(want.Clause, result.Got.Clause)
+		}
 		if result.Passed = result.Got == want; !result.Passed {
 			if result.NotReplayed = doubt(c, v); c.Repeat > 1 {
 				result.Got.Reason = fmt.Sprintf("on repeat %d of %d: %s", i+1, c.Repeat, v.Reason)
