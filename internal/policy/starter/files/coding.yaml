@@ -11,13 +11,6 @@ expand_permits: true
 know_programs: true
 ask_about: [unknown_path, unclear_command, credential]
 clauses:
-  - id: samples
-    effect: permit
-    match:
-      kind: [file]
-      verb: [read, write]
-      target_glob: ["./**/.env.example", "./**/.env.sample", "./**/.env.template", "./**/.env.dist"]
-
   - id: no-secrets
     effect: deny
     note: Environment files, keys and logins are off limits.
@@ -29,6 +22,7 @@ clauses:
         "**/.pypirc", "**/.my.cnf", "**/.vault-token", "**/.cargo/credentials*", "**/.m2/settings*.xml",
         "~/.npmrc", "~/.yarnrc*", "~/.gradle/gradle.properties", "~/.*history", "/proc/**/environ", /etc/shadow,
         "**/.claude.json", "**/.claude/.credentials.json", "**/.codex/auth.json", "**/.gemini/*oauth*"]
+      when: "!action.target.matches('/[.]env[.](example|sample|template|dist)$')"
 
   - id: no-key-folders
     effect: deny
@@ -117,7 +111,7 @@ clauses:
       kind: [process]
       command: [cat, head, tail, wc, nl, sort, uniq, cut, tr, tac, rev, paste, column, comm, cmp, diff, grep, egrep,
         rg, sed, awk, jq, od, xxd, hexdump, strings, file, md5sum, sha256sum, shasum, ls, tree, stat, du, df, find,
-        fd, realpath, readlink, test, "[", cd, pwd, echo, printf, "true", "false", ":", exit, set, sleep, seq, date,
+        fd, realpath, readlink, test, "[", cd, pwd, echo, printf, "true", "false", ":", exit, set -e, set -eu, set -euo, set -o, set -x, sleep, seq, date,
         basename, dirname, which, type, command -v, uname, whoami, id, nproc, cp, mv, rm, rmdir, mkdir, touch, chmod,
         tee, patch]
 
