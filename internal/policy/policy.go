@@ -45,6 +45,17 @@ func CompileContext(ctx context.Context, text []byte) (*Policy, error) {
 
 // CompileIf is CompileContext, and shows the parsed document to allow, whose error stops it.
 func CompileIf(ctx context.Context, text []byte, allow func(*canonjson.Value) error) (*Policy, error) {
+	return compileText(ctx, text, allow, true)
+}
+
+// CompileToEnforce is Compile for a process that starts for each decision. It finds the same errors, but for too_large
+// from the search for them, and may leave warnings out.
+func CompileToEnforce(text []byte) *Policy {
+	p, _ := compileText(context.Background(), text, func(*canonjson.Value) error { return nil }, false)
+	return p
+}
+
+func compileText(ctx context.Context, text []byte, allow func(*canonjson.Value) error, warn bool) (*Policy, error) {
 	if len(text) > mandate.MaxBytes {
 		return tooLarge(), nil
 	}
@@ -58,7 +69,7 @@ func CompileIf(ctx context.Context, text []byte, allow func(*canonjson.Value) er
 	if err := allow(&doc); err != nil {
 		return nil, err
 	}
-	return compile(ctx, doc, canonjson.Digest("", doc))
+	return compile(ctx, doc, canonjson.Digest("", doc), warn)
 }
 
 // CompileValue reads a mandate that has no text. The limit on size applies to its canonical JSON.
@@ -73,7 +84,7 @@ func CompileValueContext(ctx context.Context, doc canonjson.Value) (*Policy, err
 	if size > mandate.MaxBytes {
 		return tooLarge(), nil
 	}
-	return compile(ctx, doc, digest)
+	return compile(ctx, doc, digest, true)
 }
 
 // Broken returns an invalid policy with one problem, for a mandate that could not be loaded.
@@ -102,7 +113,7 @@ func unreadable(err error) *Policy {
 	return broken("", problem)
 }
 
-func compile(ctx context.Context, doc canonjson.Value, digest string) (*Policy, error) {
+func compile(ctx context.Context, doc canonjson.Value, digest string, warn bool) (*Policy, error) {
 	m, problems := mandate.ReadContext(ctx, doc)
 	p := &Policy{id: m.ID, digest: digest, clauses: len(m.Clauses), expiry: m.NotValidAfter}
 	for _, member := range doc.Members {
@@ -112,9 +123,10 @@ func compile(ctx context.Context, doc canonjson.Value, digest string) (*Policy, 
 	}
 	var index *decide.Index
 	if !slices.ContainsFunc(problems, isError) {
-		index = decide.Compile(m)
-		problems = append(problems, prove.Problems(ctx, m, index)...)
-		problems = append(problems, lint.Problems(doc, m)...)
+		if index = decide.Compile(m); warn || prove.MayBeShadowed(m) {
+			problems = append(problems, prove.Problems(ctx, m, index)...)
+			problems = append(problems, lint.Problems(doc, m)...)
+		}
 	}
 	// A step that was stopped reports too_large, which says nothing about the mandate.
 	if err := ctx.Err(); err != nil {

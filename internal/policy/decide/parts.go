@@ -158,7 +158,9 @@ func (x *Index) matchLine(a *action.Action, parts []part, s *scratch) Verdict {
 		verdict.Reason = p.name() + ": " + verdict.Reason
 	}
 	if verdict.Outcome == Escalate && x.mandate.KnowPrograms {
-		verdict.Reason += alsoAsking(parts, asking, p)
+		if others := alsoAsking(parts, asking, p); others != "" {
+			verdict.Reason = strings.TrimSuffix(verdict.Reason, ".") + others
+		}
 	}
 	return verdict
 }
@@ -254,7 +256,9 @@ func (x *Index) answer(a *action.Action, p *part, s *scratch) Verdict {
 	verdict, read := x.fallback, false
 	if !p.blank {
 		if err := x.readPart(a, p, s); err != nil {
-			verdict = unsafeTarget(err)
+			if verdict = unsafeTarget(err); p.use != nil && p.use.Maybe {
+				verdict = x.doubt(mandate.UnknownPath, CodeUnknownPath, "it may name a file, and "+err.Error())
+			}
 		} else {
 			verdict, read = x.decideRead(p, s), true
 		}

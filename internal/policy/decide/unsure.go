@@ -93,7 +93,15 @@ func (x *Index) unclear(v Verdict, cause error) Verdict {
 		return v
 	}
 	asked := x.doubt(mandate.UnclearCommand, CodeUnclearCommand, cause.Error())
-	asked.Approvals = v.Approvals
+	asked.Approvals = slices.Clone(v.Approvals)
+	// It may use any file too.
+	for _, i := range x.fileRules {
+		if c := &x.mandate.Clauses[i]; len(c.Budgets) > 0 {
+			return uncountable(c, c.Budgets[0])
+		} else if c.Approval != nil {
+			asked.Approvals = append(asked.Approvals, c.Approval)
+		}
+	}
 	return asked
 }
 

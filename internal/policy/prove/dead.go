@@ -36,6 +36,20 @@ func Problems(ctx context.Context, m *mandate.Mandate, engine *decide.Index) []m
 	return analyze(ctx, m, engine, budget).problems
 }
 
+// MayBeShadowed reports whether any clause stands below a looser one of the same kind. If none does, there is
+// nothing to prove, and Problems could give only warnings.
+func MayBeShadowed(m *mandate.Mandate) bool {
+	var above [mandate.Permit + 1]action.Kinds
+	for i := range m.Clauses {
+		c := &m.Clauses[i]
+		if slices.ContainsFunc(above[c.Effect+1:], func(kinds action.Kinds) bool { return kinds&c.Match.Kinds != 0 }) {
+			return true
+		}
+		above[c.Effect] |= c.Match.Kinds
+	}
+	return false
+}
+
 func analyze(ctx context.Context, m *mandate.Mandate, engine *decide.Index, steps int) *analysis {
 	clauses := readClauses(m)
 	a := newAnalysis(newModel(m, engine, clauses, newTrees(clauses)))

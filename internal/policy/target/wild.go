@@ -40,7 +40,7 @@ func PlainGlob(text string, below bool) *Glob {
 	if below {
 		tokens = append(tokens, anything)
 	}
-	return &Glob{tokens: tokens, folded: true}
+	return newGlob(&Glob{folded: true}, tokens)
 }
 
 func (s states) or(other states) states {
@@ -130,6 +130,10 @@ func isDirectories(name string) bool { return len(name) > 1 && strings.Trim(name
 // Overlaps reports whether a folded pattern matches some path that a folded Subject may stand for. Past the limit
 // on its work, it says so.
 func (g *Glob) Overlaps(path Wild, limit int) (overlaps bool, work int) {
+	// What is in the checkout is not in the root or the home by the same name.
+	if g.stem != "" && IsPlaced(g.stem) && !IsPlaced(string(path.Text)) {
+		return false, 0
+	}
 	w, at := g.walk()
 	for name := range strings.SplitSeq(strings.TrimSuffix(string(path.Text), "/"), "/") {
 		if len(path.Text) == 0 {
