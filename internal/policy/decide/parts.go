@@ -273,7 +273,7 @@ func (x *Index) answer(a *action.Action, p *part, s *scratch) Verdict {
 // decideRead answers the part that s has read.
 func (x *Index) decideRead(p *part, s *scratch) Verdict {
 	judge := x
-	if p.optional && x.milder != nil { // The default does not apply, so it must not outrank a restriction.
+	if (p.optional || p.unclear != nil) && x.milder != nil { // The default does not apply, so it must not outrank a restriction.
 		judge = x.milder
 	}
 	v := judge.decidePart(s)
