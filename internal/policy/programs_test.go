@@ -213,3 +213,28 @@ func FuzzKnownPrograms(f *testing.F) {
 		}
 	})
 }
+
+func TestDiffUnderKnownPrograms(t *testing.T) {
+	const clauses = `
+  - {id: env, effect: deny, match: {kind: [file], target_glob: ["**/.env"]}}
+  - {id: force, effect: deny, match: {kind: [process], command: [git branch -D]}}
+  - {id: tools, effect: permit, match: {kind: [process], command: [cat, git, echo]}}
+  - {id: own, effect: permit, match: {kind: [file], target_prefix: [/w/]}}`
+	for _, c := range []struct{ from, to, was, is, want string }{
+		{knows, knows, "", "", "not_looser"},
+		{knows, knows, "cat, git, echo", "cat, git", "not_looser"},
+		{knows, knows, `"**/.env"`, `"**/.env", "**/*.pem"`, "not_looser"},
+		{asking, knows, "", "", "not_looser"},
+		{knows, knows, "cat, git, echo", "cat, git, echo, make", "looser"},
+		{knows, asking, "", "", "looser"},
+		{knows, "", "", "", "looser"},
+		{"", knows, "", "", "looser"},
+		// Without the table these two are one restriction.
+		{knows, knows, "git branch -D", "git branch -d", "undecided"},
+	} {
+		before, after := knowing(t, c.from, clauses), knowing(t, c.to, strings.Replace(clauses, c.was, c.is, 1))
+		if r, err := policy.Diff(t.Context(), before, after); err != nil || r.Result != c.want {
+			t.Errorf("%+v: %+v, %v", c, r, err)
+		}
+	}
+}

@@ -41,13 +41,13 @@ func (x *Index) splits(a *action.Action) bool {
 	return a.Kind == action.Process && x.mandate.Version == mandate.Writ1
 }
 
-func (x *Index) split(a *action.Action) ([]part, error) {
+func split(a *action.Action, knowPrograms bool) ([]part, error) {
 	cwd, _ := a.Parameters.Get("cwd")
 	if cwd.Kind != canonjson.String {
 		cwd.Text = ""
 	}
 	parse := shell.Parse
-	if x.mandate.KnowPrograms {
+	if knowPrograms {
 		parse = shell.ParseKnown
 	}
 	line, err := parse(a.Target, cwd.Text)
@@ -105,7 +105,8 @@ func (x *Index) matchParts(a *action.Action, t *trace, s *scratch) Verdict {
 		}
 		return x.charged(x.answer(a, &whole[0], s), a, whole[:], s)
 	}
-	parts, err := x.split(a)
+	// Which mandates are valid must not change as the table of programs grows.
+	parts, err := split(a, x.mandate.KnowPrograms && !s.folded.narrow)
 	if err != nil {
 		return unsafeTarget(err)
 	}

@@ -60,7 +60,7 @@ func (x *Index) readFirstPart(a *action.Action, s *scratch) bool {
 	s.meter.Reset(a)
 	p := part{kind: a.Kind, verb: a.Verb, target: a.Target}
 	if x.splits(a) {
-		parts, err := x.split(a)
+		parts, err := split(a, false)
 		if err != nil || parts[0].blank {
 			return false
 		}

@@ -117,6 +117,7 @@ func loosenings(p prover, from, to *side, shared trees) *comparison {
 		before, after = both, both
 	}
 	s.run(from, before.moment(), after.moment(), maxListed)
+	s.programs()
 	if s.budgets(); s.spent() {
 		s.doubts = append(s.doubts, Doubt{Spent: true, Reason: doubtSpent})
 	}
