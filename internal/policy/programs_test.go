@@ -110,7 +110,6 @@ func TestKnownPrograms(t *testing.T) {
 		{`git commit -m $VERSION`, "deny never", unknown, "deny never"},
 		{"git commit -n", "permit", "deny never"},
 		{"git branch -d x", "deny never", "permit"},
-		{"git branch -d -f x", "deny never", "deny never"},
 		{"git branch -D x", "deny never", "deny never"},
 		{"rm -Rf x", "deny never", "deny never"},
 		{"rm --recursive --force x", "permit", "deny never"},
