@@ -15,7 +15,9 @@ type reader struct {
 	messages map[string]string // by complaint, since one list can make the same a million times
 	ids      map[string]string // the path at which each clause id first appears
 	// draft is set once the mandate says that it is a Draft.
-	draft      bool
+	draft bool
+	// expands is set once it has said expand_permits.
+	expands    bool
 	conditions condition.Compiler
 	// tooManyConditions is set once that has been reported.
 	tooManyConditions bool

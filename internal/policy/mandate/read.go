@@ -60,13 +60,14 @@ var mandateFields = []field[Mandate]{
 	}},
 	{"default", "deny or escalate", func(r *reader, n node, m *Mandate) { m.Default = r.fallback(n) }},
 	{"budgets", sinceWrit1, (*reader).budgets},
+	{"expand_permits", sinceWrit1, func(r *reader, n node, m *Mandate) {
+		m.ExpandPermits = r.Bool(n)
+		r.expands = m.ExpandPermits
+	}},
 	{"clauses", "a list of at least one clause", (*reader).clauses},
 	{"issued_by", optional, func(r *reader, n node, _ *Mandate) { r.Text(n) }},
 	{"not_valid_after", optional, func(r *reader, n node, m *Mandate) { m.NotValidAfter = r.time(n) }},
 	{"not_valid_before", sinceWrit1, (*reader).start},
-	{"expand_permits", sinceWrit1, func(r *reader, n node, m *Mandate) {
-		m.ExpandPermits = r.Bool(n)
-	}},
 	{"know_programs", sinceWrit1, func(r *reader, n node, m *Mandate) { m.KnowPrograms = r.Bool(n) }},
 	{"ask_about", sinceWrit1, (*reader).askAbout},
 	{"requires_human", optional, func(r *reader, n node, m *Mandate) { m.RequiresHuman = r.kinds(n) }},

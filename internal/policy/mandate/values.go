@@ -49,9 +49,9 @@ func (r *reader) prefix(n node, effect Effect) string {
 }
 
 func (r *reader) home(n node, effect Effect) {
-	if effect == Permit && target.IsHome(n.Text) {
-		r.warn(codeAmbiguousHome, n, "a permit on `~/` meets a target that is written with `~/` and, under "+
-			"`expand_permits`, one in the home that the caller names: to permit one home only, write its full path")
+	if effect == Permit && !r.expands && target.IsHome(n.Text) {
+		r.warn(codeAmbiguousHome, n, "a permit on `~/` meets only a target that is written with `~/`: write the "+
+			"home's full path, or set `expand_permits` for whichever home the caller names")
 	}
 }
 
