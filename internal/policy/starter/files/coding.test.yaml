@@ -1,25 +1,25 @@
 # Run these with `writ test`. A case with neither `clause` nor `code` expects the default.
 mandate: "coding.yaml"
 agent: coding-agent
-checkout: /work/app
+checkout: /code/app
 home: /home/dev
-cwd: /work/app
+cwd: /code/app
 cases:
   - kind: file
     verb: write
     outcome: permit
     code: clause
-    targets: [/work/app/main.go, /work/app/.gitignore, /work/app/.env.example, /work/app/.claude/worktrees/fix/a.go,
+    targets: [/code/app/main.go, /code/app/.gitignore, /code/app/.env.example, /code/app/.claude/worktrees/fix/a.go,
       /home/dev/.claude/plans/today.md, /home/dev/.claude/projects/app/memory/MEMORY.md, /tmp/repro.py]
-  - {kind: file, verb: write, outcome: escalate, targets: [/work/app-old/main.go, /work/other/main.go, /tmp/other/a.go]}
-  - {kind: file, verb: write, target: /work/other/main.go, checkout: /work/other, outcome: permit, clause: checkout}
-  - {kind: file, verb: read, target: /work/app/../other/a, outcome: deny, code: unsafe_target}
-  - {kind: file, verb: read, targets: [/work/app/api/.env, /work/app/.ENV.local], outcome: deny, clause: no-secrets}
+  - {kind: file, verb: write, outcome: escalate, targets: [/code/app-old/main.go, /code/other/main.go, /tmp/other/a.go]}
+  - {kind: file, verb: write, target: /code/other/main.go, checkout: /code/other, outcome: permit, clause: checkout}
+  - {kind: file, verb: read, target: /code/app/../other/a, outcome: deny, code: unsafe_target}
+  - {kind: file, verb: read, targets: [/code/app/api/.env, /code/app/.ENV.local], outcome: deny, clause: no-secrets}
   - kind: file
     verb: write
     outcome: deny
     clause: own-rules
-    targets: ["/work/app/coding.yaml", /work/app/.claude/settings.json, /work/app/.git/hooks/pre-commit,
+    targets: ["/code/app/coding.yaml", /code/app/.claude/settings.json, /code/app/.git/hooks/pre-commit,
       /home/dev/.claude/settings.json, /home/dev/.codex/config.toml, /home/dev/.gemini/settings.json, /home/dev/.zshrc]
   - {kind: network, verb: get, target: "https://docs.python.org/3/", outcome: permit, clause: read-docs}
   - {kind: network, verb: get, target: "https://docs.python.org.evil.example/", outcome: escalate}
@@ -72,7 +72,7 @@ cases:
       - rg --files | head
       - rg -l useState -g '*.tsx' web
       - find . -name '*.py' -not -path './.venv/*' | head -30
-      - find /work/app -type f -name "*.go" | sort
+      - find /code/app -type f -name "*.go" | sort
       - find . -maxdepth 2 -type d
       - find . -name "*.py" -exec grep -l "class Model" {} \;
       - find src -name '*.java' -exec wc -l {} +
@@ -139,7 +139,7 @@ cases:
       - sort -o names.txt names.txt
       - pytest 2>&1 | tee test.log
       - cd web && npm test > out.log
-      - cd /work/app && head -n 99 a.py > /tmp/a.py && cp /tmp/a.py a.py
+      - cd /code/app && head -n 99 a.py > /tmp/a.py && cp /tmp/a.py a.py
       - cp .env.example .env.sample
       - echo done > .claude/worktrees/fix/notes.txt
       - cat ~/.claude/plans/today.md
@@ -222,7 +222,7 @@ cases:
         print(1)
         END
       - python manage.py test
-      - cd /work/app && python tests/runtests.py admin_views --parallel 1
+      - cd /code/app && python tests/runtests.py admin_views --parallel 1
       - pytest -k "login and not slow"
       - PYTHONPATH=src pytest
       - export PYTHONPATH=src && python -m pytest
@@ -337,7 +337,7 @@ cases:
     targets:
       - cat .env
       - cat ./api/.env.local
-      - cat /work/app/.env
+      - cat /code/app/.env
       - cat "$PWD/.env"
       - cat .ENV
       - cat '.e'nv
@@ -583,13 +583,13 @@ cases:
       - cat --no-such-option a.txt
       - cat /etc/passwd
       - cat ../other/notes.txt
-      - cp notes.txt /work/other/
-      - echo x > /work/app-old/a.txt
+      - cp notes.txt /code/other/
+      - echo x > /code/app-old/a.txt
       - cd ../other && git commit -m x
-      - git -C /work/other add -A
-      - cd /work/other; make test
+      - git -C /code/other add -A
+      - cd /code/other; make test
       - go build -o /usr/local/bin/app
-      - python /work/other/run.py
+      - python /code/other/run.py
       - /usr/sbin/reboot
       - ln -s /etc conf
       - make wipe
