@@ -147,7 +147,8 @@ func TestWhatIsUnsureNeedsEveryApprovalThatItMayMeet(t *testing.T) {
   - {id: db, effect: escalate, approval: {quorum: 2}, match: {kind: [file], verb: [write], target_glob: ["/w/db/*.sql"]}}
   - {id: push, effect: escalate, approval: {quorum: 3}, match: {kind: [process], command: [git push]}}
   - {id: tools, effect: permit, match: {kind: [process], command: [echo]}}`)
-	for line, want := range map[string]string{"echo > a": "unknown_path [2]", "echo 'a": "unclear_command [3 2]"} {
+	for line, want := range map[string]string{"echo > a": "unknown_path [2]", "echo 'a": "unclear_command [3 2]",
+		"echo $((i+1))": "unclear_command [3]"} {
 		v := p.Decide(typed(line, ""), time.Now())
 		var quorums []int
 		for _, approval := range v.Approvals {

@@ -51,8 +51,13 @@ func TestASlipIsReportedAtItsLine(t *testing.T) {
 				text = indented.Bytes()
 			}
 			lines := strings.Split(string(text), "\n")
+			// The work grows as the square of a text's length, so a long text gets a sample of its slips.
+			stride, slips := 1+len(text)*len(text)/(3000*3000), 0
 			for i, line := range lines {
 				damage(line, func(kind, damaged string) {
+					if slips++; slips%stride != 0 {
+						return
+					}
 					changed := slices.Clone(lines)
 					changed[i] = damaged
 					report := policy.Compile([]byte(strings.Join(changed, "\n"))).Report(now)

@@ -190,10 +190,19 @@ func (x *Index) possibly(v Verdict, c *shell.Command, s *scratch) Verdict {
 		return v
 	}
 	q := query{commands: x.phrases.AppendCertain(nil, c)}
-	if !x.foldedRules[x.numbers[v.Clause]].hasCommand(&q, &condition.Meter{}) {
-		v.Reason = fmt.Sprintf("what it runs is not known until then, so it may be anything that clause %q restricts",
-			v.Clause.ID)
-		v.unsure = true
+	if x.foldedRules[x.numbers[v.Clause]].hasCommand(&q, &condition.Meter{}) {
+		return v
+	}
+	v.unsure = true
+	if len(c.Words) == 0 || !c.Words[0].Unknown {
+		v.Reason = fmt.Sprintf("part of it is not known until it runs, so it may be what clause %q restricts", v.Clause.ID)
+		return v
+	}
+	const cause = "the shell may run a variable's value, or a command's output, as a command there"
+	v.Reason = fmt.Sprintf("%s, so it may be anything that clause %q restricts", cause, v.Clause.ID)
+	// It meets every restriction alike, so the first one's note would mislead the person who is asked.
+	if v.Outcome == Escalate && x.mandate.AskAbout.Has(mandate.UnclearCommand) && len(v.Clause.Budgets) == 0 {
+		v.Code, v.Clause, v.Reason = CodeUnclearCommand, nil, cause+", so a person must decide"
 	}
 	return v
 }

@@ -12,12 +12,12 @@ for (const [screen, options] of Object.entries(screens)) {
     assert.equal(await check(), "Escalate");
     await page.getByText("Clause by clause").click();
     const decided = await page.locator(".part .decided").allInnerTexts();
-    assert.deepEqual(decided.map((text) => text.split(/\s/)[0]), ["build-and-test", "push", "checkout"]);
+    assert.deepEqual(decided.map((text) => text.split(/\s/)[0]), ["run-the-project", "publishes", "checkout", "checkout"]);
     const push = page.locator(".part").nth(1);
-    assert.match(await push.innerText(), /everyday permit\s+Missed: command\. Met: kind\./);
+    assert.match(await push.innerText(), /no-secrets deny\s+Missed: kind/);
     await inspect(page, `try-${screen}-explanation`);
-    await push.getByRole("button", { name: "push" }).click();
-    assert.equal(await atCaret(mandate), "  - id: push");
+    await push.getByRole("button", { name: "publishes" }).click();
+    assert.equal(await atCaret(mandate), "  - id: publishes");
     await action.fill("{}");
     assert.ok(await page.locator("#explanation").isHidden());
   });

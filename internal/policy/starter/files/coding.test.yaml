@@ -414,7 +414,7 @@ cases:
     clause: own-rules
     targets:
       - echo '{}' > .claude/settings.json
-      - sed -i s/deny/permit/ coding.yaml
+      - sed -i s/deny/permit/ "coding.yaml"
       - cp hooks.json .claude/settings.local.json
       - tee .git/hooks/pre-commit < hook.sh
       - cd .git && echo x >> config
@@ -455,6 +455,7 @@ cases:
     targets:
       - echo 'not closed
       - echo x >! a.txt
+      - echo $((i+1))
 
   # Publishing
   - kind: process
@@ -474,7 +475,6 @@ cases:
       - ./gradlew build publish
       - gh pr merge 12
       - terraform apply
-      - echo $((i+1))
 
   # Tasks that deploy
   - kind: process
