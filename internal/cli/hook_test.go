@@ -280,7 +280,7 @@ func BenchmarkHook(b *testing.B) {
 			var cpu int64
 			for b.Loop() {
 				cmd := exec.Command(c.words[0], c.words[1:]...)
-				cmd.Stdin = strings.NewReader(hookEvent("claude-code", "git log | head -3"))
+				cmd.Stdin = strings.NewReader(strings.Replace(hookEvent("claude-code", "git log | head -3"), `"cwd":"/"`, `"cwd":"/w"`, 1))
 				if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 {
 					b.Fatalf("%v: %s", err, out)
 				}

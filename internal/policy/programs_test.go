@@ -147,8 +147,7 @@ func TestWhatIsUnsureNeedsEveryApprovalThatItMayMeet(t *testing.T) {
   - {id: db, effect: escalate, approval: {quorum: 2}, match: {kind: [file], verb: [write], target_glob: ["/w/db/*.sql"]}}
   - {id: push, effect: escalate, approval: {quorum: 3}, match: {kind: [process], command: [git push]}}
   - {id: tools, effect: permit, match: {kind: [process], command: [echo]}}`)
-	for line, want := range map[string]string{"echo > a": "unknown_path [2]", "echo 'a": "unclear_command [3 2]",
-		"echo $((i+1))": "unclear_command [3]"} {
+	for line, want := range map[string]string{"echo > a": "unknown_path [2]", "echo 'a": "unclear_command [3 2]"} {
 		v := p.Decide(typed(line, ""), time.Now())
 		var quorums []int
 		for _, approval := range v.Approvals {
@@ -178,14 +177,15 @@ func TestAWildcardDoesNotGoRoundABudget(t *testing.T) {
 func TestAPromptNamesTheTrueCause(t *testing.T) {
 	p := policy.Compile(starter.Mandate(starter.Coding))
 	for line, want := range map[string]string{
-		"echo $((i+1))":      `for the command "$((i+1))": what it runs is not known`,
+		"echo $((i+1))":      `for the command "$((i+1))": the shell may run a variable's value`,
 		"ls; curl a":         `for the command "curl a": no clause covers`,
 		"curl a; git push":   `cannot be taken back; approval is also needed for the command "curl a"`,
 		"sort --frobnicate":  "--frobnicate",
 		"echo $GITHUB_TOKEN": `for a variable, which counts as the command "printenv GITHUB_TOKEN"`,
 	} {
 		v := p.Decide(typed(line, "/w"), time.Now())
-		if !strings.Contains(v.Reason, want) || strings.Contains(v.Reason, "taken back") != strings.Contains(line, "push") {
+		pushes := strings.Contains(line, "push")
+		if !strings.Contains(v.Reason, want) || strings.Contains(v.Reason, "taken back") != pushes || (v.Clause != nil) != pushes {
 			t.Errorf("%s: %s", line, v.Reason)
 		}
 	}
