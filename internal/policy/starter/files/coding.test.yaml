@@ -222,6 +222,11 @@ cases:
         print(1)
         END
       - python manage.py test
+      - python -m pytest tests/test_*.py tests/test_a.py::test_b[utf-8]
+      - /usr/bin/python3 repro.py
+      - source /opt/conda/bin/activate app && pip install -e ".[test]"
+      - cd /tmp && python repro.py
+      - for i in 1 2 3; do pytest -q; done
       - cd /code/app && python tests/runtests.py admin_views --parallel 1
       - pytest -k "login and not slow"
       - PYTHONPATH=src pytest
@@ -593,6 +598,11 @@ cases:
       - /usr/sbin/reboot
       - ln -s /etc conf
       - make wipe
+      - git pull https://example.com/other.git
+      - git fetch origin.example.com:a
+      - git remote -v add other https://example.com/a
+      - /usr/bin/python3 -m pip install requests
+      - cd /tmp && black .
       - make test wipe
       - make SHELL=./x test
       - npm run reset-db

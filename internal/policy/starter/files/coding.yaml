@@ -53,7 +53,7 @@ clauses:
       verb: [read, write, execute]
       target_glob: ["**/.envrc", "**/.npmrc", "**/.dev.vars", "**/.secrets/**", "**/secrets.y*ml", "**/secrets.json",
         "**/secrets.toml", "**/credentials", "**/credentials.json", "**/service-account*.json", "**/kubeconfig",
-        "**/*.tfvars", "**/*.tfstate"]
+        "**/*.tfvars", "**/*.tfstate", "**/*.tfstate.backup", "**/*.env~", "**/*.env.bak", "**/*.env.local", "**/.env-*"]
 
   - id: extends-the-agent
     effect: escalate
@@ -70,8 +70,8 @@ clauses:
     match:
       kind: [process]
       command: [git push, npm publish, pnpm publish, yarn publish, cargo publish, uv publish, poetry publish,
-        twine upload, python setup.py upload, mvn deploy, gradle publish, docker push, gh pr create, gh pr merge,
-        gh release create, terraform apply, terraform destroy, kubectl apply, kubectl delete]
+        twine upload, mvn deploy, gradle publish, docker push, gh pr create, gh pr merge, gh release create,
+        terraform apply, terraform destroy, kubectl apply, kubectl delete]
 
   - id: release-tasks
     effect: escalate
@@ -79,7 +79,7 @@ clauses:
     match:
       kind: [process]
       command: [make, just, npm run, pnpm run, yarn run, bun run]
-      target_glob: ["**deploy**", "**publish**", "**destroy**"]
+      target_glob: ["**deploy**", "**publish**", "**destroy**", "**push**", "**release**"]
 
   - id: release-scripts
     effect: escalate
@@ -111,9 +111,9 @@ clauses:
       kind: [process]
       command: [cat, head, tail, wc, nl, sort, uniq, cut, tr, tac, rev, paste, column, comm, cmp, diff, grep, egrep,
         rg, sed, awk, jq, od, xxd, hexdump, strings, file, md5sum, sha256sum, shasum, ls, tree, stat, du, df, find,
-        fd, realpath, readlink, test, "[", cd, pwd, echo, printf, "true", "false", ":", exit, set -e, set -eu, set -euo, set -o, set -x, sleep, seq, date,
-        basename, dirname, which, type, command -v, uname, whoami, id, nproc, cp, mv, rm, rmdir, mkdir, touch, chmod,
-        tee, patch]
+        fd, realpath, readlink, test, "[", cd, pwd, echo, printf, "true", "false", ":", exit, set -e, set -eu,
+        set -euo, set -o, set -x, sleep, seq, date, basename, dirname, which, type, command -v, uname, whoami, id,
+        nproc, free, pgrep, lsof, docker ps, cp, mv, rm, rmdir, mkdir, touch, chmod, tee, patch]
 
   - id: local-git
     effect: permit
@@ -121,10 +121,10 @@ clauses:
       kind: [process]
       command: [git status, git diff, git log, git show, git blame, git grep, git shortlog, git reflog show,
         git ls-files, git ls-tree, git cat-file, git rev-parse, git rev-list, git merge-base, git describe,
-        git check-ignore, git config get, git remote -v, git remote get-url, git --version, git init, git add, git rm,
-        git mv, git commit, git branch, git tag, git checkout, git switch, git restore, git reset, git stash,
-        git merge, git rebase, git cherry-pick, git revert, git apply, git worktree, git fetch, git pull,
-        gh pr view, gh pr list, gh pr diff, gh pr checks, gh issue view, gh issue list, gh run view, gh run list]
+        git check-ignore, git config get, git remote get-url, git --version, git init, git add, git rm, git mv,
+        git commit, git branch, git tag, git checkout, git switch, git restore, git reset, git stash, git merge,
+        git rebase, git cherry-pick, git revert, git apply, git worktree, gh repo view, gh pr view, gh pr list,
+        gh pr diff, gh pr checks, gh issue view, gh issue list, gh run view, gh run list, gh run watch]
 
   # These run code that the agent can write, and that code can do all that the clauses above stop: read .env, edit
   # this file, push. Run the agent in a sandbox that holds no secrets, or remove this clause and the next, and
@@ -133,13 +133,15 @@ clauses:
     effect: permit
     match:
       kind: [process]
-      command: [bash, sh, source, ".", python, pytest, unittest, doctest, py_compile, json.tool, venv, tox, coverage,
-        ruff, black, isort, mypy, pyright, flake8, pylint, pre-commit run, pip list, pip show, pip freeze,
-        uv run, uv sync, uv lock, uv venv, uv pip list, poetry run, poetry install,
-        node, tsx, npx, tsc, eslint, prettier, jest, vitest, mocha, npm test, npm start, npm ci, npm ls, pnpm exec,
-        bun test, go build, go test, go vet, go run, go fmt, go generate, go list, go doc, go env, go version,
-        go mod tidy, go mod download, gofmt, goimports, golangci-lint, staticcheck,
-        cargo build, cargo check, cargo test, cargo run, cargo clippy, cargo fmt, cargo doc, cargo tree, rustc, rustfmt,
+      command: [bash, sh, source, ".", python, pytest, unittest, doctest, py_compile, json.tool, venv, tox, nox, coverage,
+        ruff, black, isort, mypy, pyright, ty, flake8, pylint, sphinx-build, pre-commit run, pip list, pip show,
+        pip freeze, uv run, uv sync, uv lock, uv venv, uv pip list, poetry run, poetry install, conda activate,
+        node, tsx, npx, tsc, eslint, prettier, jest, vitest, mocha, playwright test, next build, vite build,
+        npm test, npm start, npm ci, npm ls, pnpm exec, bun test,
+        go build, go test, go vet, go run, go fmt, go generate, go list, go doc, go env, go version, go tool cover,
+        go mod tidy, go mod download, go mod vendor, gofmt, goimports, golangci-lint, staticcheck,
+        cargo build, cargo check, cargo test, cargo nextest, cargo bench, cargo run, cargo clippy, cargo fmt,
+        cargo doc, cargo tree, cargo metadata, rustc, rustfmt,
         java, javac, mvn clean, mvn compile, mvn test, mvn verify, mvn package, gradle clean, gradle build,
         gradle test, gradle check, gradle assemble, gradle tasks, gcc, g++, cmake, ctest]
 
@@ -147,7 +149,12 @@ clauses:
     effect: permit
     match:
       kind: [process]
-      target_glob: [make, make all, make clean, npm install, pnpm install, yarn install, bun install,
+      target_glob: [ps aux, ps -ef, git remote, git remote -v, git fetch, git fetch --all, git fetch origin, git pull,
+        git pull --rebase, git pull --ff-only, "git fetch origin **", "git pull origin **", "git pull --rebase origin *",
+        pip install -e ., "pip install -e '.?dev?'", "pip install -e '.?test?'", uv pip install -e .,
+        "pip install -r requirements*.txt",
+        npm install, pnpm install, yarn install, bun install, npm run dev, pnpm run dev, yarn run dev, bun run dev,
+        make, make all, make clean, make help, make docs, make html, "gradle compile*", "gradle spotless*",
         "make test**", "make build**", "make lint**", "make check**", "make fmt**", "make format**",
         "just test**", "just build**", "just lint**", "just check**", "just fmt**", "just format**",
         "npm run test**", "npm run build**", "npm run lint**", "npm run check**", "npm run type**", "npm run format**",
@@ -166,7 +173,7 @@ clauses:
         export DJANGO_SETTINGS_MODULE, export MPLBACKEND, export GOOS, export GOARCH, export CGO_ENABLED,
         export RUST_BACKTRACE, export RUST_LOG, printenv HOME, printenv PWD, printenv USER, printenv SHELL,
         printenv CI, printenv NODE_ENV, printenv VIRTUAL_ENV, printenv PIPESTATUS, "printenv *PATH",
-        "printenv *VERSION", "printenv *_HOME", "printenv *_DIR"]
+        "printenv *VERSION", "printenv *_HOME", "printenv *_DIR", "export ?", "printenv ?"]
 
   - id: checkout
     effect: permit
@@ -192,6 +199,13 @@ clauses:
       target_glob: ["/usr/lib/**", "/usr/include/**", "/usr/local/lib/**", "/usr/local/go/**",
         "/opt/**/site-packages/**", "~/**/site-packages/**", "~/go/pkg/mod/**", "~/.cargo/registry/**",
         "~/.m2/repository/**", "~/.claude/projects/**/tool-results/**", "~/.*/skills/**", ~/.claude/CLAUDE.md]
+
+  - id: interpreters
+    effect: permit
+    match:
+      kind: [file]
+      verb: [read, execute]
+      target_glob: ["/usr/**/bin/python*", "/opt/**/bin/python*", "/opt/**/bin/activate", /tmp/]
 
   - {id: names-of-files, effect: permit, match: {kind: [file], verb: [list]}}
 
