@@ -35,7 +35,7 @@ type BatchOptions struct {
 func (c *Client) CheckBatch(ctx context.Context, mandateID string, items []BatchItem, o BatchOptions) []Decision {
 	all := func(d Decision) []Decision { return slices.Repeat([]Decision{d}, len(items)) }
 	req := &writv1.CheckBatchRequest{
-		MandateId: mandateID, Together: o.Together, Shadow: o.Shadow || o.Probe, Probe: o.Probe,
+		MandateId: mandateID, Together: o.Together, Shadow: o.Shadow || o.Probe, Probe: o.Probe, SharedSignature: c.shared,
 	}
 	sent := make([]parsedAction, len(items))
 	for i, item := range items {

@@ -98,6 +98,7 @@ func (c *Client) check(ctx context.Context, req *writv1.CheckRequest, a AnyActio
 		return Decision{Outcome: Error, Code: fault.Code, Reason: fault.Reason}
 	}
 	req.ActionJson, req.AttemptId = sent.text, cmp.Or(req.GetAttemptId(), rand.Text())
+	req.SharedSignature = c.shared
 	reply, err := c.rpc.Check(ctx, req)
 	if err != nil {
 		return failed(CodeCallFailed, err)

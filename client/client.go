@@ -59,6 +59,9 @@ type Config struct {
 	Timeout time.Duration
 	// Keys pins the keys that may sign. If nil, the client asks the server, and trusts its answer for a minute.
 	Keys []Key
+	// SharedSignature asks for receipts that share one signature with the answers that are ready with them,
+	// which costs a busy server less. Whoever is handed such a receipt needs a verifier that knows its type.
+	SharedSignature bool
 }
 
 // Client is a connection to a server. It is safe for concurrent use.
@@ -66,6 +69,7 @@ type Client struct {
 	conn   *grpc.ClientConn
 	rpc    writv1.DecisionServiceClient
 	pinned bool
+	shared bool
 
 	mu   sync.RWMutex
 	keys []Key
@@ -112,7 +116,10 @@ func Dial(cfg Config) (*Client, error) {
 		return nil, fmt.Errorf("the server's address: %w", err)
 	}
 	watch.health = grpc_health_v1.NewHealthClient(conn)
-	return &Client{conn: conn, rpc: writv1.NewDecisionServiceClient(conn), pinned: cfg.Keys != nil, keys: slices.Clone(cfg.Keys)}, nil
+	return &Client{
+		conn: conn, rpc: writv1.NewDecisionServiceClient(conn), shared: cfg.SharedSignature,
+		pinned: cfg.Keys != nil, keys: slices.Clone(cfg.Keys),
+	}, nil
 }
 
 // Conn returns the connection, which sends the key, for use with the generated stubs.

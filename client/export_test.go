@@ -8,3 +8,6 @@ func (c *Client) AgeKeys(by time.Duration) {
 	defer c.mu.Unlock()
 	c.fetched = c.fetched.Add(-by)
 }
+
+// VerifiedRoots is the memory of roots.
+var VerifiedRoots = verifiedRoots

@@ -18,8 +18,8 @@ func unverified(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrUnverified, fmt.Sprintf(format, args...))
 }
 
-// Verifier checks receipts and grants offline. It remembers nothing, so a back end that must act
-// only once keeps each grant's request id until the grant lapses.
+// Verifier checks receipts and grants offline. It does not know what it has seen before, so a back end
+// that must act only once keeps each grant's request id until the grant lapses.
 type Verifier struct {
 	Keys []Key
 	// MandateID and MandateDigest name the mandate that has to have decided. One or both are required.
@@ -58,11 +58,15 @@ func (v Verifier) receipt(r *writv1.Receipt, actionDigest string, outcome Outcom
 		return unverified("there is no receipt")
 	case v.GrantOnly:
 		return unverified("this is a receipt, which involves no person, and only a grant is accepted")
-	case r.GetType() != receipt.ReceiptType:
-		return unverified("its type is not %s", receipt.ReceiptType)
+	case r.GetType() != receipt.ReceiptType && r.GetType() != receipt.SharedType:
+		return unverified("its type is not %s or %s", receipt.ReceiptType, receipt.SharedType)
 	}
 	pure := wire.Receipt(r)
-	if err := v.common(r, pure.Verify, actionDigest); err != nil {
+	signedBy := pure.Verify
+	if root, ok := pure.Root(); ok {
+		signedBy = func(key ed25519.PublicKey) bool { return rootSignedBy(key, root) }
+	}
+	if err := v.common(r, signedBy, actionDigest); err != nil {
 		return err
 	}
 	if r.GetOutcome() != string(outcome) {

@@ -58,12 +58,12 @@ func underLoad(b *testing.B, call func(ctx context.Context, c benchClients, n in
 	})
 }
 
-func signedAndUnsigned(b *testing.B, decide func(ctx context.Context, c benchClients, n int, omitReceipt bool) ([]*writv1.Decision, error)) {
-	for _, name := range []string{"signed", "unsigned"} {
+func eachSignature(b *testing.B, decide func(ctx context.Context, c benchClients, n int, omit, shared bool) ([]*writv1.Decision, error)) {
+	for _, name := range []string{"signed", "shared", "unsigned"} {
 		b.Run(name, func(b *testing.B) {
 			omitReceipt := name == "unsigned"
 			underLoad(b, func(ctx context.Context, c benchClients, n int) error {
-				decisions, err := decide(ctx, c, n, omitReceipt)
+				decisions, err := decide(ctx, c, n, omitReceipt, name == "shared")
 				if err != nil {
 					return err
 				}
@@ -79,15 +79,15 @@ func signedAndUnsigned(b *testing.B, decide func(ctx context.Context, c benchCli
 }
 
 func BenchmarkCheck(b *testing.B) {
-	signedAndUnsigned(b, func(ctx context.Context, c benchClients, n int, omitReceipt bool) ([]*writv1.Decision, error) {
-		resp, err := c.caller.Check(ctx, &writv1.CheckRequest{MandateId: "sandbox", Action: benchAction(n), OmitReceipt: omitReceipt})
+	eachSignature(b, func(ctx context.Context, c benchClients, n int, omit, shared bool) ([]*writv1.Decision, error) {
+		resp, err := c.caller.Check(ctx, &writv1.CheckRequest{MandateId: "sandbox", Action: benchAction(n), OmitReceipt: omit, SharedSignature: shared})
 		return []*writv1.Decision{resp.GetDecision()}, err
 	})
 }
 
 func BenchmarkBatchOf100(b *testing.B) {
-	signedAndUnsigned(b, func(ctx context.Context, c benchClients, n int, omitReceipt bool) ([]*writv1.Decision, error) {
-		req := &writv1.CheckBatchRequest{MandateId: "sandbox", OmitReceipt: omitReceipt}
+	eachSignature(b, func(ctx context.Context, c benchClients, n int, omit, shared bool) ([]*writv1.Decision, error) {
+		req := &writv1.CheckBatchRequest{MandateId: "sandbox", OmitReceipt: omit, SharedSignature: shared}
 		for i := range 100 {
 			req.Checks = append(req.Checks, &writv1.CheckItem{Action: benchAction(n*100 + i)})
 		}

@@ -24,6 +24,7 @@ type checkCmd struct {
 	MandateID string `name:"mandate-id" placeholder:"ID" help:"A mandate that the server has loaded."`
 	Action    string `required:"" placeholder:"FILE" help:"The action, in JSON; - is standard input."`
 	AttemptID string `name:"attempt-id" env:"-" placeholder:"ID" help:"Your id for one execution. For 15 minutes, the same check with it is not charged to a budget again."`
+	Shared    bool   `name:"shared-signature" env:"-" help:"Ask a server for a receipt whose signature other answers may share."`
 	JSON      bool   `name:"json" help:"Print the decision as JSON."`
 	remote
 }
@@ -109,6 +110,7 @@ func (c *checkCmd) online(ctx context.Context, t *terminal) (none wire.PlainDeci
 	if err != nil {
 		return none, err
 	}
+	c.sharedSignature = c.Shared
 	conn, err := c.dial(ctx, t)
 	if err != nil {
 		return none, err

@@ -27,13 +27,15 @@ type remote struct {
 	ClientKey  string        `placeholder:"FILE" help:"The private key of --client-cert, in PEM."`
 	Insecure   bool          `help:"Use plain text for an address other than loopback."`
 	Timeout    time.Duration `default:"10s" help:"How long to wait for each reply."`
+
+	sharedSignature bool
 }
 
 func (r *remote) dial(ctx context.Context, t *terminal) (*client.Client, error) {
 	if r.Timeout <= 0 {
 		return nil, errors.New("--timeout must be more than zero")
 	}
-	cfg := client.Config{Addr: r.Addr, Key: r.Key, Insecure: r.Insecure, Timeout: r.Timeout}
+	cfg := client.Config{Addr: r.Addr, Key: r.Key, Insecure: r.Insecure, Timeout: r.Timeout, SharedSignature: r.sharedSignature}
 	// Standard input and a pipe can be read only once.
 	if info, err := os.Stat(r.KeyFile); r.KeyFile != "-" && (err != nil || info.Mode().IsRegular()) {
 		cfg.KeyFile = r.KeyFile

@@ -1,5 +1,5 @@
 // Package receipt signs and verifies receipts and grants. A signature covers the statement's type
-// and every other field, so one kind of statement never verifies as the other.
+// and all that it says, so one kind of statement never verifies as another.
 package receipt
 
 import (
@@ -9,7 +9,7 @@ import (
 	"github.com/writ/writ/internal/document/canonjson"
 )
 
-// ReceiptType is the type of a Receipt.
+// ReceiptType is the type of a Receipt with a signature of its own.
 const ReceiptType = "hanria-receipt-v1"
 
 // ReceiptLife is how long a receipt is valid, unless its mandate expires sooner.
@@ -27,6 +27,9 @@ type Receipt struct {
 	IssuedAt      string `json:"issued_at"`
 	NotAfter      string `json:"not_after"`
 	Signature     string `json:"signature"`
+	// Salt and Path are only in a receipt of SharedType.
+	Salt string `json:"salt,omitempty"`
+	Path string `json:"path,omitempty"`
 }
 
 // Sign sets the receipt's type, key id and signature.
@@ -38,13 +41,17 @@ func (r *Receipt) Sign(s Signer) {
 
 // Verify reports whether key signed this receipt. It does not look at what the receipt says.
 func (r Receipt) Verify(key ed25519.PublicKey) bool {
-	return r.Type == ReceiptType && verify(key, r.appendSigned(nil), r.Signature)
+	if root, ok := r.Root(); ok {
+		return root.Verify(key)
+	}
+	return r.Type == ReceiptType && r.Path == "" && verify(key, r.appendSigned(nil), r.Signature)
 }
 
 // appendSigned writes the canonical JSON field by field, in sorted order, since every Check pays for it.
 func (r *Receipt) appendSigned(dst []byte) []byte {
 	field := func(prefix, value string) { dst = canonjson.AppendString(append(dst, prefix...), value) }
-	field(ReceiptType+"\n"+`{"action_digest":`, r.ActionDigest)
+	dst = append(dst, r.Type...)
+	field("\n"+`{"action_digest":`, r.ActionDigest)
 	if r.Clause != "" {
 		field(`,"clause":`, r.Clause)
 	}
@@ -54,6 +61,9 @@ func (r *Receipt) appendSigned(dst []byte) []byte {
 	field(`,"mandate_ref":`, r.MandateRef)
 	field(`,"not_after":`, r.NotAfter)
 	field(`,"outcome":`, r.Outcome)
+	if r.Salt != "" {
+		field(`,"salt":`, r.Salt)
+	}
 	field(`,"type":`, r.Type)
 	return append(dst, '}')
 }

@@ -35,9 +35,13 @@ func (s Signer) sign(message []byte) string {
 	return base64.RawURLEncoding.EncodeToString(ed25519.Sign(s.Key, message))
 }
 
-// verify accepts one spelling of a signature, so that a statement cannot be made to look like a new one.
 func verify(key ed25519.PublicKey, message []byte, signature string) bool {
-	raw, err := base64.RawURLEncoding.DecodeString(signature)
-	return err == nil && base64.RawURLEncoding.EncodeToString(raw) == signature &&
-		len(key) == ed25519.PublicKeySize && ed25519.Verify(key, message, raw)
+	raw, ok := decode(signature)
+	return ok && len(key) == ed25519.PublicKeySize && ed25519.Verify(key, message, raw)
+}
+
+// decode accepts one spelling of any bytes, so that a statement cannot be made to look like a new one.
+func decode(text string) ([]byte, bool) {
+	raw, err := base64.RawURLEncoding.DecodeString(text)
+	return raw, err == nil && base64.RawURLEncoding.EncodeToString(raw) == text
 }

@@ -39,6 +39,7 @@ type checked struct {
 type checkOptions interface {
 	GetMandateId() string
 	GetOmitReceipt() bool
+	GetSharedSignature() bool
 	GetShadow() bool
 }
 
@@ -52,6 +53,9 @@ type checkItem interface {
 func (s *Service) Check(
 	ctx context.Context, who *identity.Principal, req *writv1.CheckRequest,
 ) (*writv1.CheckResponse, error) {
+	if req.GetOmitReceipt() && req.GetSharedSignature() {
+		return nil, errOmittedAndShared
+	}
 	p, err := s.resolve(ctx, who, req)
 	if err != nil {
 		return nil, err
@@ -65,11 +69,15 @@ func (s *Service) Check(
 		return nil, err
 	}
 	resp := &writv1.CheckResponse{}
-	if len(c.verdict.Charges) > 0 {
-		return resp, s.finish(ctx, who, req, p, []*deed{c.deed(req.GetAttemptId(), &resp.Decision)})
+	if len(c.verdict.Charges) == 0 {
+		resp.Decision = s.decision(who, req, p, &c)
+	} else if err := s.finish(ctx, who, req, p, []*deed{c.deed(req.GetAttemptId(), &resp.Decision)}); err != nil {
+		return nil, err
 	}
-	resp.Decision, err = s.decision(who, req, p, &c)
-	return resp, err
+	if err := s.sign(req, resp.GetDecision()); err != nil {
+		return nil, err
+	}
+	return resp, nil
 }
 
 // CheckBatch decides several actions under one version of one mandate. It charges them in order, in one
@@ -82,6 +90,9 @@ func (s *Service) CheckBatch(
 	}
 	if req.GetProbe() && !req.GetShadow() {
 		return nil, fail(codes.InvalidArgument, "probe needs shadow")
+	}
+	if req.GetOmitReceipt() && req.GetSharedSignature() {
+		return nil, errOmittedAndShared
 	}
 	p, err := s.resolve(ctx, who, req)
 	if err != nil {
@@ -102,15 +113,19 @@ func (s *Service) CheckBatch(
 			deeds[i] = c.deed(item.GetAttemptId(), &decisions[i])
 		}
 		if len(c.verdict.Charges) == 0 {
-			if decisions[i], err = s.decision(who, req, p, &c); err != nil {
-				return nil, err
-			}
+			decisions[i] = s.decision(who, req, p, &c)
 		}
 	}
 	if req.GetTogether() && len(deeds) > 0 {
 		deeds = []*deed{together(deeds, req.GetChecks())}
 	}
-	return &writv1.CheckBatchResponse{Decisions: decisions}, s.finish(ctx, who, req, p, deeds)
+	if err := s.finish(ctx, who, req, p, deeds); err != nil {
+		return nil, err
+	}
+	if err := s.sign(req, decisions...); err != nil {
+		return nil, err
+	}
+	return &writv1.CheckBatchResponse{Decisions: decisions}, nil
 }
 
 func readItem(item checkItem) (*action.Action, error) {
@@ -175,7 +190,7 @@ func together(deeds []*deed, items []*writv1.CheckItem) *deed {
 // finish spends those of the deeds that have budgets, and puts their decisions in place.
 func (s *Service) finish(
 	ctx context.Context, who *identity.Principal, req checkOptions, p *policy.Policy, deeds []*deed,
-) (err error) {
+) error {
 	sp := &spending{who: who, policy: p, shadow: req.GetShadow()}
 	for _, d := range deeds {
 		if d != nil && len(d.charges) > 0 {
@@ -194,18 +209,14 @@ func (s *Service) finish(
 	}
 	for _, d := range sp.deeds {
 		for _, c := range d.checks {
-			if *c.into, err = s.decision(who, req, p, c); err != nil {
-				return err
-			}
+			*c.into = s.decision(who, req, p, c)
 		}
 	}
 	return nil
 }
 
-// decision counts a final verdict, and signs it.
-func (s *Service) decision(
-	who *identity.Principal, req checkOptions, p *policy.Policy, c *checked,
-) (*writv1.Decision, error) {
+// decision counts a final verdict, and gives it a receipt that has yet to be signed.
+func (s *Service) decision(who *identity.Principal, req checkOptions, p *policy.Policy, c *checked) *writv1.Decision {
 	id, inline := req.GetMandateId(), req.GetMandateId() == ""
 	if inline {
 		id = p.ID()
@@ -220,27 +231,21 @@ func (s *Service) decision(
 		s.monitor.Refused(id, budget.Refusal(c.uses, false))
 	}
 	if d.GetOutcome() == writv1.Outcome_OUTCOME_ERROR || req.GetOmitReceipt() || req.GetShadow() {
-		return d, nil
+		return d
 	}
-	keys, err := signing(s.cfg.Keys, c.at)
-	if err != nil {
-		return nil, err
-	}
-	signer := keys.Inline
-	if !inline {
-		signer = keys.Operator
-	}
-	r := receipt.Receipt{
+	r := &writv1.Receipt{
 		Outcome: wire.Word(d.GetOutcome()), ActionDigest: c.action.Digest,
-		MandateDigest: p.Digest(), MandateRef: p.ID(), Clause: d.GetClause(),
+		MandateDigest: p.Digest(), MandateRef: p.ID(),
+	}
+	if d.GetClause() != "" {
+		r.Clause = new(d.GetClause())
 	}
 	r.IssuedAt, r.NotAfter = receipt.Window(c.at, receipt.ReceiptLife, p.Mandate().NotValidAfter)
 	if c.charge != nil { // a retry gains no time, and such texts sort as their times do
 		r.NotAfter = min(r.NotAfter, c.charge.NotAfter)
 	}
-	r.Sign(signer)
-	d.Receipt = wire.ReceiptProto(r)
-	return d, nil
+	d.Receipt = r
+	return d
 }
 
 // unlessFrozen is for the calls that may never touch the store, so it goes by the freezes that were last read.

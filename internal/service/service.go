@@ -23,6 +23,7 @@ import (
 	"github.com/writ/writ/internal/service/catalog"
 	"github.com/writ/writ/internal/service/keyring"
 	"github.com/writ/writ/internal/service/monitor"
+	"github.com/writ/writ/internal/service/notary"
 	"github.com/writ/writ/internal/service/notify"
 	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/service/refusals"
@@ -77,6 +78,7 @@ type Service struct {
 	monitor *monitor.Monitor
 	lookout *lookout
 	refused *refusals.Recorder
+	notary  notary.Notary
 }
 
 // New returns a Service. It starts nothing.

@@ -11,20 +11,8 @@ func Receipt(m *writv1.Receipt) receipt.Receipt {
 		Type: m.GetType(), Kid: m.GetKid(), Outcome: m.GetOutcome(), ActionDigest: m.GetActionDigest(),
 		MandateDigest: m.GetMandateDigest(), MandateRef: m.GetMandateRef(), Clause: m.GetClause(),
 		IssuedAt: m.GetIssuedAt(), NotAfter: m.GetNotAfter(), Signature: m.GetSignature(),
+		Salt: m.GetSalt(), Path: m.GetPath(),
 	}
-}
-
-// ReceiptProto is the reverse of Receipt.
-func ReceiptProto(r receipt.Receipt) *writv1.Receipt {
-	m := &writv1.Receipt{
-		Type: r.Type, Kid: r.Kid, Outcome: r.Outcome, ActionDigest: r.ActionDigest,
-		MandateDigest: r.MandateDigest, MandateRef: r.MandateRef,
-		IssuedAt: r.IssuedAt, NotAfter: r.NotAfter, Signature: r.Signature,
-	}
-	if r.Clause != "" {
-		m.Clause = new(r.Clause)
-	}
-	return m
 }
 
 // Grant converts a message, which may be nil.

@@ -6,10 +6,12 @@ import pytest
 from harness import VECTORS, action
 
 import writ
+from writ._shared import _verify_root
 from writ._signed import signed_bytes
 
 VECTOR = VECTORS["receipt"]
 RECEIPT, ACTION = VECTOR["receipt"], VECTOR["action"]
+SHARED = VECTORS["shared_receipts"]
 KEY = writ.Key("test", VECTOR["public_key"])
 INLINE = replace(KEY, scope="inline")
 END = datetime(2026, 1, 1, 0, 15, tzinfo=timezone.utc)
@@ -24,6 +26,34 @@ def test_receipt_vector():
     replace(VERIFIER, keys=[INLINE], allow_inline=True, mandate_digest=RECEIPT["mandate_digest"]).verify(
         receipt, ACTION
     )
+
+
+@pytest.mark.parametrize("name", SHARED["invalid"])
+def test_shared_receipt_vectors(name):
+    for valid in SHARED["valid"].values():
+        VERIFIER.verify(writ.parse_signed(valid), ACTION)
+    for _ in range(2):  # A failure must not be remembered as a success.
+        with pytest.raises((writ.Unverified, writ.Unreadable)):
+            VERIFIER.verify(writ.parse_signed(SHARED["invalid"][name]), ACTION)
+
+
+def test_a_root_is_remembered_for_its_key_alone():
+    first, second = (writ.parse_signed(SHARED["valid"][name]) for name in ("the first of five", "its sibling"))
+    assert signed_bytes(first).decode() == SHARED["leaf_bytes"]
+    _verify_root.cache_clear()
+    VERIFIER.verify(first, ACTION)
+    VERIFIER.verify(second, ACTION)
+    assert _verify_root.cache_info() == (1, 1, 1024, 1)
+    for keys, cause in (([replace(KEY, x="Q" * 43)], "signature"), ([], "not among"), ([INLINE], "inline")):
+        with pytest.raises(writ.Unverified, match=cause):
+            replace(VERIFIER, keys=keys).verify(first, ACTION)
+
+
+def test_a_client_asks_for_shared_signatures_only_if_told_to(server):
+    for shared, kind in ((False, "hanria-receipt-v1"), (True, "writ-shared-receipt-v1")):
+        with writ.Client(server.addr, key=server.key, shared_signature=shared) as client:
+            for decision in (client.check("support", action()), client.check_inline(VECTOR["mandate"], ACTION)):
+                assert (decision.permitted, decision.receipt.type) == (True, kind)
 
 
 @pytest.mark.parametrize("field", RECEIPT)

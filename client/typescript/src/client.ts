@@ -22,6 +22,11 @@ const keysMaxAgeMs = 60_000;
 export interface Config extends ConnectionConfig {
   /** Pins the keys that may sign. Without it, the client asks the server for them. */
   keys?: readonly Key[];
+  /**
+   * Asks for receipts that share one signature with the answers that are ready with them, which costs a
+   * busy server less. Whoever is handed such a receipt needs a verifier that knows its type.
+   */
+  sharedSignature?: boolean;
 }
 
 export interface CallOptions {
@@ -53,10 +58,13 @@ export class Client {
   readonly #connection: Connection;
   readonly #rpc: Stub<typeof DecisionService>;
   readonly #pinned: boolean;
+  readonly #sharedSignature: boolean;
   #keys: readonly Key[];
   #fetched = 0;
 
-  constructor({ keys, ...config }: Config = {}) {
+  constructor({ keys, sharedSignature = false, ...config }: Config = {}) {
+    if (typeof sharedSignature !== "boolean") throw new TypeError("sharedSignature must be true or false");
+    this.#sharedSignature = sharedSignature;
     this.#pinned = keys !== undefined;
     this.#keys = this.#pinned ? readKeys(keys) : [];
     this.#connection = connect(config);
@@ -95,7 +103,8 @@ export class Client {
     try {
       const call = { signal: options?.signal, headers: userHeaders(options?.userToken) };
       const attemptId = options?.attemptId || randomUUID();
-      const { decision } = await this.#rpc.check({ ...source, actionJson: sent.text, attemptId }, call);
+      const request = { ...source, actionJson: sent.text, attemptId, sharedSignature: this.#sharedSignature };
+      const { decision } = await this.#rpc.check(request, call);
       const outcome = decision && outcomes[decision.outcome];
       if (!outcome) return undecided(decision);
       if (!decision.receipt) throw new Unverified("the server's answer has no receipt");

@@ -53,7 +53,7 @@ export function signedBy({ x }: Key, message: string, signature: unknown): boole
 }
 
 /** Buffer skips what it cannot decode, which would give a signature many spellings. */
-function decode(text: string): Buffer | undefined {
+export function decode(text: string): Buffer | undefined {
   const bytes = Buffer.from(text, "base64url");
   return bytes.toString("base64url") === text ? bytes : undefined;
 }

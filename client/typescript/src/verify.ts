@@ -2,6 +2,7 @@ import { type AnyAction, type Effects, readAction, readEffects } from "./action.
 import { Unverified } from "./errors.js";
 import { canonicalJson, readObject, refuseRest } from "./json.js";
 import { type Key, readKeys, signedBy } from "./keys.js";
+import { rootSignedBy, sharedType } from "./shared.js";
 
 /** What a receipt and a grant share. Both are plain JSON, to be passed on with JSON.stringify. */
 interface Signed {
@@ -16,9 +17,12 @@ interface Signed {
 
 /** A signed decision. It involves no person. */
 export interface Receipt extends Signed {
-  type: "hanria-receipt-v1";
+  type: "hanria-receipt-v1" | "writ-shared-receipt-v1";
   outcome: "permit" | "deny" | "escalate";
   clause?: string;
+  /** Only a shared receipt has a salt, and a path unless it was signed alone. */
+  salt?: string;
+  path?: string;
 }
 
 /** Signed proof that a person approved one execution. */
@@ -44,8 +48,8 @@ export interface VerifierOptions {
 
 /**
  * Checks receipts and grants offline, given as objects or as JSON text. Each method returns what it
- * verified, or throws. It remembers nothing, so a back end that must act only once keeps each
- * grant's request_id until the grant lapses.
+ * verified, or throws. It does not know what it has seen before, so a back end that must act only
+ * once keeps each grant's request_id until the grant lapses.
  */
 export class Verifier {
   readonly #trust: VerifierOptions;
@@ -76,28 +80,30 @@ function readTrust({ keys, mandateId, mandateDigest, allowInline, grantOnly, now
 
 export function verifyReceipt(trust: VerifierOptions, given: unknown, actionDigest: string, outcome: string): Receipt {
   if (trust.grantOnly) throw new Unverified("only a grant is accepted, since a receipt involves no person");
-  const receipt = verifySigned<Receipt>(trust, given, "hanria-receipt-v1", actionDigest);
+  const receipt = verifySigned<Receipt>(trust, given, ["hanria-receipt-v1", sharedType], actionDigest);
   if (receipt.outcome !== outcome) throw new Unverified(`the receipt says ${receipt.outcome}, not ${outcome}`);
   return receipt;
 }
 
 export function verifyGrant(trust: VerifierOptions, given: unknown, actionDigest: string, effectsDigest: string | null): Grant {
   // No inline mandate ever leads to a grant.
-  const grant = verifySigned<Grant>({ ...trust, allowInline: false }, given, "writ-grant-v1", actionDigest);
+  const grant = verifySigned<Grant>({ ...trust, allowInline: false }, given, ["writ-grant-v1"], actionDigest);
   if (effectsDigest !== null && grant.effects_digest !== effectsDigest) throw new Unverified("it approves other effects");
   return grant;
 }
 
-function verifySigned<T extends Receipt | Grant>(trust: VerifierOptions, given: unknown, type: T["type"], actionDigest: string): T {
+function verifySigned<T extends Receipt | Grant>(trust: VerifierOptions, given: unknown, types: T["type"][], actionDigest: string): T {
   const { signature, ...fields } = readObject(given, "a receipt or a grant");
-  if (fields.type !== type) throw new Unverified(`its type is not ${type}`);
+  const type = types.find((known) => known === fields.type);
+  if (!type) throw new Unverified(`its type is not ${types.join(" or ")}`);
   const keys = trust.keys.filter((key) => key.kid === fields.kid);
   if (keys.length === 0) throw new Unverified("it is signed with a key that is not among the trusted keys");
   if (!keys.every(({ scope }) => scope === "operator" || (scope === "inline" && trust.allowInline === true))) {
     throw new Unverified("it is not signed with an operator's key: anyone can write an inline mandate");
   }
-  const message = `${type}\n${canonicalJson(fields)}`;
-  if (!keys.some((key) => signedBy(key, message, signature))) {
+  const holds = (key: Key): boolean =>
+    type === sharedType ? rootSignedBy(key, fields, signature) : signedBy(key, `${type}\n${canonicalJson(fields)}`, signature);
+  if (!keys.some(holds)) {
     throw new Unverified("its signature does not match: it was changed, or signed with another key");
   }
 

@@ -35,6 +35,15 @@ test("each outcome comes with a verified receipt", async () => {
   assert.throws(() => offline.receipt(inline.receipt, write), /operator's key/);
 });
 
+test("signatures are shared only on request", async () => {
+  assert.equal((await client.check("sandbox", write)).receipt.type, "hanria-receipt-v1");
+  const sharing = server.client({ sharedSignature: true });
+  const decisions = await Promise.all(Array.from({ length: 20 }, () => sharing.check("sandbox", write)));
+  decisions.push(await sharing.checkInline(cases.mandates.sandbox, write));
+  for (const { permitted, receipt } of decisions) assert.deepEqual([permitted, receipt.type], [true, "writ-shared-receipt-v1"]);
+  assert.throws(() => new Client({ sharedSignature: "false" }), /true or false/);
+});
+
 test("the conformance cases get their answers", async () => {
   assert.ok(cases.decisions.length > 0);
   for (const { name, mandate, action, action_json, outcome, code, clause } of cases.decisions) {

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
-import { createPrivateKey, sign } from "node:crypto";
+import { createHash, createPrivateKey, sign } from "node:crypto";
 import { test } from "node:test";
 
 import { canonicalJson, mandateDigest, parseJson, parseKeys, Verifier } from "writ-client";
 
 import { readAction } from "../dist/action.js";
+import { maxRoots, verifiedRoots } from "../dist/shared.js";
 import { readRepo } from "./stage.js";
 
 const vectors = parseJson(readRepo("internal/test/conformance/vectors.json"));
@@ -17,10 +18,9 @@ const key = { kid: "test", x };
 const verifier = (options) => new Verifier({ keys: [key], mandateId: "sandbox", now: () => new Date("2026-01-01T00:14:59Z"), ...options });
 const refuses = (verify, message) => assert.throws(verify, { name: "Unverified", message });
 
-function signed(fields) {
+function signed(fields, message = `${fields.type}\n${canonicalJson({ ...fields, signature: undefined })}`) {
   const d = Buffer.from(vectors.receipt.test_key_seed_hex, "hex").toString("base64url");
   const secret = createPrivateKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x, d } });
-  const message = `${fields.type}\n${canonicalJson({ ...fields, signature: undefined })}`;
   return { ...fields, signature: sign(null, Buffer.from(message), secret).toString("base64url") };
 }
 
@@ -40,7 +40,35 @@ test("the vectors hold", () => {
   assert.equal(verifier({ grantOnly: true }).grant(grant, action, effects).request_id, "r");
 });
 
+const shared = vectors.shared_receipts;
+const first = shared.valid["the first of five"];
+
+test("the vectors of shared receipts hold", () => {
+  for (const valid of Object.values(shared.valid)) assert.deepEqual(verifier().receipt(valid, action), valid);
+  const invalid = Object.entries(shared.invalid);
+  assert.ok(invalid.length > 0);
+  // Twice, since a failure must not be remembered as a success.
+  for (const [name, given] of [...invalid, ...invalid]) assert.throws(() => verifier().receipt(given, action), { name: "Unverified" }, name);
+  refuses(() => verifier().grant(first, action, null), /type is not/);
+});
+
+test("a root is remembered for its key alone, and not for ever", () => {
+  verifiedRoots.clear();
+  for (const given of [first, shared.valid["its sibling"]]) verifier().receipt(given, action);
+  assert.equal(verifiedRoots.size, 1);
+  refuses(() => verifier({ keys: [{ ...key, x: "Q".repeat(43) }] }).receipt(first, action), /signature does not match/);
+  refuses(() => verifier({ keys: [{ ...key, kid: "next" }] }).receipt(first, action), /not among/);
+
+  for (let n = 0; n < maxRoots; n++) {
+    const leaf = { ...first, salt: `${n}`, path: undefined, signature: undefined };
+    const root = createHash("sha256").update(`\0${leaf.type}\n${canonicalJson(leaf)}`).digest("hex");
+    verifier().receipt(signed(leaf, `writ-receipt-root-v1\n${root}`), action);
+  }
+  assert.equal(verifiedRoots.size, maxRoots);
+});
+
 for (const [name, good, verify] of [
+  ["shared receipt", first, (options, given, a = action) => verifier(options).receipt(given, a)],
   ["receipt", receipt, (options, given, a = action) => verifier(options).receipt(given, a)],
   ["grant", grant, (options, given, a = action) => verifier(options).grant(given, a, effects)],
 ]) {
@@ -56,7 +84,7 @@ for (const [name, good, verify] of [
   test(`a ${name} is refused when expired, or for another action or mandate`, () => {
     refuses(() => verify({ now: () => new Date(good.not_after) }, good), /expired/);
     refuses(() => verify({ now: undefined }, good), /expired/);
-    refuses(() => verify({}, signed({ ...good, not_after: "never" })), /expired/);
+    refuses(() => verify({}, signed({ ...good, not_after: "never" })), good === first ? /signature/ : /expired/);
     refuses(() => verify({}, good, otherAction), /another action/);
     refuses(() => verify({ mandateId: "support" }, good), /another mandate/);
     refuses(() => verify({ mandateDigest: "0".repeat(64) }, good), /another digest/);

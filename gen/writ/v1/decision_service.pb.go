@@ -205,9 +205,12 @@ type CheckRequest struct {
 	// A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again.
 	AttemptId string `protobuf:"bytes,7,opt,name=attempt_id,proto3" json:"attempt_id,omitempty"`
 	// Asks only what the answer would be. Nothing is charged, and there is no receipt.
-	Shadow        bool `protobuf:"varint,8,opt,name=shadow,proto3" json:"shadow,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Shadow bool `protobuf:"varint,8,opt,name=shadow,proto3" json:"shadow,omitempty"`
+	// Asks for a receipt of type "writ-shared-receipt-v1", whose one signature also serves the other answers
+	// that are ready with it. It verifies by itself. It cannot go with omit_receipt.
+	SharedSignature bool `protobuf:"varint,9,opt,name=shared_signature,proto3" json:"shared_signature,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *CheckRequest) Reset() {
@@ -296,6 +299,13 @@ func (x *CheckRequest) GetShadow() bool {
 	return false
 }
 
+func (x *CheckRequest) GetSharedSignature() bool {
+	if x != nil {
+		return x.SharedSignature
+	}
+	return false
+}
+
 // CheckResponse holds the decision.
 type CheckResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -361,9 +371,11 @@ type CheckBatchRequest struct {
 	// all are permitted none is charged, and those that would have been get the strictest outcome among the others.
 	Together bool `protobuf:"varint,7,opt,name=together,proto3" json:"together,omitempty"`
 	// Says that nobody means to do these actions, so that their answers are not recorded as refusals. It needs shadow.
-	Probe         bool `protobuf:"varint,8,opt,name=probe,proto3" json:"probe,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Probe bool `protobuf:"varint,8,opt,name=probe,proto3" json:"probe,omitempty"`
+	// As in CheckRequest. The whole batch takes one signature.
+	SharedSignature bool `protobuf:"varint,9,opt,name=shared_signature,proto3" json:"shared_signature,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *CheckBatchRequest) Reset() {
@@ -448,6 +460,13 @@ func (x *CheckBatchRequest) GetTogether() bool {
 func (x *CheckBatchRequest) GetProbe() bool {
 	if x != nil {
 		return x.Probe
+	}
+	return false
+}
+
+func (x *CheckBatchRequest) GetSharedSignature() bool {
+	if x != nil {
+		return x.SharedSignature
 	}
 	return false
 }
@@ -1446,7 +1465,7 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\aclauses\x18\x04 \x01(\x05R\aclauses\x12\x18\n" +
 	"\aexpired\x18\x05 \x01(\bR\aexpired\x12 \n" +
 	"\vmandate_ref\x18\x06 \x01(\tR\vmandate_ref\x12&\n" +
-	"\x0emandate_digest\x18\a \x01(\tR\x0emandate_digest\"\xac\x02\n" +
+	"\x0emandate_digest\x18\a \x01(\tR\x0emandate_digest\"\xd8\x02\n" +
 	"\fCheckRequest\x12\x1e\n" +
 	"\n" +
 	"mandate_id\x18\x01 \x01(\tR\n" +
@@ -1459,9 +1478,10 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\n" +
 	"attempt_id\x18\a \x01(\tR\n" +
 	"attempt_id\x12\x16\n" +
-	"\x06shadow\x18\b \x01(\bR\x06shadow\">\n" +
+	"\x06shadow\x18\b \x01(\bR\x06shadow\x12*\n" +
+	"\x10shared_signature\x18\t \x01(\bR\x10shared_signature\">\n" +
 	"\rCheckResponse\x12-\n" +
-	"\bdecision\x18\x01 \x01(\v2\x11.writ.v1.DecisionR\bdecision\"\xa4\x02\n" +
+	"\bdecision\x18\x01 \x01(\v2\x11.writ.v1.DecisionR\bdecision\"\xd0\x02\n" +
 	"\x11CheckBatchRequest\x12\x1e\n" +
 	"\n" +
 	"mandate_id\x18\x01 \x01(\tR\n" +
@@ -1472,7 +1492,8 @@ const file_writ_v1_decision_service_proto_rawDesc = "" +
 	"\fomit_receipt\x18\x05 \x01(\bR\fomit_receipt\x12\x16\n" +
 	"\x06shadow\x18\x06 \x01(\bR\x06shadow\x12\x1a\n" +
 	"\btogether\x18\a \x01(\bR\btogether\x12\x14\n" +
-	"\x05probe\x18\b \x01(\bR\x05probe\"\x98\x01\n" +
+	"\x05probe\x18\b \x01(\bR\x05probe\x12*\n" +
+	"\x10shared_signature\x18\t \x01(\bR\x10shared_signature\"\x98\x01\n" +
 	"\tCheckItem\x12'\n" +
 	"\x06action\x18\x01 \x01(\v2\x0f.writ.v1.ActionR\x06action\x12 \n" +
 	"\vaction_json\x18\x02 \x01(\tR\vaction_json\x12\x1e\n" +

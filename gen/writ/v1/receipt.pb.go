@@ -22,10 +22,11 @@ const (
 )
 
 // Receipt is a signed decision. The signature is Ed25519 over the type, a newline, and the canonical
-// JSON of the other fields. A permit receipt involves no person: see Grant.
+// JSON of the other fields. In a shared receipt, which has a salt, it is over the root of a Merkle tree
+// instead. A permit receipt involves no person: see Grant.
 type Receipt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Always "hanria-receipt-v1".
+	// "hanria-receipt-v1", or "writ-shared-receipt-v1" if the call asked for shared_signature.
 	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
 	// The id of the key that signed.
 	Kid string `protobuf:"bytes,2,opt,name=kid,proto3" json:"kid,omitempty"`
@@ -44,7 +45,12 @@ type Receipt struct {
 	// When it stops being valid, in the same form.
 	NotAfter string `protobuf:"bytes,9,opt,name=not_after,proto3" json:"not_after,omitempty"`
 	// The signature, in unpadded base64url.
-	Signature     string `protobuf:"bytes,10,opt,name=signature,proto3" json:"signature,omitempty"`
+	Signature string `protobuf:"bytes,10,opt,name=signature,proto3" json:"signature,omitempty"`
+	// In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+	Salt *string `protobuf:"bytes,11,opt,name=salt,proto3,oneof" json:"salt,omitempty"`
+	// In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+	// Absent when it was signed alone.
+	Path          *string `protobuf:"bytes,12,opt,name=path,proto3,oneof" json:"path,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -149,7 +155,21 @@ func (x *Receipt) GetSignature() string {
 	return ""
 }
 
-// Grant is signed proof that a person approved one execution. It is signed as a Receipt is.
+func (x *Receipt) GetSalt() string {
+	if x != nil && x.Salt != nil {
+		return *x.Salt
+	}
+	return ""
+}
+
+func (x *Receipt) GetPath() string {
+	if x != nil && x.Path != nil {
+		return *x.Path
+	}
+	return ""
+}
+
+// Grant is signed proof that a person approved one execution. It is signed as a default Receipt is.
 type Grant struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Always "writ-grant-v1".
@@ -363,7 +383,7 @@ var File_writ_v1_receipt_proto protoreflect.FileDescriptor
 
 const file_writ_v1_receipt_proto_rawDesc = "" +
 	"\n" +
-	"\x15writ/v1/receipt.proto\x12\awrit.v1\"\xbb\x02\n" +
+	"\x15writ/v1/receipt.proto\x12\awrit.v1\"\xff\x02\n" +
 	"\aReceipt\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x10\n" +
 	"\x03kid\x18\x02 \x01(\tR\x03kid\x12\x18\n" +
@@ -375,8 +395,12 @@ const file_writ_v1_receipt_proto_rawDesc = "" +
 	"\tissued_at\x18\b \x01(\tR\tissued_at\x12\x1c\n" +
 	"\tnot_after\x18\t \x01(\tR\tnot_after\x12\x1c\n" +
 	"\tsignature\x18\n" +
-	" \x01(\tR\tsignatureB\t\n" +
-	"\a_clause\"\xf5\x02\n" +
+	" \x01(\tR\tsignature\x12\x17\n" +
+	"\x04salt\x18\v \x01(\tH\x01R\x04salt\x88\x01\x01\x12\x17\n" +
+	"\x04path\x18\f \x01(\tH\x02R\x04path\x88\x01\x01B\t\n" +
+	"\a_clauseB\a\n" +
+	"\x05_saltB\a\n" +
+	"\x05_path\"\xf5\x02\n" +
 	"\x05Grant\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x10\n" +
 	"\x03kid\x18\x02 \x01(\tR\x03kid\x12\x1e\n" +

@@ -18,7 +18,8 @@ type arguments struct {
 	// mandate and action are text, whether they came as a string or nested in the arguments.
 	mandate, action string
 	mandateNested   bool
-	omitReceipt     bool
+
+	omitReceipt, sharedSignature bool
 	// user and caller are only for an explanation.
 	user, caller string
 }
@@ -56,15 +57,22 @@ func readArguments(text []byte, names ...string) (args arguments, err error) {
 		case "caller":
 			err = setText(&args.caller, name, value)
 		case "omit_receipt":
-			if args.omitReceipt = value.Kind() == 't'; !args.omitReceipt && value.Kind() != 'f' {
-				err = badRequest("omit_receipt must be true or false")
-			}
+			err = setFlag(&args.omitReceipt, name, value)
+		case "shared_signature":
+			err = setFlag(&args.sharedSignature, name, value)
 		}
 		if err != nil {
 			return args, err
 		}
 	}
 	return args, nil
+}
+
+func setFlag(to *bool, name string, value jsontext.Value) error {
+	if *to = value.Kind() == 't'; !*to && value.Kind() != 'f' {
+		return badRequest("%s must be true or false", name)
+	}
+	return nil
 }
 
 func setText(to *string, name string, value jsontext.Value) error {

@@ -27,14 +27,14 @@ func (api API) CheckForModel(ctx context.Context, who *identity.Principal, text 
 }
 
 func (api API) check(ctx context.Context, who *identity.Principal, text []byte, more ...string) (wire.PlainDecision, error) {
-	names := []string{"mandate", "mandate_id", "mandate_text", "action", "action_json", "omit_receipt"}
+	names := []string{"mandate", "mandate_id", "mandate_text", "action", "action_json", "omit_receipt", "shared_signature"}
 	args, err := readArguments(text, append(names, more...)...)
 	if err != nil {
 		return wire.PlainDecision{}, err
 	}
 	resp, err := api.Service.Check(ctx, who, &writv1.CheckRequest{
 		MandateId: args.mandateID, MandateText: args.mandate, ActionJson: args.action, OmitReceipt: args.omitReceipt,
-		AttemptId: args.attemptID,
+		SharedSignature: args.sharedSignature, AttemptId: args.attemptID,
 	})
 	return wire.DecisionJSON(resp.GetDecision()), err
 }

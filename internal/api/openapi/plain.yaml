@@ -90,6 +90,7 @@ components:
         mandate_text: *mandate_text
         action_json: {type: string, description: "The action as JSON text, for a client that would round large integers."}
         omit_receipt: {type: boolean, description: Leave the decision unsigned.}
+        shared_signature: {type: boolean, description: "Ask for a writ-shared-receipt-v1, which costs a busy server less. It cannot go with omit_receipt."}
         attempt_id: {type: string, description: "A random id for this one execution. For 15 minutes, a retry with it is not charged again."}
     Decision:
       type: object
@@ -125,7 +126,7 @@ components:
           description: Absent for an error.
           required: [type, kid, outcome, action_digest, mandate_digest, mandate_ref, issued_at, not_after, signature]
           properties:
-            type: {type: string, const: hanria-receipt-v1}
+            type: {type: string, enum: [hanria-receipt-v1, writ-shared-receipt-v1]}
             kid: {type: string}
             outcome: {type: string, enum: [permit, deny, escalate]}
             action_digest: *digest
@@ -134,7 +135,9 @@ components:
             clause: {type: string}
             issued_at: {type: string, format: date-time}
             not_after: {type: string, format: date-time}
-            signature: {type: string, description: "Ed25519, in unpadded base64url."}
+            signature: {type: string, description: "Ed25519, in unpadded base64url. In a shared receipt it is over the root of a Merkle tree."}
+            salt: {type: string, description: "In a shared receipt: random text, which keeps its neighbours from guessing what it says."}
+            path: {type: string, description: "In a shared receipt that was not signed alone: the hashes that lead to the root, joined, in unpadded base64url."}
     Validation:
       type: object
       required: [schema_version, valid, reason, problems, clauses, expired]

@@ -19,8 +19,9 @@ KEYS_MAX_AGE = 60
 
 
 class Checker:
-    def __init__(self, transport: Transport, pinned: Sequence[Key] | None) -> None:
+    def __init__(self, transport: Transport, pinned: Sequence[Key] | None, shared_signature: bool) -> None:
         self.transport = transport
+        self._shared_signature = shared_signature
         self._pinned = pinned is not None
         # The keys and when they were asked for, as one value, since threads share it.
         self._cache = (tuple(pinned or ()), 0.0)
@@ -64,6 +65,7 @@ class Checker:
         self, action: AnyAction, user_token: str | None, mandate_id: str, inline: Document | None, attempt_id: str
     ) -> Decision:
         request = CheckRequest(mandate_id=mandate_id, action_json=action_json(action), attempt_id=attempt_id)
+        request.shared_signature = self._shared_signature
         if inline is None:
             want = Verifier((), mandate_id=mandate_id)
         else:

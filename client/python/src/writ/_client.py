@@ -33,6 +33,7 @@ class _Base:
         insecure: bool = False,
         timeout: float = 10,
         keys: Sequence[Key] | None = None,
+        shared_signature: bool = False,
     ) -> None:
         """Connects on first use, and again whenever the connection breaks or goes silent.
 
@@ -45,9 +46,11 @@ class _Base:
             insecure: Use plain text for any address. Whoever is on the network can then read the key and tokens.
             timeout: Seconds for each call, apart from the time spent waiting for a person.
             keys: Pins the keys that may sign. By default the client asks the server for them.
+            shared_signature: Ask for receipts that share one signature with the answers that are ready with them,
+                which costs a busy server less. Whoever is handed one needs a verifier that knows its type.
         """
         self._transport = self._transport_type(addr, Bearer(key, key_file), tls, insecure, timeout)
-        self._checker = Checker(self._transport, keys)
+        self._checker = Checker(self._transport, keys, shared_signature)
 
     @property
     def metadata(self) -> tuple[tuple[str, str], ...]:

@@ -20,13 +20,13 @@ class Key:
     scope: str = "operator"
 
     def __post_init__(self) -> None:
-        if not self.kid or len(_decode(self.x)) != 32:
+        if not self.kid or len(decode(self.x)) != 32:
             raise Unreadable("a key needs a `kid`, and an `x` of 32 bytes in unpadded base64url")
 
 
 def signed_by(key: Key, message: bytes, signature: str) -> bool:
     try:
-        Ed25519PublicKey.from_public_bytes(_decode(key.x)).verify(_decode(signature), message)
+        Ed25519PublicKey.from_public_bytes(decode(key.x)).verify(decode(signature), message)
     except InvalidSignature:
         return False
     return True
@@ -56,7 +56,7 @@ def _strict(jwk: object) -> Mapping[str, str]:
     return jwk
 
 
-def _decode(text: str) -> bytes:
+def decode(text: str) -> bytes:
     """Returns no bytes unless text is their one spelling, since the decoder alone skips stray characters."""
     try:
         data = base64.urlsafe_b64decode(text + "==")

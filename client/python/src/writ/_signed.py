@@ -9,6 +9,7 @@ from writ.v1.decision_pb2 import Decision
 from writ.v1.receipt_pb2 import Grant, Receipt
 
 RECEIPT_TYPE = "hanria-receipt-v1"
+SHARED_TYPE = "writ-shared-receipt-v1"
 GRANT_TYPE = "writ-grant-v1"
 
 
@@ -47,9 +48,12 @@ def _receipt_in(decision: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def signed_bytes(signed: Receipt | Grant) -> bytes:
+    """Returns what the signature covers, or for a shared receipt, what its leaf does."""
     members = {name: getattr(signed, name) for name in signed.DESCRIPTOR.fields_by_name if name != "signature"}
     if isinstance(signed, Grant):
         members["approvers"] = list(signed.approvers)
-    elif not signed.HasField("clause"):
-        del members["clause"]
+    else:
+        for name in ("clause", "salt", "path"):
+            if not signed.HasField(name) or (name == "path" and signed.type == SHARED_TYPE):
+                del members[name]
     return f"{signed.type}\n{canonical(members)}".encode()

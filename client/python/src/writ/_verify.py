@@ -7,7 +7,8 @@ from datetime import datetime, timezone
 from writ._action import AnyAction, Effects, action_digest
 from writ._errors import Unverified
 from writ._keys import Key, signed_by
-from writ._signed import GRANT_TYPE, RECEIPT_TYPE, signed_bytes
+from writ._shared import root_signed_by
+from writ._signed import GRANT_TYPE, RECEIPT_TYPE, SHARED_TYPE, signed_bytes
 from writ.v1.receipt_pb2 import Grant, Receipt
 
 
@@ -15,7 +16,8 @@ from writ.v1.receipt_pb2 import Grant, Receipt
 class Verifier:
     """Checks receipts and grants against a mandate, named by its id, its digest or both.
 
-    It remembers nothing, so a back end that must act only once keeps each grant's request id until the grant lapses.
+    It does not know what it has seen before, so a back end that must act only once keeps each grant's request id
+    until the grant lapses.
     """
 
     keys: Sequence[Key]
@@ -49,8 +51,8 @@ def verify(
         raise Unverified("it is neither a receipt nor a grant: read JSON with parse_signed")
     if isinstance(signed, Receipt) and (want.grant_only or effects is not None):
         raise Unverified("this is a receipt, which involves no person, and only a grant is accepted")
-    if signed.type != (expected := GRANT_TYPE if isinstance(signed, Grant) else RECEIPT_TYPE):
-        raise Unverified(f"its type is not {expected}")
+    if signed.type not in (types := [GRANT_TYPE] if isinstance(signed, Grant) else [RECEIPT_TYPE, SHARED_TYPE]):
+        raise Unverified(f"its type is not {' or '.join(types)}")
     _signature(want, signed)
     if signed.action_digest != digest:
         raise Unverified("it is for another action")
@@ -75,7 +77,11 @@ def _signature(want: Verifier, signed: Receipt | Grant) -> None:
     for key in keys:
         if key.scope not in scopes:
             raise Unverified(f"its key's scope is {key.scope!r}, not 'operator': anyone can write an inline mandate")
-    if not any(signed_by(key, signed_bytes(signed), signed.signature) for key in keys):
+    if isinstance(signed, Receipt) and signed.type == SHARED_TYPE:
+        holds = any(root_signed_by(key, signed) for key in keys)
+    else:
+        holds = any(signed_by(key, signed_bytes(signed), signed.signature) for key in keys)
+    if not holds:
         raise Unverified("its signature does not match: it was changed, or signed with another key")
 
 

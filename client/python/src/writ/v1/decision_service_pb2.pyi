@@ -118,6 +118,7 @@ class CheckRequest(_message.Message):
     OMIT_RECEIPT_FIELD_NUMBER: _builtins.int
     ATTEMPT_ID_FIELD_NUMBER: _builtins.int
     SHADOW_FIELD_NUMBER: _builtins.int
+    SHARED_SIGNATURE_FIELD_NUMBER: _builtins.int
     mandate_id: _builtins.str
     """A mandate that the operator loaded. Give exactly one of this, mandate and mandate_text."""
     mandate_text: _builtins.str
@@ -130,6 +131,10 @@ class CheckRequest(_message.Message):
     """A random id for this one execution, of at most 128 bytes. For 15 minutes, a retry with it is not charged again."""
     shadow: _builtins.bool
     """Asks only what the answer would be. Nothing is charged, and there is no receipt."""
+    shared_signature: _builtins.bool
+    """Asks for a receipt of type "writ-shared-receipt-v1", whose one signature also serves the other answers
+    that are ready with it. It verifies by itself. It cannot go with omit_receipt.
+    """
     @_builtins.property
     def mandate(self) -> _struct_pb2.Struct:
         """An inline mandate."""
@@ -149,10 +154,11 @@ class CheckRequest(_message.Message):
         omit_receipt: _builtins.bool = ...,
         attempt_id: _builtins.str = ...,
         shadow: _builtins.bool = ...,
+        shared_signature: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "mandate", b"mandate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "action_json", b"action_json", "attempt_id", b"attempt_id", "mandate", b"mandate", "mandate_id", b"mandate_id", "mandate_text", b"mandate_text", "omit_receipt", b"omit_receipt", "shadow", b"shadow"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "action_json", b"action_json", "attempt_id", b"attempt_id", "mandate", b"mandate", "mandate_id", b"mandate_id", "mandate_text", b"mandate_text", "omit_receipt", b"omit_receipt", "shadow", b"shadow", "shared_signature", b"shared_signature"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -196,6 +202,7 @@ class CheckBatchRequest(_message.Message):
     SHADOW_FIELD_NUMBER: _builtins.int
     TOGETHER_FIELD_NUMBER: _builtins.int
     PROBE_FIELD_NUMBER: _builtins.int
+    SHARED_SIGNATURE_FIELD_NUMBER: _builtins.int
     mandate_id: _builtins.str
     """A mandate that the operator loaded. Give exactly one of this, mandate and mandate_text."""
     mandate_text: _builtins.str
@@ -210,6 +217,8 @@ class CheckBatchRequest(_message.Message):
     """
     probe: _builtins.bool
     """Says that nobody means to do these actions, so that their answers are not recorded as refusals. It needs shadow."""
+    shared_signature: _builtins.bool
+    """As in CheckRequest. The whole batch takes one signature."""
     @_builtins.property
     def mandate(self) -> _struct_pb2.Struct:
         """An inline mandate."""
@@ -229,10 +238,11 @@ class CheckBatchRequest(_message.Message):
         shadow: _builtins.bool = ...,
         together: _builtins.bool = ...,
         probe: _builtins.bool = ...,
+        shared_signature: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["mandate", b"mandate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checks", b"checks", "mandate", b"mandate", "mandate_id", b"mandate_id", "mandate_text", b"mandate_text", "omit_receipt", b"omit_receipt", "probe", b"probe", "shadow", b"shadow", "together", b"together"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checks", b"checks", "mandate", b"mandate", "mandate_id", b"mandate_id", "mandate_text", b"mandate_text", "omit_receipt", b"omit_receipt", "probe", b"probe", "shadow", b"shadow", "shared_signature", b"shared_signature", "together", b"together"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15writ/v1/receipt.proto\x12\x07writ.v1\"\xbb\x02\n\x07Receipt\x12\x12\n\x04type\x18\x01 \x01(\tR\x04type\x12\x10\n\x03kid\x18\x02 \x01(\tR\x03kid\x12\x18\n\x07outcome\x18\x03 \x01(\tR\x07outcome\x12$\n\raction_digest\x18\x04 \x01(\tR\raction_digest\x12&\n\x0emandate_digest\x18\x05 \x01(\tR\x0emandate_digest\x12 \n\x0bmandate_ref\x18\x06 \x01(\tR\x0bmandate_ref\x12\x1b\n\x06\x63lause\x18\x07 \x01(\tH\x00R\x06\x63lause\x88\x01\x01\x12\x1c\n\tissued_at\x18\x08 \x01(\tR\tissued_at\x12\x1c\n\tnot_after\x18\t \x01(\tR\tnot_after\x12\x1c\n\tsignature\x18\n \x01(\tR\tsignatureB\t\n\x07_clause\"\xf5\x02\n\x05Grant\x12\x12\n\x04type\x18\x01 \x01(\tR\x04type\x12\x10\n\x03kid\x18\x02 \x01(\tR\x03kid\x12\x1e\n\nrequest_id\x18\x03 \x01(\tR\nrequest_id\x12\x16\n\x06\x63\x61ller\x18\x04 \x01(\tR\x06\x63\x61ller\x12$\n\raction_digest\x18\x05 \x01(\tR\raction_digest\x12&\n\x0e\x65\x66\x66\x65\x63ts_digest\x18\x06 \x01(\tR\x0e\x65\x66\x66\x65\x63ts_digest\x12&\n\x0emandate_digest\x18\x07 \x01(\tR\x0emandate_digest\x12 \n\x0bmandate_ref\x18\x08 \x01(\tR\x0bmandate_ref\x12\x1c\n\tapprovers\x18\t \x03(\tR\tapprovers\x12\x1c\n\tissued_at\x18\n \x01(\tR\tissued_at\x12\x1c\n\tnot_after\x18\x0b \x01(\tR\tnot_after\x12\x1c\n\tsignature\x18\x0c \x01(\tR\tsignature\";\n\x03Key\x12\x10\n\x03kid\x18\x01 \x01(\tR\x03kid\x12\x0c\n\x01x\x18\x02 \x01(\tR\x01x\x12\x14\n\x05scope\x18\x03 \x01(\tR\x05scopeBA\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15writ/v1/receipt.proto\x12\x07writ.v1\"\xff\x02\n\x07Receipt\x12\x12\n\x04type\x18\x01 \x01(\tR\x04type\x12\x10\n\x03kid\x18\x02 \x01(\tR\x03kid\x12\x18\n\x07outcome\x18\x03 \x01(\tR\x07outcome\x12$\n\raction_digest\x18\x04 \x01(\tR\raction_digest\x12&\n\x0emandate_digest\x18\x05 \x01(\tR\x0emandate_digest\x12 \n\x0bmandate_ref\x18\x06 \x01(\tR\x0bmandate_ref\x12\x1b\n\x06\x63lause\x18\x07 \x01(\tH\x00R\x06\x63lause\x88\x01\x01\x12\x1c\n\tissued_at\x18\x08 \x01(\tR\tissued_at\x12\x1c\n\tnot_after\x18\t \x01(\tR\tnot_after\x12\x1c\n\tsignature\x18\n \x01(\tR\tsignature\x12\x17\n\x04salt\x18\x0b \x01(\tH\x01R\x04salt\x88\x01\x01\x12\x17\n\x04path\x18\x0c \x01(\tH\x02R\x04path\x88\x01\x01\x42\t\n\x07_clauseB\x07\n\x05_saltB\x07\n\x05_path\"\xf5\x02\n\x05Grant\x12\x12\n\x04type\x18\x01 \x01(\tR\x04type\x12\x10\n\x03kid\x18\x02 \x01(\tR\x03kid\x12\x1e\n\nrequest_id\x18\x03 \x01(\tR\nrequest_id\x12\x16\n\x06\x63\x61ller\x18\x04 \x01(\tR\x06\x63\x61ller\x12$\n\raction_digest\x18\x05 \x01(\tR\raction_digest\x12&\n\x0e\x65\x66\x66\x65\x63ts_digest\x18\x06 \x01(\tR\x0e\x65\x66\x66\x65\x63ts_digest\x12&\n\x0emandate_digest\x18\x07 \x01(\tR\x0emandate_digest\x12 \n\x0bmandate_ref\x18\x08 \x01(\tR\x0bmandate_ref\x12\x1c\n\tapprovers\x18\t \x03(\tR\tapprovers\x12\x1c\n\tissued_at\x18\n \x01(\tR\tissued_at\x12\x1c\n\tnot_after\x18\x0b \x01(\tR\tnot_after\x12\x1c\n\tsignature\x18\x0c \x01(\tR\tsignature\";\n\x03Key\x12\x10\n\x03kid\x18\x01 \x01(\tR\x03kid\x12\x0c\n\x01x\x18\x02 \x01(\tR\x01x\x12\x14\n\x05scope\x18\x03 \x01(\tR\x05scopeBA\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,9 +33,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013dev.writ.v1P\001Z0github.com/writ/writ/gen/writ/v1;writv1'
   _globals['_RECEIPT']._serialized_start=35
-  _globals['_RECEIPT']._serialized_end=350
-  _globals['_GRANT']._serialized_start=353
-  _globals['_GRANT']._serialized_end=726
-  _globals['_KEY']._serialized_start=728
-  _globals['_KEY']._serialized_end=787
+  _globals['_RECEIPT']._serialized_end=418
+  _globals['_GRANT']._serialized_start=421
+  _globals['_GRANT']._serialized_end=794
+  _globals['_KEY']._serialized_start=796
+  _globals['_KEY']._serialized_end=855
 # @@protoc_insertion_point(module_scope)

@@ -21,7 +21,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 @_typing.final
 class Receipt(_message.Message):
     """Receipt is a signed decision. The signature is Ed25519 over the type, a newline, and the canonical
-    JSON of the other fields. A permit receipt involves no person: see Grant.
+    JSON of the other fields. In a shared receipt, which has a salt, it is over the root of a Merkle tree
+    instead. A permit receipt involves no person: see Grant.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -36,8 +37,10 @@ class Receipt(_message.Message):
     ISSUED_AT_FIELD_NUMBER: _builtins.int
     NOT_AFTER_FIELD_NUMBER: _builtins.int
     SIGNATURE_FIELD_NUMBER: _builtins.int
+    SALT_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
     type: _builtins.str
-    """Always "hanria-receipt-v1"."""
+    """"hanria-receipt-v1", or "writ-shared-receipt-v1" if the call asked for shared_signature."""
     kid: _builtins.str
     """The id of the key that signed."""
     outcome: _builtins.str
@@ -56,6 +59,12 @@ class Receipt(_message.Message):
     """When it stops being valid, in the same form."""
     signature: _builtins.str
     """The signature, in unpadded base64url."""
+    salt: _builtins.str
+    """In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says."""
+    path: _builtins.str
+    """In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+    Absent when it was signed alone.
+    """
     def __init__(
         self,
         *,
@@ -69,20 +78,31 @@ class Receipt(_message.Message):
         issued_at: _builtins.str = ...,
         not_after: _builtins.str = ...,
         signature: _builtins.str = ...,
+        salt: _builtins.str | None = ...,
+        path: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_clause", b"_clause", "clause", b"clause"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_clause", b"_clause", "_path", b"_path", "_salt", b"_salt", "clause", b"clause", "path", b"path", "salt", b"salt"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clause", b"_clause", "action_digest", b"action_digest", "clause", b"clause", "issued_at", b"issued_at", "kid", b"kid", "mandate_digest", b"mandate_digest", "mandate_ref", b"mandate_ref", "not_after", b"not_after", "outcome", b"outcome", "signature", b"signature", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_clause", b"_clause", "_path", b"_path", "_salt", b"_salt", "action_digest", b"action_digest", "clause", b"clause", "issued_at", b"issued_at", "kid", b"kid", "mandate_digest", b"mandate_digest", "mandate_ref", b"mandate_ref", "not_after", b"not_after", "outcome", b"outcome", "path", b"path", "salt", b"salt", "signature", b"signature", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__clause: _TypeAlias = _typing.Literal["clause"]  # noqa: Y015
     _WhichOneofArgType__clause: _TypeAlias = _typing.Literal["_clause", b"_clause"]  # noqa: Y015
+    _WhichOneofReturnType__path: _TypeAlias = _typing.Literal["path"]  # noqa: Y015
+    _WhichOneofArgType__path: _TypeAlias = _typing.Literal["_path", b"_path"]  # noqa: Y015
+    _WhichOneofReturnType__salt: _TypeAlias = _typing.Literal["salt"]  # noqa: Y015
+    _WhichOneofArgType__salt: _TypeAlias = _typing.Literal["_salt", b"_salt"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__clause) -> _WhichOneofReturnType__clause | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__path) -> _WhichOneofReturnType__path | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__salt) -> _WhichOneofReturnType__salt | None: ...
 
 Global___Receipt: _TypeAlias = Receipt  # noqa: Y015
 
 @_typing.final
 class Grant(_message.Message):
-    """Grant is signed proof that a person approved one execution. It is signed as a Receipt is."""
+    """Grant is signed proof that a person approved one execution. It is signed as a default Receipt is."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -310,6 +310,21 @@ private static final long serialVersionUID = 0L;
     return probe_;
   }
 
+  public static final int SHARED_SIGNATURE_FIELD_NUMBER = 9;
+  private boolean sharedSignature_ = false;
+  /**
+   * <pre>
+   * As in CheckRequest. The whole batch takes one signature.
+   * </pre>
+   *
+   * <code>bool shared_signature = 9 [json_name = "shared_signature"];</code>
+   * @return The sharedSignature.
+   */
+  @java.lang.Override
+  public boolean getSharedSignature() {
+    return sharedSignature_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -347,6 +362,9 @@ private static final long serialVersionUID = 0L;
     }
     if (probe_ != false) {
       output.writeBool(8, probe_);
+    }
+    if (sharedSignature_ != false) {
+      output.writeBool(9, sharedSignature_);
     }
     getUnknownFields().writeTo(output);
   }
@@ -386,6 +404,10 @@ private static final long serialVersionUID = 0L;
     if (probe_ != false) {
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(8, probe_);
+    }
+    if (sharedSignature_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(9, sharedSignature_);
     }
     return size;
   }
@@ -430,6 +452,8 @@ private static final long serialVersionUID = 0L;
         != other.getTogether()) return false;
     if (getProbe()
         != other.getProbe()) return false;
+    if (getSharedSignature()
+        != other.getSharedSignature()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -465,6 +489,9 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + PROBE_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getProbe());
+    hash = (37 * hash) + SHARED_SIGNATURE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getSharedSignature());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -625,6 +652,7 @@ private static final long serialVersionUID = 0L;
       shadow_ = false;
       together_ = false;
       probe_ = false;
+      sharedSignature_ = false;
       return this;
     }
 
@@ -696,6 +724,9 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000080) != 0)) {
         result.probe_ = probe_;
       }
+      if (((from_bitField0_ & 0x00000100) != 0)) {
+        result.sharedSignature_ = sharedSignature_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -761,6 +792,9 @@ private static final long serialVersionUID = 0L;
       }
       if (other.getProbe() != false) {
         setProbe(other.getProbe());
+      }
+      if (other.getSharedSignature() != false) {
+        setSharedSignature(other.getSharedSignature());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -836,6 +870,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000080;
               break;
             } // case 64
+            case 72: {
+              sharedSignature_ = input.readBool();
+              bitField0_ |= 0x00000100;
+              break;
+            } // case 72
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1673,6 +1712,50 @@ private static final long serialVersionUID = 0L;
     public Builder clearProbe() {
       bitField0_ = (bitField0_ & ~0x00000080);
       probe_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean sharedSignature_ ;
+    /**
+     * <pre>
+     * As in CheckRequest. The whole batch takes one signature.
+     * </pre>
+     *
+     * <code>bool shared_signature = 9 [json_name = "shared_signature"];</code>
+     * @return The sharedSignature.
+     */
+    @java.lang.Override
+    public boolean getSharedSignature() {
+      return sharedSignature_;
+    }
+    /**
+     * <pre>
+     * As in CheckRequest. The whole batch takes one signature.
+     * </pre>
+     *
+     * <code>bool shared_signature = 9 [json_name = "shared_signature"];</code>
+     * @param value The sharedSignature to set.
+     * @return This builder for chaining.
+     */
+    public Builder setSharedSignature(boolean value) {
+
+      sharedSignature_ = value;
+      bitField0_ |= 0x00000100;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As in CheckRequest. The whole batch takes one signature.
+     * </pre>
+     *
+     * <code>bool shared_signature = 9 [json_name = "shared_signature"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearSharedSignature() {
+      bitField0_ = (bitField0_ & ~0x00000100);
+      sharedSignature_ = false;
       onChanged();
       return this;
     }

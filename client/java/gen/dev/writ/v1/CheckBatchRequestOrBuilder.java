@@ -161,4 +161,14 @@ public interface CheckBatchRequestOrBuilder extends
    * @return The probe.
    */
   boolean getProbe();
+
+  /**
+   * <pre>
+   * As in CheckRequest. The whole batch takes one signature.
+   * </pre>
+   *
+   * <code>bool shared_signature = 9 [json_name = "shared_signature"];</code>
+   * @return The sharedSignature.
+   */
+  boolean getSharedSignature();
 }

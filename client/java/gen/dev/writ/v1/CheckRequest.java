@@ -351,6 +351,22 @@ private static final long serialVersionUID = 0L;
     return shadow_;
   }
 
+  public static final int SHARED_SIGNATURE_FIELD_NUMBER = 9;
+  private boolean sharedSignature_ = false;
+  /**
+   * <pre>
+   * Asks for a receipt of type "writ-shared-receipt-v1", whose one signature also serves the other answers
+   * that are ready with it. It verifies by itself. It cannot go with omit_receipt.
+   * </pre>
+   *
+   * <code>bool shared_signature = 9 [json_name = "shared_signature"];</code>
+   * @return The sharedSignature.
+   */
+  @java.lang.Override
+  public boolean getSharedSignature() {
+    return sharedSignature_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -389,6 +405,9 @@ private static final long serialVersionUID = 0L;
     if (shadow_ != false) {
       output.writeBool(8, shadow_);
     }
+    if (sharedSignature_ != false) {
+      output.writeBool(9, sharedSignature_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -420,6 +439,10 @@ private static final long serialVersionUID = 0L;
     if (shadow_ != false) {
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(8, shadow_);
+    }
+    if (sharedSignature_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(9, sharedSignature_);
     }
     return size;
   }
@@ -467,6 +490,8 @@ private static final long serialVersionUID = 0L;
         .equals(other.getAttemptId())) return false;
     if (getShadow()
         != other.getShadow()) return false;
+    if (getSharedSignature()
+        != other.getSharedSignature()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -500,6 +525,9 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + SHADOW_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getShadow());
+    hash = (37 * hash) + SHARED_SIGNATURE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getSharedSignature());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -658,6 +686,7 @@ private static final long serialVersionUID = 0L;
       omitReceipt_ = false;
       attemptId_ = "";
       shadow_ = false;
+      sharedSignature_ = false;
       return this;
     }
 
@@ -722,6 +751,9 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000080) != 0)) {
         result.shadow_ = shadow_;
       }
+      if (((from_bitField0_ & 0x00000100) != 0)) {
+        result.sharedSignature_ = sharedSignature_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -768,6 +800,9 @@ private static final long serialVersionUID = 0L;
       }
       if (other.getShadow() != false) {
         setShadow(other.getShadow());
+      }
+      if (other.getSharedSignature() != false) {
+        setSharedSignature(other.getSharedSignature());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -837,6 +872,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000080;
               break;
             } // case 64
+            case 72: {
+              sharedSignature_ = input.readBool();
+              bitField0_ |= 0x00000100;
+              break;
+            } // case 72
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1616,6 +1656,53 @@ private static final long serialVersionUID = 0L;
     public Builder clearShadow() {
       bitField0_ = (bitField0_ & ~0x00000080);
       shadow_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean sharedSignature_ ;
+    /**
+     * <pre>
+     * Asks for a receipt of type "writ-shared-receipt-v1", whose one signature also serves the other answers
+     * that are ready with it. It verifies by itself. It cannot go with omit_receipt.
+     * </pre>
+     *
+     * <code>bool shared_signature = 9 [json_name = "shared_signature"];</code>
+     * @return The sharedSignature.
+     */
+    @java.lang.Override
+    public boolean getSharedSignature() {
+      return sharedSignature_;
+    }
+    /**
+     * <pre>
+     * Asks for a receipt of type "writ-shared-receipt-v1", whose one signature also serves the other answers
+     * that are ready with it. It verifies by itself. It cannot go with omit_receipt.
+     * </pre>
+     *
+     * <code>bool shared_signature = 9 [json_name = "shared_signature"];</code>
+     * @param value The sharedSignature to set.
+     * @return This builder for chaining.
+     */
+    public Builder setSharedSignature(boolean value) {
+
+      sharedSignature_ = value;
+      bitField0_ |= 0x00000100;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Asks for a receipt of type "writ-shared-receipt-v1", whose one signature also serves the other answers
+     * that are ready with it. It verifies by itself. It cannot go with omit_receipt.
+     * </pre>
+     *
+     * <code>bool shared_signature = 9 [json_name = "shared_signature"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearSharedSignature() {
+      bitField0_ = (bitField0_ & ~0x00000100);
+      sharedSignature_ = false;
       onChanged();
       return this;
     }

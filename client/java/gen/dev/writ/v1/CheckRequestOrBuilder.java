@@ -163,4 +163,15 @@ public interface CheckRequestOrBuilder extends
    * @return The shadow.
    */
   boolean getShadow();
+
+  /**
+   * <pre>
+   * Asks for a receipt of type "writ-shared-receipt-v1", whose one signature also serves the other answers
+   * that are ready with it. It verifies by itself. It cannot go with omit_receipt.
+   * </pre>
+   *
+   * <code>bool shared_signature = 9 [json_name = "shared_signature"];</code>
+   * @return The sharedSignature.
+   */
+  boolean getSharedSignature();
 }

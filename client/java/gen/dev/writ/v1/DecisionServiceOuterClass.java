@@ -164,84 +164,87 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
       "roblems\022\030\n\007clauses\030\004 \001(\005R\007clauses\022\030\n\007exp" +
       "ired\030\005 \001(\010R\007expired\022 \n\013mandate_ref\030\006 \001(\t" +
       "R\013mandate_ref\022&\n\016mandate_digest\030\007 \001(\tR\016m" +
-      "andate_digest\"\254\002\n\014CheckRequest\022\036\n\nmandat" +
+      "andate_digest\"\330\002\n\014CheckRequest\022\036\n\nmandat" +
       "e_id\030\001 \001(\tR\nmandate_id\0221\n\007mandate\030\002 \001(\0132" +
       "\027.google.protobuf.StructR\007mandate\022\"\n\014man" +
       "date_text\030\003 \001(\tR\014mandate_text\022\'\n\006action\030" +
       "\004 \001(\0132\017.writ.v1.ActionR\006action\022 \n\013action" +
       "_json\030\005 \001(\tR\013action_json\022\"\n\014omit_receipt" +
       "\030\006 \001(\010R\014omit_receipt\022\036\n\nattempt_id\030\007 \001(\t" +
-      "R\nattempt_id\022\026\n\006shadow\030\010 \001(\010R\006shadow\">\n\r" +
-      "CheckResponse\022-\n\010decision\030\001 \001(\0132\021.writ.v" +
-      "1.DecisionR\010decision\"\244\002\n\021CheckBatchReque" +
-      "st\022\036\n\nmandate_id\030\001 \001(\tR\nmandate_id\0221\n\007ma" +
-      "ndate\030\002 \001(\0132\027.google.protobuf.StructR\007ma" +
-      "ndate\022\"\n\014mandate_text\030\003 \001(\tR\014mandate_tex" +
-      "t\022*\n\006checks\030\004 \003(\0132\022.writ.v1.CheckItemR\006c" +
-      "hecks\022\"\n\014omit_receipt\030\005 \001(\010R\014omit_receip" +
-      "t\022\026\n\006shadow\030\006 \001(\010R\006shadow\022\032\n\010together\030\007 " +
-      "\001(\010R\010together\022\024\n\005probe\030\010 \001(\010R\005probe\"\230\001\n\t" +
-      "CheckItem\022\'\n\006action\030\001 \001(\0132\017.writ.v1.Acti" +
-      "onR\006action\022 \n\013action_json\030\002 \001(\tR\013action_" +
-      "json\022\036\n\nattempt_id\030\003 \001(\tR\nattempt_id\022 \n\013" +
-      "alternative\030\004 \001(\010R\013alternative\"E\n\022CheckB" +
-      "atchResponse\022/\n\tdecisions\030\001 \003(\0132\021.writ.v" +
-      "1.DecisionR\tdecisions\"\324\001\n\016PreviewRequest" +
-      "\022\036\n\nmandate_id\030\001 \001(\tR\nmandate_id\022\'\n\006acti" +
-      "on\030\002 \001(\0132\017.writ.v1.ActionR\006action\022 \n\013act" +
-      "ion_json\030\003 \001(\tR\013action_json\022*\n\007effects\030\004" +
-      " \001(\0132\020.writ.v1.EffectsR\007effects\022+\n\003ttl\030\005" +
-      " \001(\0132\031.google.protobuf.DurationR\003ttl\"\311\001\n" +
-      "\017PreviewResponse\022-\n\010decision\030\001 \001(\0132\021.wri" +
-      "t.v1.DecisionR\010decision\022*\n\007preview\030\002 \001(\013" +
-      "2\020.writ.v1.PreviewR\007preview\022\022\n\004text\030\003 \001(" +
-      "\tR\004text\022\"\n\014approval_url\030\004 \001(\tR\014approval_" +
-      "url\022#\n\005needs\030\005 \003(\0132\r.writ.v1.NeedR\005needs" +
-      "\"s\n\026RequestApprovalRequest\022*\n\007preview\030\001 " +
-      "\001(\0132\020.writ.v1.PreviewR\007preview\022-\n\004wait\030\002" +
-      " \001(\0132\031.google.protobuf.DurationR\004wait\"E\n" +
-      "\027RequestApprovalResponse\022*\n\007request\030\001 \001(" +
-      "\0132\020.writ.v1.RequestR\007request\"\\\n\016ConfirmR" +
-      "equest\022*\n\007preview\030\001 \001(\0132\020.writ.v1.Previe" +
-      "wR\007preview\022\036\n\nattempt_id\030\002 \001(\tR\nattempt_" +
-      "id\"\200\001\n\017ConfirmResponse\022$\n\005grant\030\001 \001(\0132\016." +
-      "writ.v1.GrantR\005grant\022\034\n\tcharge_id\030\002 \001(\tR" +
-      "\tcharge_id\022)\n\007answers\030\003 \003(\0132\017.writ.v1.An" +
-      "swerR\007answers\"a\n\020GetStatusRequest\022\036\n\nreq" +
-      "uest_id\030\001 \001(\tR\nrequest_id\022-\n\004wait\030\002 \001(\0132" +
-      "\031.google.protobuf.DurationR\004wait\"?\n\021GetS" +
-      "tatusResponse\022*\n\007request\030\001 \001(\0132\020.writ.v1" +
-      ".RequestR\007request\"1\n\017WithdrawRequest\022\036\n\n" +
-      "request_id\030\001 \001(\tR\nrequest_id\">\n\020Withdraw" +
-      "Response\022*\n\007request\030\001 \001(\0132\020.writ.v1.Requ" +
-      "estR\007request\".\n\016ReleaseRequest\022\034\n\tcharge" +
-      "_id\030\001 \001(\tR\tcharge_id\"\021\n\017ReleaseResponse\"" +
-      "\205\001\n\rReportRequest\022\036\n\nrequest_id\030\001 \001(\tR\nr" +
-      "equest_id\022\036\n\nattempt_id\030\002 \001(\tR\nattempt_i" +
-      "d\022\034\n\tsucceeded\030\003 \001(\010R\tsucceeded\022\026\n\006detai" +
-      "l\030\004 \001(\tR\006detail\"\020\n\016ReportResponse\"\020\n\016Get" +
-      "KeysRequest\"3\n\017GetKeysResponse\022 \n\004keys\030\001" +
-      " \003(\0132\014.writ.v1.KeyR\004keys2\337\005\n\017DecisionSer" +
-      "vice\022?\n\010Validate\022\030.writ.v1.ValidateReque" +
-      "st\032\031.writ.v1.ValidateResponse\0226\n\005Check\022\025" +
-      ".writ.v1.CheckRequest\032\026.writ.v1.CheckRes" +
-      "ponse\022E\n\nCheckBatch\022\032.writ.v1.CheckBatch" +
-      "Request\032\033.writ.v1.CheckBatchResponse\022<\n\007" +
-      "Preview\022\027.writ.v1.PreviewRequest\032\030.writ." +
-      "v1.PreviewResponse\022T\n\017RequestApproval\022\037." +
-      "writ.v1.RequestApprovalRequest\032 .writ.v1" +
-      ".RequestApprovalResponse\022<\n\007Confirm\022\027.wr" +
-      "it.v1.ConfirmRequest\032\030.writ.v1.ConfirmRe" +
-      "sponse\0229\n\006Report\022\026.writ.v1.ReportRequest" +
-      "\032\027.writ.v1.ReportResponse\022B\n\tGetStatus\022\031" +
-      ".writ.v1.GetStatusRequest\032\032.writ.v1.GetS" +
-      "tatusResponse\022?\n\010Withdraw\022\030.writ.v1.With" +
-      "drawRequest\032\031.writ.v1.WithdrawResponse\022<" +
-      "\n\007Release\022\027.writ.v1.ReleaseRequest\032\030.wri" +
-      "t.v1.ReleaseResponse\022<\n\007GetKeys\022\027.writ.v" +
-      "1.GetKeysRequest\032\030.writ.v1.GetKeysRespon" +
-      "seBA\n\013dev.writ.v1P\001Z0github.com/seed-f6d" +
-      "83693/writ/gen/writ/v1;writv1b\006proto3"
+      "R\nattempt_id\022\026\n\006shadow\030\010 \001(\010R\006shadow\022*\n\020" +
+      "shared_signature\030\t \001(\010R\020shared_signature" +
+      "\">\n\rCheckResponse\022-\n\010decision\030\001 \001(\0132\021.wr" +
+      "it.v1.DecisionR\010decision\"\320\002\n\021CheckBatchR" +
+      "equest\022\036\n\nmandate_id\030\001 \001(\tR\nmandate_id\0221" +
+      "\n\007mandate\030\002 \001(\0132\027.google.protobuf.Struct" +
+      "R\007mandate\022\"\n\014mandate_text\030\003 \001(\tR\014mandate" +
+      "_text\022*\n\006checks\030\004 \003(\0132\022.writ.v1.CheckIte" +
+      "mR\006checks\022\"\n\014omit_receipt\030\005 \001(\010R\014omit_re" +
+      "ceipt\022\026\n\006shadow\030\006 \001(\010R\006shadow\022\032\n\010togethe" +
+      "r\030\007 \001(\010R\010together\022\024\n\005probe\030\010 \001(\010R\005probe\022" +
+      "*\n\020shared_signature\030\t \001(\010R\020shared_signat" +
+      "ure\"\230\001\n\tCheckItem\022\'\n\006action\030\001 \001(\0132\017.writ" +
+      ".v1.ActionR\006action\022 \n\013action_json\030\002 \001(\tR" +
+      "\013action_json\022\036\n\nattempt_id\030\003 \001(\tR\nattemp" +
+      "t_id\022 \n\013alternative\030\004 \001(\010R\013alternative\"E" +
+      "\n\022CheckBatchResponse\022/\n\tdecisions\030\001 \003(\0132" +
+      "\021.writ.v1.DecisionR\tdecisions\"\324\001\n\016Previe" +
+      "wRequest\022\036\n\nmandate_id\030\001 \001(\tR\nmandate_id" +
+      "\022\'\n\006action\030\002 \001(\0132\017.writ.v1.ActionR\006actio" +
+      "n\022 \n\013action_json\030\003 \001(\tR\013action_json\022*\n\007e" +
+      "ffects\030\004 \001(\0132\020.writ.v1.EffectsR\007effects\022" +
+      "+\n\003ttl\030\005 \001(\0132\031.google.protobuf.DurationR" +
+      "\003ttl\"\311\001\n\017PreviewResponse\022-\n\010decision\030\001 \001" +
+      "(\0132\021.writ.v1.DecisionR\010decision\022*\n\007previ" +
+      "ew\030\002 \001(\0132\020.writ.v1.PreviewR\007preview\022\022\n\004t" +
+      "ext\030\003 \001(\tR\004text\022\"\n\014approval_url\030\004 \001(\tR\014a" +
+      "pproval_url\022#\n\005needs\030\005 \003(\0132\r.writ.v1.Nee" +
+      "dR\005needs\"s\n\026RequestApprovalRequest\022*\n\007pr" +
+      "eview\030\001 \001(\0132\020.writ.v1.PreviewR\007preview\022-" +
+      "\n\004wait\030\002 \001(\0132\031.google.protobuf.DurationR" +
+      "\004wait\"E\n\027RequestApprovalResponse\022*\n\007requ" +
+      "est\030\001 \001(\0132\020.writ.v1.RequestR\007request\"\\\n\016" +
+      "ConfirmRequest\022*\n\007preview\030\001 \001(\0132\020.writ.v" +
+      "1.PreviewR\007preview\022\036\n\nattempt_id\030\002 \001(\tR\n" +
+      "attempt_id\"\200\001\n\017ConfirmResponse\022$\n\005grant\030" +
+      "\001 \001(\0132\016.writ.v1.GrantR\005grant\022\034\n\tcharge_i" +
+      "d\030\002 \001(\tR\tcharge_id\022)\n\007answers\030\003 \003(\0132\017.wr" +
+      "it.v1.AnswerR\007answers\"a\n\020GetStatusReques" +
+      "t\022\036\n\nrequest_id\030\001 \001(\tR\nrequest_id\022-\n\004wai" +
+      "t\030\002 \001(\0132\031.google.protobuf.DurationR\004wait" +
+      "\"?\n\021GetStatusResponse\022*\n\007request\030\001 \001(\0132\020" +
+      ".writ.v1.RequestR\007request\"1\n\017WithdrawReq" +
+      "uest\022\036\n\nrequest_id\030\001 \001(\tR\nrequest_id\">\n\020" +
+      "WithdrawResponse\022*\n\007request\030\001 \001(\0132\020.writ" +
+      ".v1.RequestR\007request\".\n\016ReleaseRequest\022\034" +
+      "\n\tcharge_id\030\001 \001(\tR\tcharge_id\"\021\n\017ReleaseR" +
+      "esponse\"\205\001\n\rReportRequest\022\036\n\nrequest_id\030" +
+      "\001 \001(\tR\nrequest_id\022\036\n\nattempt_id\030\002 \001(\tR\na" +
+      "ttempt_id\022\034\n\tsucceeded\030\003 \001(\010R\tsucceeded\022" +
+      "\026\n\006detail\030\004 \001(\tR\006detail\"\020\n\016ReportRespons" +
+      "e\"\020\n\016GetKeysRequest\"3\n\017GetKeysResponse\022 " +
+      "\n\004keys\030\001 \003(\0132\014.writ.v1.KeyR\004keys2\337\005\n\017Dec" +
+      "isionService\022?\n\010Validate\022\030.writ.v1.Valid" +
+      "ateRequest\032\031.writ.v1.ValidateResponse\0226\n" +
+      "\005Check\022\025.writ.v1.CheckRequest\032\026.writ.v1." +
+      "CheckResponse\022E\n\nCheckBatch\022\032.writ.v1.Ch" +
+      "eckBatchRequest\032\033.writ.v1.CheckBatchResp" +
+      "onse\022<\n\007Preview\022\027.writ.v1.PreviewRequest" +
+      "\032\030.writ.v1.PreviewResponse\022T\n\017RequestApp" +
+      "roval\022\037.writ.v1.RequestApprovalRequest\032 " +
+      ".writ.v1.RequestApprovalResponse\022<\n\007Conf" +
+      "irm\022\027.writ.v1.ConfirmRequest\032\030.writ.v1.C" +
+      "onfirmResponse\0229\n\006Report\022\026.writ.v1.Repor" +
+      "tRequest\032\027.writ.v1.ReportResponse\022B\n\tGet" +
+      "Status\022\031.writ.v1.GetStatusRequest\032\032.writ" +
+      ".v1.GetStatusResponse\022?\n\010Withdraw\022\030.writ" +
+      ".v1.WithdrawRequest\032\031.writ.v1.WithdrawRe" +
+      "sponse\022<\n\007Release\022\027.writ.v1.ReleaseReque" +
+      "st\032\030.writ.v1.ReleaseResponse\022<\n\007GetKeys\022" +
+      "\027.writ.v1.GetKeysRequest\032\030.writ.v1.GetKe" +
+      "ysResponseBA\n\013dev.writ.v1P\001Z0github.com/" +
+      "writ/writ/gen/writ/v1;writv1b\006p" +
+      "roto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -270,7 +273,7 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
     internal_static_writ_v1_CheckRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_CheckRequest_descriptor,
-        new java.lang.String[] { "MandateId", "Mandate", "MandateText", "Action", "ActionJson", "OmitReceipt", "AttemptId", "Shadow", });
+        new java.lang.String[] { "MandateId", "Mandate", "MandateText", "Action", "ActionJson", "OmitReceipt", "AttemptId", "Shadow", "SharedSignature", });
     internal_static_writ_v1_CheckResponse_descriptor =
       getDescriptor().getMessageType(3);
     internal_static_writ_v1_CheckResponse_fieldAccessorTable = new
@@ -282,7 +285,7 @@ public final class DecisionServiceOuterClass extends com.google.protobuf.Generat
     internal_static_writ_v1_CheckBatchRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_CheckBatchRequest_descriptor,
-        new java.lang.String[] { "MandateId", "Mandate", "MandateText", "Checks", "OmitReceipt", "Shadow", "Together", "Probe", });
+        new java.lang.String[] { "MandateId", "Mandate", "MandateText", "Checks", "OmitReceipt", "Shadow", "Together", "Probe", "SharedSignature", });
     internal_static_writ_v1_CheckItem_descriptor =
       getDescriptor().getMessageType(5);
     internal_static_writ_v1_CheckItem_fieldAccessorTable = new

@@ -7,7 +7,7 @@ package dev.writ.v1;
 
 /**
  * <pre>
- * Grant is signed proof that a person approved one execution. It is signed as a Receipt is.
+ * Grant is signed proof that a person approved one execution. It is signed as a default Receipt is.
  * </pre>
  *
  * Protobuf type {@code writ.v1.Grant}
@@ -914,7 +914,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * Grant is signed proof that a person approved one execution. It is signed as a Receipt is.
+   * Grant is signed proof that a person approved one execution. It is signed as a default Receipt is.
    * </pre>
    *
    * Protobuf type {@code writ.v1.Grant}

@@ -8,7 +8,8 @@ package dev.writ.v1;
 /**
  * <pre>
  * Receipt is a signed decision. The signature is Ed25519 over the type, a newline, and the canonical
- * JSON of the other fields. A permit receipt involves no person: see Grant.
+ * JSON of the other fields. In a shared receipt, which has a salt, it is over the root of a Merkle tree
+ * instead. A permit receipt involves no person: see Grant.
  * </pre>
  *
  * Protobuf type {@code writ.v1.Receipt}
@@ -43,6 +44,8 @@ private static final long serialVersionUID = 0L;
     issuedAt_ = "";
     notAfter_ = "";
     signature_ = "";
+    salt_ = "";
+    path_ = "";
   }
 
   public static final com.google.protobuf.Descriptors.Descriptor
@@ -69,7 +72,7 @@ private static final long serialVersionUID = 0L;
   private volatile java.lang.Object type_ = "";
   /**
    * <pre>
-   * Always "hanria-receipt-v1".
+   * "hanria-receipt-v1", or "writ-shared-receipt-v1" if the call asked for shared_signature.
    * </pre>
    *
    * <code>string type = 1 [json_name = "type"];</code>
@@ -90,7 +93,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * Always "hanria-receipt-v1".
+   * "hanria-receipt-v1", or "writ-shared-receipt-v1" if the call asked for shared_signature.
    * </pre>
    *
    * <code>string type = 1 [json_name = "type"];</code>
@@ -546,6 +549,127 @@ private static final long serialVersionUID = 0L;
     }
   }
 
+  public static final int SALT_FIELD_NUMBER = 11;
+  @SuppressWarnings("serial")
+  private volatile java.lang.Object salt_ = "";
+  /**
+   * <pre>
+   * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+   * </pre>
+   *
+   * <code>optional string salt = 11 [json_name = "salt"];</code>
+   * @return Whether the salt field is set.
+   */
+  @java.lang.Override
+  public boolean hasSalt() {
+    return ((bitField0_ & 0x00000002) != 0);
+  }
+  /**
+   * <pre>
+   * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+   * </pre>
+   *
+   * <code>optional string salt = 11 [json_name = "salt"];</code>
+   * @return The salt.
+   */
+  @java.lang.Override
+  public java.lang.String getSalt() {
+    java.lang.Object ref = salt_;
+    if (ref instanceof java.lang.String) {
+      return (java.lang.String) ref;
+    } else {
+      com.google.protobuf.ByteString bs = 
+          (com.google.protobuf.ByteString) ref;
+      java.lang.String s = bs.toStringUtf8();
+      salt_ = s;
+      return s;
+    }
+  }
+  /**
+   * <pre>
+   * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+   * </pre>
+   *
+   * <code>optional string salt = 11 [json_name = "salt"];</code>
+   * @return The bytes for salt.
+   */
+  @java.lang.Override
+  public com.google.protobuf.ByteString
+      getSaltBytes() {
+    java.lang.Object ref = salt_;
+    if (ref instanceof java.lang.String) {
+      com.google.protobuf.ByteString b = 
+          com.google.protobuf.ByteString.copyFromUtf8(
+              (java.lang.String) ref);
+      salt_ = b;
+      return b;
+    } else {
+      return (com.google.protobuf.ByteString) ref;
+    }
+  }
+
+  public static final int PATH_FIELD_NUMBER = 12;
+  @SuppressWarnings("serial")
+  private volatile java.lang.Object path_ = "";
+  /**
+   * <pre>
+   * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+   * Absent when it was signed alone.
+   * </pre>
+   *
+   * <code>optional string path = 12 [json_name = "path"];</code>
+   * @return Whether the path field is set.
+   */
+  @java.lang.Override
+  public boolean hasPath() {
+    return ((bitField0_ & 0x00000004) != 0);
+  }
+  /**
+   * <pre>
+   * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+   * Absent when it was signed alone.
+   * </pre>
+   *
+   * <code>optional string path = 12 [json_name = "path"];</code>
+   * @return The path.
+   */
+  @java.lang.Override
+  public java.lang.String getPath() {
+    java.lang.Object ref = path_;
+    if (ref instanceof java.lang.String) {
+      return (java.lang.String) ref;
+    } else {
+      com.google.protobuf.ByteString bs = 
+          (com.google.protobuf.ByteString) ref;
+      java.lang.String s = bs.toStringUtf8();
+      path_ = s;
+      return s;
+    }
+  }
+  /**
+   * <pre>
+   * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+   * Absent when it was signed alone.
+   * </pre>
+   *
+   * <code>optional string path = 12 [json_name = "path"];</code>
+   * @return The bytes for path.
+   */
+  @java.lang.Override
+  public com.google.protobuf.ByteString
+      getPathBytes() {
+    java.lang.Object ref = path_;
+    if (ref instanceof java.lang.String) {
+      com.google.protobuf.ByteString b = 
+          com.google.protobuf.ByteString.copyFromUtf8(
+              (java.lang.String) ref);
+      path_ = b;
+      return b;
+    } else {
+      return (com.google.protobuf.ByteString) ref;
+    }
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -590,6 +714,12 @@ private static final long serialVersionUID = 0L;
     if (!com.google.protobuf.GeneratedMessage.isStringEmpty(signature_)) {
       com.google.protobuf.GeneratedMessage.writeString(output, 10, signature_);
     }
+    if (((bitField0_ & 0x00000002) != 0)) {
+      com.google.protobuf.GeneratedMessage.writeString(output, 11, salt_);
+    }
+    if (((bitField0_ & 0x00000004) != 0)) {
+      com.google.protobuf.GeneratedMessage.writeString(output, 12, path_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -623,6 +753,12 @@ private static final long serialVersionUID = 0L;
     }
     if (!com.google.protobuf.GeneratedMessage.isStringEmpty(signature_)) {
       size += com.google.protobuf.GeneratedMessage.computeStringSize(10, signature_);
+    }
+    if (((bitField0_ & 0x00000002) != 0)) {
+      size += com.google.protobuf.GeneratedMessage.computeStringSize(11, salt_);
+    }
+    if (((bitField0_ & 0x00000004) != 0)) {
+      size += com.google.protobuf.GeneratedMessage.computeStringSize(12, path_);
     }
     return size;
   }
@@ -671,6 +807,16 @@ private static final long serialVersionUID = 0L;
         .equals(other.getNotAfter())) return false;
     if (!getSignature()
         .equals(other.getSignature())) return false;
+    if (hasSalt() != other.hasSalt()) return false;
+    if (hasSalt()) {
+      if (!getSalt()
+          .equals(other.getSalt())) return false;
+    }
+    if (hasPath() != other.hasPath()) return false;
+    if (hasPath()) {
+      if (!getPath()
+          .equals(other.getPath())) return false;
+    }
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -704,6 +850,14 @@ private static final long serialVersionUID = 0L;
     hash = (53 * hash) + getNotAfter().hashCode();
     hash = (37 * hash) + SIGNATURE_FIELD_NUMBER;
     hash = (53 * hash) + getSignature().hashCode();
+    if (hasSalt()) {
+      hash = (37 * hash) + SALT_FIELD_NUMBER;
+      hash = (53 * hash) + getSalt().hashCode();
+    }
+    if (hasPath()) {
+      hash = (37 * hash) + PATH_FIELD_NUMBER;
+      hash = (53 * hash) + getPath().hashCode();
+    }
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -804,7 +958,8 @@ private static final long serialVersionUID = 0L;
   /**
    * <pre>
    * Receipt is a signed decision. The signature is Ed25519 over the type, a newline, and the canonical
-   * JSON of the other fields. A permit receipt involves no person: see Grant.
+   * JSON of the other fields. In a shared receipt, which has a salt, it is over the root of a Merkle tree
+   * instead. A permit receipt involves no person: see Grant.
    * </pre>
    *
    * Protobuf type {@code writ.v1.Receipt}
@@ -850,6 +1005,8 @@ private static final long serialVersionUID = 0L;
       issuedAt_ = "";
       notAfter_ = "";
       signature_ = "";
+      salt_ = "";
+      path_ = "";
       return this;
     }
 
@@ -915,6 +1072,14 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000200) != 0)) {
         result.signature_ = signature_;
       }
+      if (((from_bitField0_ & 0x00000400) != 0)) {
+        result.salt_ = salt_;
+        to_bitField0_ |= 0x00000002;
+      }
+      if (((from_bitField0_ & 0x00000800) != 0)) {
+        result.path_ = path_;
+        to_bitField0_ |= 0x00000004;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -978,6 +1143,16 @@ private static final long serialVersionUID = 0L;
       if (!other.getSignature().isEmpty()) {
         signature_ = other.signature_;
         bitField0_ |= 0x00000200;
+        onChanged();
+      }
+      if (other.hasSalt()) {
+        salt_ = other.salt_;
+        bitField0_ |= 0x00000400;
+        onChanged();
+      }
+      if (other.hasPath()) {
+        path_ = other.path_;
+        bitField0_ |= 0x00000800;
         onChanged();
       }
       this.mergeUnknownFields(other.getUnknownFields());
@@ -1054,6 +1229,16 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000200;
               break;
             } // case 82
+            case 90: {
+              salt_ = input.readStringRequireUtf8();
+              bitField0_ |= 0x00000400;
+              break;
+            } // case 90
+            case 98: {
+              path_ = input.readStringRequireUtf8();
+              bitField0_ |= 0x00000800;
+              break;
+            } // case 98
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1074,7 +1259,7 @@ private static final long serialVersionUID = 0L;
     private java.lang.Object type_ = "";
     /**
      * <pre>
-     * Always "hanria-receipt-v1".
+     * "hanria-receipt-v1", or "writ-shared-receipt-v1" if the call asked for shared_signature.
      * </pre>
      *
      * <code>string type = 1 [json_name = "type"];</code>
@@ -1094,7 +1279,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Always "hanria-receipt-v1".
+     * "hanria-receipt-v1", or "writ-shared-receipt-v1" if the call asked for shared_signature.
      * </pre>
      *
      * <code>string type = 1 [json_name = "type"];</code>
@@ -1115,7 +1300,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Always "hanria-receipt-v1".
+     * "hanria-receipt-v1", or "writ-shared-receipt-v1" if the call asked for shared_signature.
      * </pre>
      *
      * <code>string type = 1 [json_name = "type"];</code>
@@ -1132,7 +1317,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Always "hanria-receipt-v1".
+     * "hanria-receipt-v1", or "writ-shared-receipt-v1" if the call asked for shared_signature.
      * </pre>
      *
      * <code>string type = 1 [json_name = "type"];</code>
@@ -1146,7 +1331,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Always "hanria-receipt-v1".
+     * "hanria-receipt-v1", or "writ-shared-receipt-v1" if the call asked for shared_signature.
      * </pre>
      *
      * <code>string type = 1 [json_name = "type"];</code>
@@ -1998,6 +2183,218 @@ private static final long serialVersionUID = 0L;
       checkByteStringIsUtf8(value);
       signature_ = value;
       bitField0_ |= 0x00000200;
+      onChanged();
+      return this;
+    }
+
+    private java.lang.Object salt_ = "";
+    /**
+     * <pre>
+     * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+     * </pre>
+     *
+     * <code>optional string salt = 11 [json_name = "salt"];</code>
+     * @return Whether the salt field is set.
+     */
+    public boolean hasSalt() {
+      return ((bitField0_ & 0x00000400) != 0);
+    }
+    /**
+     * <pre>
+     * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+     * </pre>
+     *
+     * <code>optional string salt = 11 [json_name = "salt"];</code>
+     * @return The salt.
+     */
+    public java.lang.String getSalt() {
+      java.lang.Object ref = salt_;
+      if (!(ref instanceof java.lang.String)) {
+        com.google.protobuf.ByteString bs =
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        salt_ = s;
+        return s;
+      } else {
+        return (java.lang.String) ref;
+      }
+    }
+    /**
+     * <pre>
+     * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+     * </pre>
+     *
+     * <code>optional string salt = 11 [json_name = "salt"];</code>
+     * @return The bytes for salt.
+     */
+    public com.google.protobuf.ByteString
+        getSaltBytes() {
+      java.lang.Object ref = salt_;
+      if (ref instanceof String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        salt_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+    /**
+     * <pre>
+     * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+     * </pre>
+     *
+     * <code>optional string salt = 11 [json_name = "salt"];</code>
+     * @param value The salt to set.
+     * @return This builder for chaining.
+     */
+    public Builder setSalt(
+        java.lang.String value) {
+      java.util.Objects.requireNonNull(value);
+      salt_ = value;
+      bitField0_ |= 0x00000400;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+     * </pre>
+     *
+     * <code>optional string salt = 11 [json_name = "salt"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearSalt() {
+      salt_ = getDefaultInstance().getSalt();
+      bitField0_ = (bitField0_ & ~0x00000400);
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+     * </pre>
+     *
+     * <code>optional string salt = 11 [json_name = "salt"];</code>
+     * @param value The bytes for salt to set.
+     * @return This builder for chaining.
+     */
+    public Builder setSaltBytes(
+        com.google.protobuf.ByteString value) {
+      java.util.Objects.requireNonNull(value);
+      checkByteStringIsUtf8(value);
+      salt_ = value;
+      bitField0_ |= 0x00000400;
+      onChanged();
+      return this;
+    }
+
+    private java.lang.Object path_ = "";
+    /**
+     * <pre>
+     * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+     * Absent when it was signed alone.
+     * </pre>
+     *
+     * <code>optional string path = 12 [json_name = "path"];</code>
+     * @return Whether the path field is set.
+     */
+    public boolean hasPath() {
+      return ((bitField0_ & 0x00000800) != 0);
+    }
+    /**
+     * <pre>
+     * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+     * Absent when it was signed alone.
+     * </pre>
+     *
+     * <code>optional string path = 12 [json_name = "path"];</code>
+     * @return The path.
+     */
+    public java.lang.String getPath() {
+      java.lang.Object ref = path_;
+      if (!(ref instanceof java.lang.String)) {
+        com.google.protobuf.ByteString bs =
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        path_ = s;
+        return s;
+      } else {
+        return (java.lang.String) ref;
+      }
+    }
+    /**
+     * <pre>
+     * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+     * Absent when it was signed alone.
+     * </pre>
+     *
+     * <code>optional string path = 12 [json_name = "path"];</code>
+     * @return The bytes for path.
+     */
+    public com.google.protobuf.ByteString
+        getPathBytes() {
+      java.lang.Object ref = path_;
+      if (ref instanceof String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        path_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+    /**
+     * <pre>
+     * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+     * Absent when it was signed alone.
+     * </pre>
+     *
+     * <code>optional string path = 12 [json_name = "path"];</code>
+     * @param value The path to set.
+     * @return This builder for chaining.
+     */
+    public Builder setPath(
+        java.lang.String value) {
+      java.util.Objects.requireNonNull(value);
+      path_ = value;
+      bitField0_ |= 0x00000800;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+     * Absent when it was signed alone.
+     * </pre>
+     *
+     * <code>optional string path = 12 [json_name = "path"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearPath() {
+      path_ = getDefaultInstance().getPath();
+      bitField0_ = (bitField0_ & ~0x00000800);
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+     * Absent when it was signed alone.
+     * </pre>
+     *
+     * <code>optional string path = 12 [json_name = "path"];</code>
+     * @param value The bytes for path to set.
+     * @return This builder for chaining.
+     */
+    public Builder setPathBytes(
+        com.google.protobuf.ByteString value) {
+      java.util.Objects.requireNonNull(value);
+      checkByteStringIsUtf8(value);
+      path_ = value;
+      bitField0_ |= 0x00000800;
       onChanged();
       return this;
     }

@@ -12,7 +12,7 @@ public interface ReceiptOrBuilder extends
 
   /**
    * <pre>
-   * Always "hanria-receipt-v1".
+   * "hanria-receipt-v1", or "writ-shared-receipt-v1" if the call asked for shared_signature.
    * </pre>
    *
    * <code>string type = 1 [json_name = "type"];</code>
@@ -21,7 +21,7 @@ public interface ReceiptOrBuilder extends
   java.lang.String getType();
   /**
    * <pre>
-   * Always "hanria-receipt-v1".
+   * "hanria-receipt-v1", or "writ-shared-receipt-v1" if the call asked for shared_signature.
    * </pre>
    *
    * <code>string type = 1 [json_name = "type"];</code>
@@ -218,4 +218,65 @@ public interface ReceiptOrBuilder extends
    */
   com.google.protobuf.ByteString
       getSignatureBytes();
+
+  /**
+   * <pre>
+   * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+   * </pre>
+   *
+   * <code>optional string salt = 11 [json_name = "salt"];</code>
+   * @return Whether the salt field is set.
+   */
+  boolean hasSalt();
+  /**
+   * <pre>
+   * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+   * </pre>
+   *
+   * <code>optional string salt = 11 [json_name = "salt"];</code>
+   * @return The salt.
+   */
+  java.lang.String getSalt();
+  /**
+   * <pre>
+   * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+   * </pre>
+   *
+   * <code>optional string salt = 11 [json_name = "salt"];</code>
+   * @return The bytes for salt.
+   */
+  com.google.protobuf.ByteString
+      getSaltBytes();
+
+  /**
+   * <pre>
+   * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+   * Absent when it was signed alone.
+   * </pre>
+   *
+   * <code>optional string path = 12 [json_name = "path"];</code>
+   * @return Whether the path field is set.
+   */
+  boolean hasPath();
+  /**
+   * <pre>
+   * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+   * Absent when it was signed alone.
+   * </pre>
+   *
+   * <code>optional string path = 12 [json_name = "path"];</code>
+   * @return The path.
+   */
+  java.lang.String getPath();
+  /**
+   * <pre>
+   * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+   * Absent when it was signed alone.
+   * </pre>
+   *
+   * <code>optional string path = 12 [json_name = "path"];</code>
+   * @return The bytes for path.
+   */
+  com.google.protobuf.ByteString
+      getPathBytes();
 }

@@ -50,7 +50,7 @@ public final class ReceiptOuterClass extends com.google.protobuf.GeneratedFile {
       descriptor;
   static {
     java.lang.String[] descriptorData = {
-      "\n\025writ/v1/receipt.proto\022\007writ.v1\"\273\002\n\007Rec" +
+      "\n\025writ/v1/receipt.proto\022\007writ.v1\"\377\002\n\007Rec" +
       "eipt\022\022\n\004type\030\001 \001(\tR\004type\022\020\n\003kid\030\002 \001(\tR\003k" +
       "id\022\030\n\007outcome\030\003 \001(\tR\007outcome\022$\n\raction_d" +
       "igest\030\004 \001(\tR\raction_digest\022&\n\016mandate_di" +
@@ -58,20 +58,22 @@ public final class ReceiptOuterClass extends com.google.protobuf.GeneratedFile {
       "f\030\006 \001(\tR\013mandate_ref\022\033\n\006clause\030\007 \001(\tH\000R\006" +
       "clause\210\001\001\022\034\n\tissued_at\030\010 \001(\tR\tissued_at\022" +
       "\034\n\tnot_after\030\t \001(\tR\tnot_after\022\034\n\tsignatu" +
-      "re\030\n \001(\tR\tsignatureB\t\n\007_clause\"\365\002\n\005Grant" +
-      "\022\022\n\004type\030\001 \001(\tR\004type\022\020\n\003kid\030\002 \001(\tR\003kid\022\036" +
-      "\n\nrequest_id\030\003 \001(\tR\nrequest_id\022\026\n\006caller" +
-      "\030\004 \001(\tR\006caller\022$\n\raction_digest\030\005 \001(\tR\ra" +
-      "ction_digest\022&\n\016effects_digest\030\006 \001(\tR\016ef" +
-      "fects_digest\022&\n\016mandate_digest\030\007 \001(\tR\016ma" +
-      "ndate_digest\022 \n\013mandate_ref\030\010 \001(\tR\013manda" +
-      "te_ref\022\034\n\tapprovers\030\t \003(\tR\tapprovers\022\034\n\t" +
-      "issued_at\030\n \001(\tR\tissued_at\022\034\n\tnot_after\030" +
-      "\013 \001(\tR\tnot_after\022\034\n\tsignature\030\014 \001(\tR\tsig" +
-      "nature\";\n\003Key\022\020\n\003kid\030\001 \001(\tR\003kid\022\014\n\001x\030\002 \001" +
-      "(\tR\001x\022\024\n\005scope\030\003 \001(\tR\005scopeBA\n\013dev.writ." +
-      "v1P\001Z0github.com/writ/writ/gen/" +
-      "writ/v1;writv1b\006proto3"
+      "re\030\n \001(\tR\tsignature\022\027\n\004salt\030\013 \001(\tH\001R\004sal" +
+      "t\210\001\001\022\027\n\004path\030\014 \001(\tH\002R\004path\210\001\001B\t\n\007_clause" +
+      "B\007\n\005_saltB\007\n\005_path\"\365\002\n\005Grant\022\022\n\004type\030\001 \001" +
+      "(\tR\004type\022\020\n\003kid\030\002 \001(\tR\003kid\022\036\n\nrequest_id" +
+      "\030\003 \001(\tR\nrequest_id\022\026\n\006caller\030\004 \001(\tR\006call" +
+      "er\022$\n\raction_digest\030\005 \001(\tR\raction_digest" +
+      "\022&\n\016effects_digest\030\006 \001(\tR\016effects_digest" +
+      "\022&\n\016mandate_digest\030\007 \001(\tR\016mandate_digest" +
+      "\022 \n\013mandate_ref\030\010 \001(\tR\013mandate_ref\022\034\n\tap" +
+      "provers\030\t \003(\tR\tapprovers\022\034\n\tissued_at\030\n " +
+      "\001(\tR\tissued_at\022\034\n\tnot_after\030\013 \001(\tR\tnot_a" +
+      "fter\022\034\n\tsignature\030\014 \001(\tR\tsignature\";\n\003Ke" +
+      "y\022\020\n\003kid\030\001 \001(\tR\003kid\022\014\n\001x\030\002 \001(\tR\001x\022\024\n\005sco" +
+      "pe\030\003 \001(\tR\005scopeBA\n\013dev.writ.v1P\001Z0github" +
+      ".com/writ/writ/gen/writ/v1;writ" +
+      "v1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -82,7 +84,7 @@ public final class ReceiptOuterClass extends com.google.protobuf.GeneratedFile {
     internal_static_writ_v1_Receipt_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_Receipt_descriptor,
-        new java.lang.String[] { "Type", "Kid", "Outcome", "ActionDigest", "MandateDigest", "MandateRef", "Clause", "IssuedAt", "NotAfter", "Signature", });
+        new java.lang.String[] { "Type", "Kid", "Outcome", "ActionDigest", "MandateDigest", "MandateRef", "Clause", "IssuedAt", "NotAfter", "Signature", "Salt", "Path", });
     internal_static_writ_v1_Grant_descriptor =
       getDescriptor().getMessageType(1);
     internal_static_writ_v1_Grant_fieldAccessorTable = new

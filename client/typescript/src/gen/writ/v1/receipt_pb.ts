@@ -10,17 +10,18 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/receipt.proto.
  */
 export const file_writ_v1_receipt: GenFile = /*@__PURE__*/
-  fileDesc("ChV3cml0L3YxL3JlY2VpcHQucHJvdG8SB3dyaXQudjEilAIKB1JlY2VpcHQSDAoEdHlwZRgBIAEoCRILCgNraWQYAiABKAkSDwoHb3V0Y29tZRgDIAEoCRIkCg1hY3Rpb25fZGlnZXN0GAQgASgJUg1hY3Rpb25fZGlnZXN0EiYKDm1hbmRhdGVfZGlnZXN0GAUgASgJUg5tYW5kYXRlX2RpZ2VzdBIgCgttYW5kYXRlX3JlZhgGIAEoCVILbWFuZGF0ZV9yZWYSEwoGY2xhdXNlGAcgASgJSACIAQESHAoJaXNzdWVkX2F0GAggASgJUglpc3N1ZWRfYXQSHAoJbm90X2FmdGVyGAkgASgJUglub3RfYWZ0ZXISEQoJc2lnbmF0dXJlGAogASgJQgkKB19jbGF1c2UizAIKBUdyYW50EgwKBHR5cGUYASABKAkSCwoDa2lkGAIgASgJEh4KCnJlcXVlc3RfaWQYAyABKAlSCnJlcXVlc3RfaWQSDgoGY2FsbGVyGAQgASgJEiQKDWFjdGlvbl9kaWdlc3QYBSABKAlSDWFjdGlvbl9kaWdlc3QSJgoOZWZmZWN0c19kaWdlc3QYBiABKAlSDmVmZmVjdHNfZGlnZXN0EiYKDm1hbmRhdGVfZGlnZXN0GAcgASgJUg5tYW5kYXRlX2RpZ2VzdBIgCgttYW5kYXRlX3JlZhgIIAEoCVILbWFuZGF0ZV9yZWYSEQoJYXBwcm92ZXJzGAkgAygJEhwKCWlzc3VlZF9hdBgKIAEoCVIJaXNzdWVkX2F0EhwKCW5vdF9hZnRlchgLIAEoCVIJbm90X2FmdGVyEhEKCXNpZ25hdHVyZRgMIAEoCSIsCgNLZXkSCwoDa2lkGAEgASgJEgkKAXgYAiABKAkSDQoFc2NvcGUYAyABKAlCQQoLZGV2LndyaXQudjFQAVowZ2l0aHViLmNvbS9zZWVkLWY2ZDgzNjkzL3dyaXQvZ2VuL3dyaXQvdjE7d3JpdHYxYgZwcm90bzM");
+  fileDesc("ChV3cml0L3YxL3JlY2VpcHQucHJvdG8SB3dyaXQudjEizAIKB1JlY2VpcHQSDAoEdHlwZRgBIAEoCRILCgNraWQYAiABKAkSDwoHb3V0Y29tZRgDIAEoCRIkCg1hY3Rpb25fZGlnZXN0GAQgASgJUg1hY3Rpb25fZGlnZXN0EiYKDm1hbmRhdGVfZGlnZXN0GAUgASgJUg5tYW5kYXRlX2RpZ2VzdBIgCgttYW5kYXRlX3JlZhgGIAEoCVILbWFuZGF0ZV9yZWYSEwoGY2xhdXNlGAcgASgJSACIAQESHAoJaXNzdWVkX2F0GAggASgJUglpc3N1ZWRfYXQSHAoJbm90X2FmdGVyGAkgASgJUglub3RfYWZ0ZXISEQoJc2lnbmF0dXJlGAogASgJEhEKBHNhbHQYCyABKAlIAYgBARIRCgRwYXRoGAwgASgJSAKIAQFCCQoHX2NsYXVzZUIHCgVfc2FsdEIHCgVfcGF0aCLMAgoFR3JhbnQSDAoEdHlwZRgBIAEoCRILCgNraWQYAiABKAkSHgoKcmVxdWVzdF9pZBgDIAEoCVIKcmVxdWVzdF9pZBIOCgZjYWxsZXIYBCABKAkSJAoNYWN0aW9uX2RpZ2VzdBgFIAEoCVINYWN0aW9uX2RpZ2VzdBImCg5lZmZlY3RzX2RpZ2VzdBgGIAEoCVIOZWZmZWN0c19kaWdlc3QSJgoObWFuZGF0ZV9kaWdlc3QYByABKAlSDm1hbmRhdGVfZGlnZXN0EiAKC21hbmRhdGVfcmVmGAggASgJUgttYW5kYXRlX3JlZhIRCglhcHByb3ZlcnMYCSADKAkSHAoJaXNzdWVkX2F0GAogASgJUglpc3N1ZWRfYXQSHAoJbm90X2FmdGVyGAsgASgJUglub3RfYWZ0ZXISEQoJc2lnbmF0dXJlGAwgASgJIiwKA0tleRILCgNraWQYASABKAkSCQoBeBgCIAEoCRINCgVzY29wZRgDIAEoCUJBCgtkZXYud3JpdC52MVABWjBnaXRodWIuY29tL3NlZWQtZjZkODM2OTMvd3JpdC9nZW4vd3JpdC92MTt3cml0djFiBnByb3RvMw");
 
 /**
  * Receipt is a signed decision. The signature is Ed25519 over the type, a newline, and the canonical
- * JSON of the other fields. A permit receipt involves no person: see Grant.
+ * JSON of the other fields. In a shared receipt, which has a salt, it is over the root of a Merkle tree
+ * instead. A permit receipt involves no person: see Grant.
  *
  * @generated from message writ.v1.Receipt
  */
 export type Receipt = Message<"writ.v1.Receipt"> & {
   /**
-   * Always "hanria-receipt-v1".
+   * "hanria-receipt-v1", or "writ-shared-receipt-v1" if the call asked for shared_signature.
    *
    * @generated from field: string type = 1;
    */
@@ -88,6 +89,21 @@ export type Receipt = Message<"writ.v1.Receipt"> & {
    * @generated from field: string signature = 10;
    */
   signature: string;
+
+  /**
+   * In a shared receipt: random text, which keeps its neighbours in the tree from guessing what it says.
+   *
+   * @generated from field: optional string salt = 11;
+   */
+  salt?: string | undefined;
+
+  /**
+   * In a shared receipt: the hashes that lead from it to the signed root, joined, in unpadded base64url.
+   * Absent when it was signed alone.
+   *
+   * @generated from field: optional string path = 12;
+   */
+  path?: string | undefined;
 };
 
 /**
@@ -98,7 +114,7 @@ export const ReceiptSchema: GenMessage<Receipt> = /*@__PURE__*/
   messageDesc(file_writ_v1_receipt, 0);
 
 /**
- * Grant is signed proof that a person approved one execution. It is signed as a Receipt is.
+ * Grant is signed proof that a person approved one execution. It is signed as a default Receipt is.
  *
  * @generated from message writ.v1.Grant
  */
