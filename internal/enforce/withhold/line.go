@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -14,8 +16,6 @@ import (
 const maxScripts = 4 // within each other
 
 var (
-	// plain has the characters of a name, a path, an option or a wildcard.
-	plain = regexp.MustCompile(`^[\pL\pM\pN_./~@%+:,*?\[\]{}\\;-]{0,256}$`)
 	// mixed is a run of six or more letters and digits, which is a name only if it has no digit.
 	mixed    = regexp.MustCompile(`[\pL\pN]{6,}`)
 	fileName = regexp.MustCompile(`/|\.[a-z]{1,5}$|^(python|base|sha|md)[\d.]+(sum)?$`)
@@ -64,7 +64,7 @@ func firstWord(line string) string {
 
 func isPlain(text string) bool {
 	numbered := func(run string) bool { return strings.ContainsAny(run, "0123456789") }
-	return plain.MatchString(text) && !secret(text) &&
+	return plain(text) && !secret(text) &&
 		(fileName.MatchString(text) || !slices.ContainsFunc(mixed.FindAllString(text, -1), numbered))
 }
 
@@ -110,7 +110,7 @@ func (e *editor) arguments(args []*syntax.Word) {
 	for i, w := range args {
 		text := literal(w)
 		switch {
-		case i == 0 && plain.MatchString(text) && !secret(text): // A program's name may well have a number.
+		case i == 0 && plain(text) && !secret(text): // A program's name may well have a number.
 			e.keepIf(w, true)
 		case inShell && runs.MatchString(before):
 			e.script(w)
@@ -220,4 +220,11 @@ func expands(w *syntax.Word) (found bool) {
 		return !found
 	})
 	return found
+}
+
+// plain reports whether a text is short, and has only the characters of a name, a path, an option or a wildcard.
+func plain(text string) bool {
+	return utf8.RuneCountInString(text) <= 256 && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune(`_./~@%+:,*?[]{}\;-`, r)
+	})
 }
