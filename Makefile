@@ -62,7 +62,7 @@ lint: lint-go lint-others
 
 # The second line is for the one file that the tag leaves out. A tag in GOFLAGS lets it use the first line's cache.
 lint-go: .bin/golangci-lint
-	GOFLAGS="$$(go env GOFLAGS) -tags=postgres,shells,upgrade" .bin/golangci-lint run
+	GOFLAGS="$$(go env GOFLAGS) -tags=postgres,programs,shells,upgrade" .bin/golangci-lint run
 	.bin/golangci-lint run ./internal/store/storetest
 	cd internal/tools/bench && $(BIN)/golangci-lint run
 	go mod tidy -diff

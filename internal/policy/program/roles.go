@@ -251,6 +251,10 @@ func (r *reader) runCode() {
 		r.tar()
 	case "unzip":
 		r.unzip()
+	case "zip":
+		if slices.ContainsFunc(r.given, func(g given) bool { return g.spellings[0] == "-x" && g.operands == 0 }) {
+			r.doubt("-x takes a list, which may hide the archive's name")
+		}
 	case "gzip":
 		r.gzip()
 	case "patch":

@@ -211,11 +211,11 @@ func (r *reader) optionWord(w Word, args []Word) []Word {
 	return args
 }
 
-// negated reports whether a name is --no-x for an option --x on which nothing here depends.
+// negated reports whether a name is --no-x for an option --x that has no effects, and has not been given.
 func (r *reader) negated(name string) bool {
 	positive, ok := strings.CutPrefix(name, "--no-")
 	o := r.options["--"+positive]
-	return ok && r.is("negating") && o != nil && len(o.effects) == 0
+	return ok && r.is("negating") && o != nil && len(o.effects) == 0 && !r.with("--"+positive)
 }
 
 // cluster reads one-letter options that share a dash.
