@@ -1,6 +1,15 @@
 package program
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// With @, gawk loads code or calls a function by its name. A search for /@property/ does neither.
+var awkReaches = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`system|ARGV|ENVIRON|SYMTAB|extension|\\\n|@\s*(load|(ns)?include|[\w:]+\s*\()`)
+})
 
 // awkProgram doubts a program that may do more than read its input and write its output.
 // Dialects disagree on where a regular expression begins, so words count even within one or within a string.
@@ -9,10 +18,10 @@ func (r *reader) awkProgram(w Word) {
 	if !w.Known() {
 		r.doubt("has a program that is not known until the line runs")
 	}
-	for _, word := range []string{"system", "getline", "ARGV", "ENVIRON", "SYMTAB", "extension", "@", "\\\n"} {
-		if strings.Contains(text, word) {
-			r.doubt("has a program that may run a command, or read more than its input")
-		}
+	// Without < or |, getline reads the next line of the input.
+	if awkReaches().MatchString(text) ||
+		strings.Contains(text, "getline") && strings.ContainsAny(strings.ReplaceAll(text, "||", ""), "<|") {
+		r.doubt("has a program that may run a command, or read more than its input")
 	}
 	text = text[:strings.LastIndexAny(text, ">|")+1]
 	for prints := 0; ; prints++ {

@@ -40,22 +40,22 @@ func (r *reader) copies() {
 		})
 		r.add(File{Verb: Write, Path: target, Tree: becomesTree})
 		for _, source := range sources {
-			r.copy(source.Word, target)
+			r.copy(source.Word, target, exists || !target.looksLikeFile())
 		}
 	}
 	r.operands = nil
 }
 
-func (r *reader) copy(source, target Word) {
+func (r *reader) copy(source, target Word, intoDirectory bool) {
 	tree := r.tree || r.name != "cp" && !source.looksLikeFile()
-	r.add(File{Verb: Write, Path: join(target, source.base()), Tree: tree})
+	r.add(File{Verb: Write, Path: join(target, source.base()), Tree: tree, Maybe: !intoDirectory && !tree})
 	switch r.Name[len(r.Name)-1] {
 	case "cp":
 		if source != "/dev/null" {
 			r.add(File{Verb: Read, Path: source, Tree: tree})
 		}
 	case "mv":
-		r.add(File{Verb: Read, Path: source, Tree: true})
+		r.use("contents", source)
 		r.add(File{Verb: Delete, Path: source, Tree: tree})
 	case "ln":
 		places := []Word{source}

@@ -112,6 +112,8 @@ func (f *finder) primary(w Word, names []Word) []Word {
 	switch {
 	case w.in("-name -iname") && !values[0].has("{/") && len(values[0]) < maxDirectory:
 		return []Word{values[0]}
+	case w.in("-path -ipath -wholename -iwholename -regex -iregex") && names == nil:
+		return []Word{"?*"} // any name, but one that may have been singled out
 	case w.in("-print -print0"):
 		f.printed = append(f.printed, f.found(names)...)
 	case w == "-delete":

@@ -113,6 +113,8 @@ func harmlessSetting(key, value Word) bool {
 		return false
 	case key == "core.pager" || section == "pager":
 		return value == "" || value.in("cat false")
+	case key.in("commit.gpgsign tag.gpgsign"):
+		return value == "false"
 	case key.in("core.editor sequence.editor"):
 		return value.in("true :")
 	}
@@ -133,6 +135,8 @@ func (r *reader) remote(w Word) {
 		if r.use("read/", w); r.name == "git push" {
 			r.use("write/", w)
 		}
+	case w.has(":"+marks) && Word(r.Name[1]).in("fetch pull"): // an address can carry data out
+		r.doubt("is given an address, and not the name of a remote")
 	}
 }
 
@@ -155,7 +159,7 @@ func (r *reader) refspec(w Word) {
 // unless it looks like a file.
 func (r *reader) checkout() {
 	files := slices.ContainsFunc(r.operands, func(o operand) bool {
-		return o.dashed || isPath(o.Word) || o.has(marks+"*?[:") || o.looksLikeFile() && !r.with("-b", "-B", "-t")
+		return o.dashed || isPath(o.Word) || o.has(marks+"*?[:") || isUnlikeBranch(o.Word) && !r.with("-b", "-B", "-t")
 	})
 	if !files && len(r.operands) < 2 && !r.with("-p", "--ours", "--theirs", "--pathspec-from-file") {
 		return
@@ -164,6 +168,13 @@ func (r *reader) checkout() {
 	if len(r.operands) == 1 && !r.dashes {
 		r.roles = r.paths
 	}
+}
+
+func isUnlikeBranch(w Word) bool {
+	top, _, _ := w.cut("/")
+	series, numbered := strings.CutSuffix(string(w), ".x") // as in stable/4.2.x
+	return w.looksLikeFile() && (!numbered || !isDigit(series[len(series)-1])) ||
+		top.in("app cmd internal lib packages pkg src tests") || w.base().in("Dockerfile Gemfile LICENSE Makefile README")
 }
 
 func (r *reader) restore() {

@@ -14,7 +14,7 @@ func harmful(role string) bool {
 // finish gives the operands their roles, and adds what the command uses without naming it.
 func (r *reader) finish() {
 	if r.roles == nil && r.is("open") {
-		r.roles = []string{"mention*"}
+		r.roles = []string{"subject*"}
 	}
 	r.offerShorthands()
 	r.runCode()
@@ -101,7 +101,12 @@ func isOwnModule(module Word) bool {
 // add records a file. To read **/*.py at any depth is taken to read no hidden file, or every such search would seem
 // to be after .ssh/x.py. It still counts for its tree, as grep -r does. A change counts for hidden files too.
 func (r *reader) add(f File) {
-	if dir, name, deep := f.Path.cut(Below); deep && f.Verb == Read && isSource(name) && !name.has("/") {
+	dir, name, deep := f.Path.cut(Below)
+	switch {
+	case !deep || f.Verb != Read || name.has("/"):
+	case r.is("searching") && r.scanned && (name == Star || isAnyData(name)): // find | xargs grep is grep -r
+		f.Path, f.Tree = join(dir, "."), true
+	case isSource(name):
 		r.Files = append(r.Files, File{Verb: Read, Path: join(dir, "."), Tree: true, Maybe: true})
 		f.Path = dir + Star + Star + "/" + name
 	}
@@ -120,6 +125,18 @@ func (r *reader) use(role string, w Word) {
 		r.operands = append(r.operands, operand{Word: w})
 	case "mention":
 		r.mention(w)
+	case "subject":
+		r.subject(w)
+	case "tuning":
+		r.mention(w)
+		r.tuning(w)
+	case "contents": // of a file, or of a directory that is given in its place
+		if w.looksLikeFile() && !r.tree {
+			r.useFile("read", w)
+			r.useFile("?read/", w)
+		} else {
+			r.useFile("read/", w)
+		}
 	case "output":
 		if w != "-" && w != "/dev/null" {
 			r.add(File{Verb: Write, Path: w})
@@ -165,21 +182,6 @@ func (r *reader) useFile(role string, w Word) {
 			r.lost("has a faulty entry in the table")
 		}
 		r.add(File{Verb: Verb(verb), Path: w, Maybe: maybe, Tree: tree || r.tree && r.scanned})
-	}
-}
-
-// mention takes a word that may name a file, alone or as in @name, key=name and name::test.
-func (r *reader) mention(w Word) {
-	if len(w) > maxDirectory && w.Known() || w.has("\n") {
-		return
-	}
-	_, value, _ := w.cut("=")
-	file, _, _ := w.cut("::")
-	if w.begins("-") {
-		file = ""
-	}
-	for _, name := range []Word{file, value} {
-		r.useFile("?read", Word(strings.TrimPrefix(string(name), "@")))
 	}
 }
 
@@ -251,6 +253,10 @@ func (r *reader) runCode() {
 		r.tar()
 	case "unzip":
 		r.unzip()
+	case "rm": // what find has found is spread over a tree
+		if slices.ContainsFunc(r.operands, func(o operand) bool { return o.has(Below) }) {
+			r.offer(r.options["-r"].spellings...)
+		}
 	case "zip":
 		if slices.ContainsFunc(r.given, func(g given) bool { return g.spellings[0] == "-x" && g.operands == 0 }) {
 			r.doubt("-x takes a list, which may hide the archive's name")

@@ -204,7 +204,11 @@ func (r *reader) optionWord(w Word, args []Word) []Word {
 	case long && r.negated(string(name)):
 		r.offer(string(name))
 	case long || r.is("unclustered"):
-		r.stranger(name, value, attached)
+		if r.stranger(name, value, attached); r.is("open") {
+			r.strangeValue(w, args)
+		}
+	case len(name) > 3 && r.abbreviates("-"+string(name)): // npm takes -prefix for --prefix
+		r.lost("has no known option " + printable(name))
 	default:
 		return r.cluster(w, args)
 	}
@@ -224,6 +228,9 @@ func (r *reader) cluster(w Word, args []Word) []Word {
 	for i := 1; i < len(w); i++ {
 		o := r.options["-"+string(w[i:i+1])]
 		switch {
+		case o != nil && len(o.values) > 0 && mentioned: // it may be no option, but part of the unknown one
+			r.take(o, w[i+1:], i+1 < len(w), args)
+			return args
 		case o != nil && len(o.values) > 0:
 			return r.take(o, w[i+1:], i+1 < len(w), args)
 		case o != nil:
@@ -296,6 +303,8 @@ func (r *reader) take(o *option, value Word, attached bool, args []Word) []Word 
 		w := args[0]
 		g.values = append(g.values, w)
 		switch {
+		case r.is("rereading") && w.begins("-") && len(w) > 1 && !isDigit(w[1]):
+			r.lost("may take the value of " + o.spellings[0] + " for an option: write the two as one word")
 		case w.has(Words):
 			r.unsure(w)
 		case w.many() && r.is("ordered"):

@@ -68,13 +68,36 @@ func (r *reader) useForTool(role string, w Word) bool {
 		if w.has("{[#") {
 			r.doubt("has a pattern for a file's name")
 		}
+	case "goflags":
+		if !w.Known() || !harmlessGoFlags(string(w)) {
+			r.doubt("passes on a flag that may write a file or run a command")
+		}
+	case "target": // of the makefile that cmake writes
+		r.Runs = append(r.Runs, Run{Words: []Word{"make", w}, Optional: true})
 	default:
-		first, second, ok := strings.Cut(role, "&")
-		if ok {
+		if first, second, ok := strings.Cut(role, "&"); ok {
 			r.use(first, w)
 			r.use(second, w)
+			return true
+		}
+		list, ok := strings.CutPrefix(role, "not:")
+		if ok && (!w.Known() && !w.has("./") || slices.Contains(strings.Split(list, ","), string(w))) {
+			r.doubt("is given a task that may run or use what the line does not show")
 		}
 		return ok
+	}
+	return true
+}
+
+// harmlessGoFlags reads a value of -ldflags or -gcflags, such as "all=-N -l".
+func harmlessGoFlags(flags string) bool {
+	if !strings.HasPrefix(strings.TrimSpace(flags), "-") {
+		_, flags, _ = strings.Cut(flags, "=")
+	}
+	for flag := range strings.FieldsFuncSeq(flags, func(c rune) bool { return strings.ContainsRune(" \t\n\"'", c) }) {
+		if name, _, _ := Word(flag).cut("="); name.begins("-@") && !name.in("-B -N -S -X -buildid -dwarf -e -l -m -s -w") {
+			return false
+		}
 	}
 	return true
 }
@@ -85,7 +108,7 @@ func isName(w Word) bool {
 	return w != "" && !isDigit(w[0]) && !slices.ContainsFunc([]byte(w), func(c byte) bool { return !isNameByte(c) })
 }
 
-// hasWord reports whether a word stands alone in a filter of jq, and not as a field such as .env.
+// hasWord reports whether a word stands alone in a filter of jq, and not as a field or a text: .env or "env".
 func hasWord(filter Word, word string) bool {
 	for text := " " + string(filter) + " "; ; {
 		i := strings.Index(text[1:], word) + 1
@@ -93,29 +116,10 @@ func hasWord(filter Word, word string) bool {
 			return false
 		}
 		before, after := text[i-1], text[i+len(word)]
-		if !isNameByte(before) && before != '.' && !isNameByte(after) {
+		if !isNameByte(before) && before != '.' && before != '"' && !isNameByte(after) {
 			return true
 		}
 		text = text[i:]
-	}
-}
-
-// inlineCode takes each quoted text in a program that looks like a path for a file that it may read.
-func (r *reader) inlineCode(code Word) {
-	if !code.Known() {
-		r.add(File{Verb: Read, Path: Unknown, Maybe: true})
-	}
-	// Any text between two quotes counts, so that an apostrophe in a comment cannot put the rest out of step.
-	pieces := strings.FieldsFunc(" "+string(code)+" ", func(c rune) bool { return c == '"' || c == '\'' || c == '`' })
-	for i := 1; i < len(pieces)-1; i++ {
-		w := Word(pieces[i])
-		if !w.has("./") || w.has(" \t\n(){}[]<>,;=\\") || strings.Contains(pieces[i], "://") || len(w) > maxDirectory {
-			continue
-		}
-		if strings.HasPrefix(pieces[i], "~/") {
-			w = Home + w[1:]
-		}
-		r.add(File{Verb: Read, Path: w, Maybe: true})
 	}
 }
 

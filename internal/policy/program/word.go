@@ -116,17 +116,25 @@ const sourceEndings = `.c .cc .cjs .class .cpp .cs .css .go .h .hpp .html .java 
 
 func isSource(name Word) bool { return Word(path.Ext(string(name))).in(sourceEndings) }
 
+// isAnyData reports whether a pattern is one such as *.json. It only narrows a search, and singles out no file.
+func isAnyData(pattern Word) bool {
+	ending, ok := strings.CutPrefix(string(pattern), Star+".")
+	return ok && Word(ending).in("cfg gradle ini json lock mod po sh sql toml txt xml yaml yml")
+}
+
 // matches returns the words that cover a pattern of grep or rg, whose wildcards also match a leading dot:
 // *.env gives *.env, .*.env and .env. It reads one level of braces, as in *.{js,ts}.
 func matches(pattern Word) []Word {
 	before, rest, _ := pattern.cut("{")
 	list, after, closed := rest.cut("}")
 	if !closed || (list + after).has("{") || strings.Count(string(list), ",") >= 16 {
-		return withHidden(marked(pattern))
+		before, list, after = pattern, "", ""
 	}
 	var words []Word
 	for choice := range strings.SplitSeq(string(list), ",") {
-		words = append(words, withHidden(marked(before+Word(choice)+after))...)
+		if w := marked(before + Word(choice) + after); !isAnyData(w) {
+			words = append(words, withHidden(w)...)
+		}
 	}
 	return words
 }
