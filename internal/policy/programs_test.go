@@ -238,3 +238,12 @@ func TestDiffUnderKnownPrograms(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandInAVariableDoesNotGoRoundABudget(t *testing.T) {
+	p := policy.Compile([]byte("schema_version: writ-1\nmandate_id: m\npurpose: A test.\ndefault: escalate\n" + asking + `
+budgets: [{id: few, max_count: 2, window: 1h}]
+clauses: [{id: push, effect: escalate, budgets: [few], match: {kind: [process], command: [git push]}}]`))
+	if v := p.DecideGrant(typed("$x", "/w"), time.Now()); len(v.Charges) != 1 && v.Code != decide.CodeNotCharged {
+		t.Errorf("%s: charged %s", v.Reason, billed(v))
+	}
+}

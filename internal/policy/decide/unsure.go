@@ -201,7 +201,7 @@ func (x *Index) possibly(v Verdict, c *shell.Command, s *scratch) Verdict {
 	const cause = "the shell may run a variable's value, or a command's output, as a command there"
 	v.Reason = fmt.Sprintf("%s, so it may be anything that clause %q restricts", cause, v.Clause.ID)
 	// It meets every restriction alike, so the first one's note would mislead the person who is asked.
-	if v.Outcome == Escalate && x.mandate.AskAbout.Has(mandate.UnclearCommand) && len(v.Clause.Budgets) == 0 {
+	if v.Outcome == Escalate && x.mandate.AskAbout.Has(mandate.UnclearCommand) {
 		v.Code, v.Clause, v.Reason = CodeUnclearCommand, nil, cause+", so a person must decide"
 	}
 	return v
