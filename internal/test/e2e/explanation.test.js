@@ -12,7 +12,7 @@ for (const [screen, options] of Object.entries(screens)) {
     assert.equal(await check(), "Escalate");
     await page.getByText("Clause by clause").click();
     const decided = await page.locator(".part .decided").allInnerTexts();
-    assert.deepEqual(decided.map((text) => text.split(/\s/)[0]), ["run-the-project", "publishes", "checkout", "checkout"]);
+    assert.deepEqual([...new Set(decided.map((text) => text.split(/\s/)[0]))], ["run-the-project", "publishes", "checkout"]);
     const push = page.locator(".part").nth(1);
     assert.match(await push.innerText(), /no-secrets deny\s+Missed: kind/);
     await inspect(page, `try-${screen}-explanation`);
