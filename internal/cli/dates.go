@@ -87,6 +87,10 @@ func readWords(text string, now time.Time) (period, error) {
 	} else if parts := match(`^(.*?)(?: ?utc| ?gmt|z)$`, text); parts != nil {
 		text, now = parts[1], now.UTC()
 	}
+	if parts := match(`^(.*(?::\d\d|[ap]m)) ([a-z]{3,5})$`, text); parts != nil {
+		return readInZone(parts[1], parts[2], now)
+	}
+	text = strings.NewReplacer("midnight", "0:00", "noon", "12:00").Replace(text)
 	parts := match(`^(?:(.*?)(?: at | |t))?(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?|\d\d? ?[ap]m)$`, text)
 	if parts == nil {
 		return readDays(text, now)
@@ -105,6 +109,23 @@ func readWords(text string, now time.Time) (period, error) {
 	y, m, d := day.since.Date()
 	at := time.Date(y, m, d, clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), now.Location())
 	return period{at, at}, nil
+}
+
+// readInZone reads a moment as the tables print it. Only the local zone's names are known, since IST is three zones.
+// The name also tells apart the two half past twos of the night when summer time ends.
+func readInZone(text, name string, now time.Time) (period, error) {
+	p, err := readWords(text, now)
+	if err != nil {
+		return p, err
+	}
+	for _, shift := range []time.Duration{0, -time.Hour, time.Hour} {
+		at := p.since.Add(shift)
+		if zone, _ := at.Zone(); strings.EqualFold(zone, name) && at.Hour() == p.since.Hour() {
+			return period{at, at}, nil
+		}
+	}
+	return p, fmt.Errorf("is not in %s, your time zone at that time: end it in UTC, or in an offset such as +05:30",
+		p.since.Format("MST"))
 }
 
 // readAgo reads a length of time back from now: 24h, 1d12h, 2w, "3 days ago", "last 7 days".
@@ -173,10 +194,19 @@ func readDays(text string, now time.Time) (period, error) {
 	case name == "year" && name != text:
 		return whole(y-back, 1, 1, 12, 0)
 	}
+	word, date, _ := strings.Cut(name, " ")
 	for day := range time.Weekday(7) {
-		if len(name) >= 3 && strings.HasPrefix(strings.ToLower(day.String()), name) {
+		if len(word) < 3 || !strings.HasPrefix(strings.ToLower(day.String()), word) {
+			continue
+		}
+		if date == "" {
 			return whole(y, m, d-daysSince(day), 0, 1)
 		}
+		p, err := readDays(date, now)
+		if err == nil && p.since.Weekday() != day {
+			err = fmt.Errorf("names two days: %s is a %s", p.since.Format("2 January 2006"), p.since.Weekday())
+		}
+		return p, err
 	}
 	if parts := match(`^(\d\d?)[/.-](\d\d?)(?:[/.-](\d\d|\d{4}))?$`, text); parts != nil {
 		return readNumbers(parts[1], parts[2], parts[3], now)
@@ -186,7 +216,7 @@ func readDays(text string, now time.Time) (period, error) {
 	text = regexp.MustCompile(`\bsept\b`).ReplaceAllString(text, "sep")
 	days := []string{"2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006"}
 	months := []string{"Jan 2006", "January 2006"}
-	if t, ok := parseAny(text, time.UTC, append(days, "2006 1 2", "20060102", "Mon 2 Jan 2006")...); ok {
+	if t, ok := parseAny(text, time.UTC, append(days, "2006 1 2", "20060102")...); ok {
 		return whole(t.Year(), t.Month(), t.Day(), 0, 1)
 	}
 	if t, ok := parseAny(text, time.UTC, append(months, "2006 1")...); ok {

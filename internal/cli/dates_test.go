@@ -24,13 +24,16 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 		"01-01 00:00 01-01 00:00": {"2026", "this year"},
 		"02-13 00:00 02-14 00:00": {
 			"2026-02-13", "2026/2/13", "20260213", "13 Feb 2026", "February 13th, 2026", "13th of feb", "13-Feb-2026",
-			"13/02/2026", "02/13/2026", "13.2.2026", "２０２６－０２－１３", "Fri, 13 Feb 2026",
+			"13/02/2026", "02/13/2026", "13.2.2026", "２０２６－０２－１３", "Fri, 13 Feb 2026", "Friday, February 13, 2026",
+			"friday 13th feb",
 		},
 		"02-02 00:00 02-03 00:00": {"02/02/2026"},
 		"02-13 15:00 02-13 15:00": {
 			"2026-02-13T13:00:00Z", "2026-02-13T08:00:00.000-05:00", "2026-02-13 18:30+0530", "2026-02-13 15:00",
-			"13 Feb 3pm", "2026-02-13 13:00 UTC", "Fri 13 Feb 2026 13:00:00 GMT",
+			"13 Feb 3pm", "2026-02-13 13:00 UTC", "Fri 13 Feb 2026 13:00:00 GMT", "2026-02-13 15:00:00 CEST",
 		},
+		"03-30 12:00 03-30 12:00": {"yesterday at noon"},
+		"03-31 00:00 03-31 00:00": {"midnight"},
 	} {
 		for _, text := range texts {
 			p, err := readPeriod(text, aTuesday)
@@ -46,6 +49,21 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
+func TestAPrintedTimeReadsBack(t *testing.T) {
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for hour := range 4 { // the clocks go back in the midst of them
+		at := time.Date(2025, 10, 25, 23+hour, 30, 0, 0, time.UTC).In(berlin)
+		for _, layout := range []string{momentLayout, "2006-01-02 15:04:05 MST"} {
+			if p, err := readPeriod(at.Format(layout), aTuesday.In(berlin)); err != nil || !p.since.Equal(at) {
+				t.Errorf("%s gave %s, %v", at.Format(layout), p, err)
+			}
+		}
+	}
+}
+
 func TestAnUnclearTimeIsNamed(t *testing.T) {
 	for flags, want := range map[periodFlags]string{
 		{Since: "01/02/2026"}:                  "ambiguous: write 2026-02-01 for 1 February, or 2026-01-02 for 2 January",
@@ -54,7 +72,8 @@ func TestAnUnclearTimeIsNamed(t *testing.T) {
 		{Since: "2026-02-30"}:                  "is not a time",
 		{Since: "7"}:                           "is not a time",
 		{Since: "last month 9am"}:              "is not a time",
-		{Since: "2026-02-13 09:00 IST"}:        "is not a time",
+		{Since: "2026-02-13 09:00 IST"}:        "is not in CEST",
+		{Since: "Monday 13 Feb 2026"}:          "13 February 2026 is a Friday",
 		{Since: "2027"}:                        "in the future",
 		{Since: "1066"}:                        "between the years",
 		{Since: "today", Until: "last monday"}: "--until comes before --since",
