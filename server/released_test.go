@@ -104,6 +104,10 @@ func openReleased(t *testing.T, s releasedStore, dir string) {
 	if len(byState) < 7 {
 		t.Errorf("the requests are in only %d states", len(byState))
 	}
+	figures := must(r.GetActivity(r.approver, &writv1.GetActivityRequest{})).GetRequests()
+	if figures.GetOpened() != int64(len(then.GetRequests())) || figures.GetWaiting() != 1 || figures.GetExpired() != 1 {
+		t.Errorf("%d requests are counted as %v", len(then.GetRequests()), figures)
+	}
 	if got := must(storetest.Open(t, r.cfg.Store).View(t.Context()).Passkey(facts.Passkey.ID)); !reflect.DeepEqual(got, &facts.Passkey) {
 		t.Errorf("the passkey is now %+v", got)
 	}

@@ -25,32 +25,66 @@ const defaultTotals, maxTotals = 20, 200
 func (s *Service) ListTotals(
 	ctx context.Context, who *identity.Principal, req *writv1.ListTotalsRequest,
 ) (*writv1.ListTotalsResponse, error) {
-	ids, err := s.overseen(who, req.GetMandateId())
+	resp, _, err := s.nearestCaps(ctx, who, req)
 	if err != nil {
-		return nil, err
-	}
-	limit := cmp.Or(int(req.GetLimit()), defaultTotals)
-	if limit < 0 || limit > maxTotals {
-		return nil, fail(codes.InvalidArgument, "limit must be from 1 to %d", maxTotals)
-	}
-	resp := &writv1.ListTotalsResponse{}
-	var totals []store.Total
-	for _, id := range ids {
-		found, gaps, err := s.fullest(ctx, who, id, limit)
-		if err != nil {
-			return nil, err
-		}
-		totals, resp.Gaps = append(totals, found...), append(resp.Gaps, gaps...)
-	}
-	share := func(t store.Total) float64 { return t.Used.Float() / budget.Max(t.Budget).Float() }
-	slices.SortStableFunc(totals, func(a, b store.Total) int { return cmp.Compare(share(b), share(a)) })
-	if err := s.addTotals(ctx, who, resp, totals[:min(len(totals), limit)]); err != nil {
 		return nil, err
 	}
 	if _, err := s.overseen(who, req.GetMandateId()); err != nil { // it has waited for the store
 		return nil, err
 	}
 	return resp, nil
+}
+
+// Spending is the totals nearest their caps, with what was charged to them.
+type Spending struct {
+	*writv1.ListTotalsResponse
+	// Charges has those of each total.
+	Charges []store.LatestCharges
+}
+
+// Spending is ListTotals for the Activity page.
+func (s *Service) Spending(ctx context.Context, who *identity.Principal, limit int32) (*Spending, error) {
+	resp, totals, err := s.nearestCaps(ctx, who, &writv1.ListTotalsRequest{Limit: limit})
+	if err != nil {
+		return nil, err
+	}
+	charges := make([]store.LatestCharges, len(totals))
+	for i, t := range totals {
+		if charges[i], err = s.cfg.Store.View(ctx).LatestCharges(t, s.cfg.Now()); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := s.overseen(who, ""); err != nil { // it has waited for the store
+		return nil, err
+	}
+	return &Spending{resp, charges}, nil
+}
+
+// nearestCaps also returns the total behind each of the answer's.
+func (s *Service) nearestCaps(
+	ctx context.Context, who *identity.Principal, req *writv1.ListTotalsRequest,
+) (*writv1.ListTotalsResponse, []store.Total, error) {
+	ids, err := s.overseen(who, req.GetMandateId())
+	if err != nil {
+		return nil, nil, err
+	}
+	limit := cmp.Or(int(req.GetLimit()), defaultTotals)
+	if limit < 0 || limit > maxTotals {
+		return nil, nil, fail(codes.InvalidArgument, "limit must be from 1 to %d", maxTotals)
+	}
+	resp := &writv1.ListTotalsResponse{}
+	var totals []store.Total
+	for _, id := range ids {
+		found, gaps, err := s.fullest(ctx, who, id, limit)
+		if err != nil {
+			return nil, nil, err
+		}
+		totals, resp.Gaps = append(totals, found...), append(resp.Gaps, gaps...)
+	}
+	share := func(t store.Total) float64 { return t.Used.Float() / budget.Max(t.Budget).Float() }
+	slices.SortStableFunc(totals, func(a, b store.Total) int { return cmp.Compare(share(b), share(a)) })
+	totals, err = s.addTotals(ctx, who, resp, totals[:min(len(totals), limit)])
+	return resp, totals, err
 }
 
 // overseen returns the mandates whose totals a principal may see, or only the one that they ask for.
@@ -112,25 +146,26 @@ func (s *Service) fullest(
 }
 
 // addTotals gives totals their values of per. A request stays private after its mandate has changed, so it leaves
-// out those whose values would come from one that an approver may not see.
+// out those whose values would come from one that an approver may not see, and returns the rest.
 func (s *Service) addTotals(
 	ctx context.Context, who *identity.Principal, resp *writv1.ListTotalsResponse, totals []store.Total,
-) error {
+) (added []store.Total, _ error) {
 	origins, err := s.cfg.Store.Origins(ctx, totals)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for i, t := range totals {
 		origin := origins[i]
 		if who.Role != identity.Auditor && origin.RequestID != "" {
 			r, err := records.Find(s.cfg.Store.View(ctx), origin.RequestID)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			if !s.records.Sees(who, r) {
 				continue
 			}
 		}
+		added = append(added, t)
 		resp.Totals = append(resp.Totals, &writv1.BudgetTotal{
 			MandateId: t.MandateID, Budget: t.Budget.ID, Per: origin.Per, Erased: origin.Per == nil, Used: t.Used.String(),
 			Max: budget.Max(t.Budget).String(), Currency: budget.Currency(t.Budget), Window: durationpb.New(t.Budget.Window),
@@ -139,5 +174,5 @@ func (s *Service) addTotals(
 	if len(resp.Totals) < len(totals) {
 		resp.Gaps = append(resp.Gaps, "totals that a private request last charged are only for auditors")
 	}
-	return nil
+	return added, nil
 }

@@ -108,6 +108,9 @@ func (s *Service) GetActivity(
 	if resp.Dropped, err = view.DroppedRefusals(filter); err != nil {
 		return nil, err
 	}
+	if err := s.addRequests(view, who, filter, resp); err != nil {
+		return nil, err
+	}
 	if err := s.stillOversees(who, filter); err != nil {
 		return nil, err
 	}

@@ -85,6 +85,31 @@ func (s *Store) measure(ctx context.Context, totals []Total, now time.Time) erro
 	return nil
 }
 
+// latestRows is how many of a total's charges and releases LatestCharges reads.
+const latestRows = 50
+
+// LatestCharges are the last that a total holds, the latest first.
+type LatestCharges struct {
+	Charges []Spent
+	// Unlisted is what the rest add up to.
+	Unlisted budget.Sum
+}
+
+// LatestCharges lists none under a mandate that has ever had a private request, since any of them may be its grant's.
+func (v View) LatestCharges(t Total, now time.Time) (LatestCharges, error) {
+	latest := LatestCharges{Unlisted: t.Used}
+	err := v.each(func(rows *sql.Rows) error {
+		s, err := scanSpent(rows)
+		latest.Charges, latest.Unlisted = append(latest.Charges, s), latest.Unlisted.Minus(s.Amount)
+		return err
+	}, `SELECT at, amount FROM (
+			SELECT at, amount, undoes FROM spending WHERE total = $1 AND at > $2 ORDER BY at DESC LIMIT $3) latest
+		WHERE undoes IS NULL AND amount <> '0' AND NOT EXISTS (
+			SELECT 1 FROM request_counts WHERE figure = '`+figureOpened+`' AND mandate_id = $4 AND private = 1)
+		ORDER BY at DESC`, t.name, now.Add(-t.Budget.Window).UnixMicro(), latestRows, t.MandateID)
+	return latest, err
+}
+
 // Origin is what the entry of a total's latest charge says of it.
 type Origin struct {
 	// Per is nil once the entry's text has been erased.

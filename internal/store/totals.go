@@ -156,33 +156,37 @@ const (
 	fewCharges, manyCharges, deepReads = 32, 20_000, 4
 )
 
-type spent struct {
-	at     int64
-	amount budget.Sum
+// Spent is one charge's share of a total.
+type Spent struct {
+	At     time.Time
+	Amount budget.Sum
 }
 
-func oldestKey(total string, since int64, limit int) lookup[spent] {
+func scanSpent(row Row) (s Spent, err error) {
+	var at int64
+	var amount []byte
+	if err = row.Scan(&at, &amount); err == nil {
+		s.At, err = time.UnixMicro(at), s.Amount.UnmarshalText(amount)
+	}
+	return s, err
+}
+
+func oldestKey(total string, since int64, limit int) lookup[Spent] {
 	type name struct {
 		total string
 		limit int
 	}
-	return lookup[spent]{
+	return lookup[Spent]{
 		name: name{total, limit}, args: []any{total, since, limit},
 		query: `SELECT at, amount FROM spending WHERE total = $1 AND at > $2 AND undoes IS NULL ORDER BY at LIMIT $3`,
-		scan: func(row Row) (s spent, err error) {
-			var amount []byte
-			if err = row.Scan(&s.at, &amount); err == nil {
-				err = s.amount.UnmarshalText(amount)
-			}
-			return s, err
-		},
+		scan:  scanSpent,
 	}
 }
 
 // FindRoom sets Room in each use that is over and can fit. It takes no lock. Where it cannot tell sooner,
 // it gives the time at which all that is in the window now has left it.
 func (s *Store) FindRoom(ctx context.Context, mandateID string, uses []*budget.Use, now time.Time) {
-	oldest := func(u *budget.Use, limit int) lookup[spent] {
+	oldest := func(u *budget.Use, limit int) lookup[Spent] {
 		return oldestKey(u.Total(mandateID), now.Add(-u.Budget.Window).UnixMicro(), limit)
 	}
 	var keys []Key
@@ -210,11 +214,11 @@ func (s *Store) FindRoom(ctx context.Context, mandateID string, uses []*budget.U
 	}
 }
 
-func setRoom(u *budget.Use, oldest []spent) bool {
+func setRoom(u *budget.Use, oldest []Spent) bool {
 	excess, freed := u.Excess(), budget.Sum{}
 	for _, s := range oldest {
-		if freed = freed.Plus(s.amount); freed.Compare(excess) >= 0 {
-			u.Room = time.UnixMicro(s.at).Add(u.Budget.Window)
+		if freed = freed.Plus(s.Amount); freed.Compare(excess) >= 0 {
+			u.Room = s.At.Add(u.Budget.Window)
 			return true
 		}
 	}

@@ -39,6 +39,7 @@ type Query struct {
 	// selected. Each kind has its own pages, so that no number of partial matches can bury an exact one.
 	Partial bool
 	State   writv1.State
+	Scope   Scope
 	// Page is the Next of the page before.
 	Page string
 }
@@ -63,6 +64,9 @@ func Find(
 	list := &writv1.ListRequestsRequest{State: q.State, PageToken: q.Page, PageSize: pageSize + 1}
 	filter, err := records.Filter(who.Mandates, list, now)
 	if err != nil {
+		return nil, err
+	}
+	if err := q.Scope.narrow(view, &filter); err != nil {
 		return nil, err
 	}
 	page, terms, sought := &Page{}, parse(q.Text), exact
@@ -98,7 +102,7 @@ func Find(
 		if err != nil {
 			return nil, err
 		}
-		if wanted && reader.Sees(who, r.Request) &&
+		if wanted && q.Scope.has(r.Request) && reader.Sees(who, r.Request) &&
 			(len(terms) == 0 || fitOf(terms, fields(r.Request, content)) == sought) {
 			request, err := r.Present()
 			if err != nil {
