@@ -34,7 +34,8 @@ type tab struct {
 	cookie *http.Cookie
 }
 
-var privateRoutes = []string{"GET session", "GET events", "POST sign-out", "POST history", "POST inspect", "POST approve/begin", "POST approve/finish", "POST reject",
+var privateRoutes = []string{"GET session", "GET events", "POST sign-out", "POST history", "POST activity", "POST refusals",
+	"POST inspect", "POST approve/begin", "POST approve/finish", "POST reject",
 	"POST settle/done", "POST settle/undone"}
 
 func newTab(r *rig) *tab {
@@ -106,7 +107,7 @@ func TestConsoleTakesNoKey(t *testing.T) {
 
 	id := must(b.RequestApproval(b.caller, &writv1.RequestApprovalRequest{Preview: p})).GetRequest().GetId()
 	_, static := b.send(t.Context(), http.MethodGet, "/approvals", "")
-	for _, page := range []string{"", "/history", "/preview", "/enrol", "/requests/" + id} {
+	for _, page := range []string{"", "/history", "/activity", "/refusals", "/preview", "/enrol", "/requests/" + id} {
 		if status, got := b.send(b.caller, http.MethodGet, "/approvals"+page, ""); status != http.StatusOK || string(got) != string(static) {
 			t.Errorf("%s: got %d %s", page, status, got)
 		}

@@ -39,6 +39,7 @@ type body struct {
 	Partial bool   `json:"partial"`
 	Filter  string `json:"filter"`
 	Page    string `json:"page"`
+	Scope   scope  `json:"scope"`
 }
 
 // call is one request to the API.

@@ -27,7 +27,7 @@ type console struct {
 func Register(mux *http.ServeMux, svc *service.Service, publicURL *url.URL) {
 	c := &console{svc: svc, origin: originOf(publicURL), cookie: cookieFor(publicURL)}
 	for _, page := range []string{
-		"", "/history", "/requests/{id}", "/preview", "/enrol", "/passkeys", "/sign-on/{issuer}",
+		"", "/history", "/activity", "/refusals", "/requests/{id}", "/preview", "/enrol", "/passkeys", "/sign-on/{issuer}",
 	} {
 		mux.Handle("GET /approvals"+page, pages.File(files, "page.html"))
 	}
@@ -51,6 +51,8 @@ func Register(mux *http.ServeMux, svc *service.Service, publicURL *url.URL) {
 		"GET session":         c.private(c.session),
 		"GET events":          c.private(c.events),
 		"POST history":        c.private(c.history),
+		"POST activity":       c.private(c.activity),
+		"POST refusals":       c.private(c.refusals),
 		"POST inspect":        c.private(c.inspect),
 		"POST approve/begin":  c.private(c.beginApproval),
 		"POST approve/finish": c.private(c.finishApproval),

@@ -97,6 +97,10 @@ func (c *console) history(in *call) (any, error) {
 		return nil, &failure.Error{Code: codes.InvalidArgument, Message: "the filter is not a state"}
 	}
 	query := search.Query{Text: in.Search, Partial: in.Partial, State: writv1.State(state), Page: in.Page}
+	var err error
+	if query.Scope, err = in.Scope.requests(); err != nil {
+		return nil, err
+	}
 	page, err := c.svc.History(in.ctx, in.who, query)
 	if err != nil {
 		return nil, err

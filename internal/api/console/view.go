@@ -1,6 +1,7 @@
 package console
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -38,6 +39,8 @@ type row struct {
 	Waits string `json:"waits,omitempty"`
 	// Repeat is set if the same operation was granted shortly before.
 	Repeat bool `json:"repeat,omitempty"`
+	// WaitedS is the seconds until its first answer, if it had to wait for that.
+	WaitedS int64 `json:"waited_s,omitempty"`
 }
 
 func rowOf(who approval.Approver, r *writv1.Request) row {
@@ -51,7 +54,15 @@ func rowOf(who approval.Approver, r *writv1.Request) row {
 		Progress: describe.Progress(r.GetNeeds()),
 		Waits:    describe.Waits(who, r, a),
 		Repeat:   r.GetRepeats() != "",
+		WaitedS:  waited(r),
 	}
+}
+
+func waited(r *writv1.Request) int64 {
+	if len(r.GetAnswers()) == 0 {
+		return 0
+	}
+	return int64(math.Ceil(max(0, r.GetAnswers()[0].GetAnsweredAt().AsTime().Sub(r.GetCreatedAt().AsTime()).Seconds())))
 }
 
 func stateName(s writv1.State) string {

@@ -4,7 +4,7 @@
 /**
  * @typedef {{
  *   id: string, state: State, erased: boolean, summary: string, operation: string, caller: string, mandate: string, created: string,
- *   left_ms: number, progress?: string[], waits?: string, repeat?: boolean
+ *   left_ms: number, progress?: string[], waits?: string, repeat?: boolean, waited_s?: number
  * }} Row
  */
 /** @typedef {{Label: string, Value: string}} Field */

@@ -1,12 +1,14 @@
 // Starts whichever page the address names.
 
 import { button, el, fill, find } from "/assets/dom.js";
+import { showActivity } from "./activity.js";
 import { call, isPassing, isSignedOut, messageOf, unreachable, whenBack } from "./api.js";
 import { showEnrolment, showSignIn } from "./entry.js";
 import { showHistory } from "./history.js";
 import { showInbox } from "./inbox.js";
 import { announce } from "./live.js";
 import { link, showPanel } from "./parts.js";
+import { showRefusals } from "./refusals.js";
 import { showRequest } from "./request.js";
 import { finishSignOn, showPasskeys } from "./signon.js";
 
@@ -54,6 +56,8 @@ async function start() {
   showAccount(name, issuer);
   if (page === "passkeys" && issuer) return showPasskeys(issuer);
   if (page === "history") return showHistory();
+  if (page === "activity") return showActivity();
+  if (page === "refusals") return showRefusals();
   if (page === "preview") return showRequest({ fragment: location.hash.slice(1) }, issuer);
   if (page === "requests") return showRequest({ request_id: id }, issuer);
   return showInbox();

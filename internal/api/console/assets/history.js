@@ -3,6 +3,7 @@
 import { button, el, fill } from "/assets/dom.js";
 import { call, isPassing, isSignedOut, messageOf, whenBack } from "./api.js";
 import { alertBox, badge, empty, listed, logHead, show, states, when } from "./parts.js";
+import { limits, scopeHere, span } from "./scope.js";
 
 /** @import { Log, Row } from "./api.js" */
 /** @typedef {string | null} Cursor Where a list goes on: "" at its start, then a falling number, and null at its end. */
@@ -23,6 +24,8 @@ export function showHistory() {
   const search = Object.assign(el("input", "field"), { type: "search", ariaLabel: "Search", placeholder: "Target, agent, person, \"a phrase\"…", maxLength: 80 });
   const filter = Object.assign(el("select", "field"), { ariaLabel: "State" });
   filter.append(new Option("Any state", ""), ...Object.entries(states).map(([state, { label }]) => new Option(label, state)));
+  const scope = scopeHere();
+  [search.value, filter.value] = [scope.search ?? "", Object.hasOwn(states, scope.state) ? scope.state : ""];
   const form = Object.assign(el("form", "search", search, filter, el("button", "button", "Search")), { role: "search" });
   // The exact matches, and then the partial ones.
   const lists = [el("ul", "card plain-list list"), el("ul", "card plain-list list")];
@@ -65,9 +68,10 @@ export function showHistory() {
           back?.reached ? depth(cursors[i]) < depth(back.reached[i]) : calls < callsAtOnce && found < pageSize;
         for (let calls = 0; cursors[i] !== null && wanted(calls); calls++) {
           /** @type {{rows: Row[], next: string, log: Log}} */
-          const page = await call("history", { search, filter, partial: i > 0, page: cursors[i] });
+          const page = await call("history", { search, filter, partial: i > 0, page: cursors[i], scope });
           if (query !== asked) return;
-          list.append(...page.rows.map((row) => listed(row, badge(row.state), el("span", "muted", when(row.created)))));
+          list.append(...page.rows.map((row) => listed(row, badge(row.state), el("span", "muted", when(row.created)),
+            scope.answer && row.waited_s ? el("span", "muted", `Answered in ${span(row.waited_s)}`) : null)));
           between.hidden = !lists[1].children.length;
           fill(log, el("h2", "", "Audit log"), logHead(page.log));
           found += page.rows.length;
@@ -77,8 +81,8 @@ export function showHistory() {
       const n = rows().length;
       more.hidden = cursors.every((cursor) => cursor === null);
       fill(status, more.hidden ? n > 0 && `${n} in all.` : `${n} so far. There are more requests to look through.`);
-      fill(nothing, !n && more.hidden && (search || filter
-        ? empty("No request matches", "Every word and phrase must occur in the request. Try fewer words, or any state.")
+      fill(nothing, !n && more.hidden && (search || filter || location.hash
+        ? empty("No request matches", search ? "Every word and phrase must occur in the request. Try fewer words, or any state." : "Try a wider choice.")
         : empty("No requests yet", "Each request under your mandates is kept here, with what became of it.")));
       if (back) returnTo(back);
       query.back = undefined;
@@ -115,6 +119,6 @@ export function showHistory() {
   });
   // The browser would scroll before the rows are there.
   history.scrollRestoration = "manual";
-  show("History", el("h1", "", "History"), form, lists[0], between, lists[1], nothing, problem, el("div", "row apart", status, more), log);
+  show("History", el("h1", "", "History"), form, limits(scope, ["mandate", "answer"]), lists[0], between, lists[1], nothing, problem, el("div", "row apart", status, more), log);
   start(history.state?.search === undefined ? undefined : history.state);
 }
