@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -236,4 +237,28 @@ func (r *reader) clone() {
 		name += ".git"
 	}
 	r.use("write/", name)
+}
+
+// tracked tells what git ls-files prints, if each operand is a plain path or is like src/*.go.
+func (r *reader) tracked() {
+	if r.alters || r.Doubt != "" {
+		return
+	}
+	specs := r.operands
+	if len(specs) == 0 {
+		specs = []operand{{Word: "."}}
+	}
+	var names []File
+	for _, spec := range specs {
+		dir, ending, wild := spec.cut("*")
+		switch withinName := wild && dir != "" && !strings.HasSuffix(string(dir), "/"); {
+		case spec.Word == "" || (dir + ending).has(marks+`:*?[\`) || ending.has("/") || withinName:
+			return
+		case wild:
+			names = append(names, File{Path: cmp.Or(dir, "./") + Below + Star + ending})
+		default:
+			names = append(names, File{Path: dir}, File{Path: dir + "/" + Below + Star})
+		}
+	}
+	r.Prints = names
 }

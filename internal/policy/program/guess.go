@@ -46,7 +46,8 @@ func (r *reader) subject(w Word) {
 // tuning takes a tool's setting, such as cache_dir=../x or -Wl,-o,../x. A path in it that leads out of the
 // directory counts as written.
 func (r *reader) tuning(w Word) {
-	for piece := range strings.FieldsFuncSeq(string(w), func(c rune) bool { return strings.ContainsRune("=,: \t\n\"'", c) }) {
+	separates := func(c rune) bool { return strings.ContainsRune("=,: \t\n\"'", c) }
+	for piece := range strings.FieldsFuncSeq(string(w), separates) {
 		if strings.HasPrefix(piece, "~/") {
 			piece = Home + piece[1:]
 		}
@@ -64,7 +65,8 @@ func (r *reader) strangeValue(option Word, args []Word) {
 		value = args[0]
 	}
 	has := func(part string) bool { return strings.Contains(strings.ToLower(string(name)), part) }
-	if !has("--no-") && slices.ContainsFunc(strings.Fields("out dir log report cache trace profile dest temp tmp junit"), has) {
+	outputs := strings.Fields("out dir log report cache trace profile dest temp tmp junit")
+	if !has("--no-") && slices.ContainsFunc(outputs, has) {
 		r.tuning(value)
 		r.useFile("?write", value)
 	}
@@ -105,7 +107,7 @@ func (r *reader) inlineVariables(code Word) {
 	for _, m := range environmentUse().FindAllStringSubmatch(string(code), -1) {
 		inPython := strings.HasPrefix(m[0], "os.")
 		switch name := m[1] + m[2]; {
-		case m[3] != "" || inPython && Word(m[2]).in("setdefault update"):
+		case m[3] != "" || inPython && Word(m[2]).in("pop setdefault update"):
 		case name == "" || inPython && m[2] != "":
 			r.Runs = append(r.Runs, Run{Words: wordsOf("printenv")})
 		default:

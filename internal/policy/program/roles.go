@@ -275,6 +275,8 @@ func (r *reader) runCode() {
 		if r.with("-e") && r.with("-x") { // ps -axe is read as BSD's ps axe
 			r.use("ps", "e")
 		}
+	case "ls-files":
+		r.tracked()
 	case "clone":
 		r.clone()
 	case "checkout":

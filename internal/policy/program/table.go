@@ -44,7 +44,8 @@ func (o *option) does(effect string) bool {
 
 var (
 	knownTraits = strings.Fields(
-		"abbreviating bsd commands filter lenient negating numeric open ordered rereading searching shared tree unclustered")
+		`abbreviating bsd commands filter lenient negating numeric open ordered rereading searching shared tree
+		unclustered`)
 	knownEffects = strings.Fields("args as backup doubt here keeps last means tree uses")
 )
 
