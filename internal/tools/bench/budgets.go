@@ -62,7 +62,7 @@ func (b *bench) budgets(ctx context.Context) error {
 			return err
 		}
 		contenders = append(contenders, &contender{
-			name: row.name, servers: w.replicas, database: database, weight: 1,
+			name: row.name, servers: w.replicas, otherCPU: database, weight: 1,
 			load: func(ctx context.Context, calls int) (timing, error) {
 				return b.callsFor(ctx, inFlight, time.Duration(calls)*200*time.Microsecond,
 					func(ctx context.Context, n int) error { return call(w, ctx, n) })

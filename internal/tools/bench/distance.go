@@ -20,7 +20,7 @@ func (b *bench) distance(ctx context.Context) error {
 		postgres      bool
 		replicas      int
 	}{
-		{"PostgreSQL, release a33e23a", filepath.Join(b.bin, "writ-a33e23a"), true, 1},
+		{"PostgreSQL, release a33e23a", filepath.Join(b.bin, firstRelease), true, 1},
 		{"SQLite", b.writ, false, 1},
 		{"PostgreSQL", b.writ, true, 1},
 		{"PostgreSQL", b.writ, true, 3},

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc/metadata"
@@ -41,17 +42,16 @@ func withKey(ctx context.Context, key string) context.Context {
 }
 
 func (b *bench) overGRPC(name string, clauses, weight int, r rpc) *contender {
-	c := &contender{name: name, clauses: clauses, servers: []*process{r.server}, weight: weight}
+	c := &contender{name: name, clauses: clauses, servers: []*process{r.server}, weight: weight, batch: r.actions}
 	c.load = func(ctx context.Context, calls int) (timing, error) { return b.ghz(ctx, r, max(clauses, 2), calls) }
 	if r.permits != nil {
-		c.agree = func(ctx context.Context) error {
+		var asked atomic.Int64
+		c.answeredBy(func(ctx context.Context, a workload.Action) (bool, error) {
 			if r.user != "" {
 				ctx = metadata.AppendToOutgoingContext(ctx, identity.UserTokenHeader, r.user)
 			}
-			return workload.Agree(clauses, func(a workload.Action) (bool, error) {
-				return r.permits(withKey(ctx, r.key), r.request(b.fresh(1), func(int) workload.Action { return a }))
-			})
-		}
+			return r.permits(withKey(ctx, r.key), r.request(int(asked.Add(1)), func(int) workload.Action { return a }))
+		})
 	}
 	return c
 }

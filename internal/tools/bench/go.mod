@@ -19,6 +19,7 @@ require (
 
 require (
 	github.com/coreos/go-oidc/v3 v3.22.0 // indirect
+	golang.org/x/mod v0.44.0 // indirect
 	golang.org/x/oauth2 v0.37.0 // indirect
 )
 

@@ -47,7 +47,7 @@ func (b *bench) listing(ctx context.Context) error {
 			}
 			for _, way := range ways {
 				contenders = append(contenders, &contender{
-					name: way.name, servers: w.replicas, database: database, weight: 1,
+					name: way.name, servers: w.replicas, otherCPU: database, weight: 1,
 					// Both sizes read as many requests in a round, and so meet as many garbage collections.
 					load: func(ctx context.Context, _ int) (timing, error) {
 						return drive(withKey(ctx, w.approverKey), 1, upTo(manyPending/pending),

@@ -16,35 +16,46 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/writ/writ/internal/tools/bench/workload"
 )
 
 // inFlight is the number of calls, or of flows, under way at once.
 const inFlight = 50
 
+// firstRelease is the first release's binary, in the folder of the programs.
+const firstRelease = "writ-a33e23a"
+
 var parts = []struct {
 	name string
 	run  func(*bench, context.Context) error
+	// byDefault is false for a part that runs only when -only names it.
+	byDefault bool
 }{
-	{"peers", (*bench).peers},
-	{"overhead", (*bench).overhead},
-	{"tokens", (*bench).tokens},
-	{"matching", (*bench).matching},
-	{"parameters", (*bench).parameters},
-	{"reload", (*bench).reload},
-	{"sqlite", (*bench).sqlite},
-	{"postgres", (*bench).postgres},
-	{"distance", (*bench).distance},
-	{"budgets", (*bench).budgets},
-	{"listing", (*bench).listing},
-	{"waiters", (*bench).waiters},
+	{"peers", (*bench).peers, true},
+	{"latency", (*bench).latency, true},
+	{"hook", (*bench).hook, true},
+	{"overhead", (*bench).overhead, true},
+	{"tokens", (*bench).tokens, true},
+	{"matching", (*bench).matching, true},
+	{"parameters", (*bench).parameters, true},
+	{"reload", (*bench).reload, true},
+	{"distance", (*bench).distance, true},
+	{"budgets", (*bench).budgets, true},
+	{"sqlite", (*bench).sqlite, false},
+	{"postgres", (*bench).postgres, false},
+	{"listing", (*bench).listing, false},
+	{"waiters", (*bench).waiters, false},
 }
 
 type settings struct {
 	bin, writ, chart string
 	rounds, calls    int
+	sizes            []int
 	delay            time.Duration
 }
 
@@ -61,9 +72,11 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("bench: ")
-	var names []string
+	var names, defaults []string
 	for _, part := range parts {
-		names = append(names, part.name)
+		if names = append(names, part.name); part.byDefault {
+			defaults = append(defaults, part.name)
+		}
 	}
 	var s settings
 	flag.StringVar(&s.bin, "bin", ".bin", "the `folder` of the programs")
@@ -72,7 +85,15 @@ func main() {
 	flag.IntVar(&s.rounds, "rounds", 5, "the number of interleaved rounds")
 	flag.IntVar(&s.calls, "calls", 6000, "the Checks in a round; costlier work is scaled to it")
 	flag.DurationVar(&s.delay, "delay", 2*time.Millisecond, "how long the relay holds each of PostgreSQL's replies")
-	only := flag.String("only", strings.Join(names, ","), "the `parts` to run")
+	only := flag.String("only", strings.Join(defaults, ","), "the `parts` to run, of "+strings.Join(names, ", "))
+	s.sizes = workload.Sizes
+	flag.Func("clauses", "compare with the peers at this one `number` of clauses, in place of 2, 100 and 10,000", func(text string) error {
+		n, err := strconv.Atoi(text)
+		if s.sizes = []int{n}; err != nil || n < 2 {
+			return errors.New("it must be a whole number, and at least 2")
+		}
+		return nil
+	})
 	floor := flag.String("floor", "", "serve a floor, `echo or sign`, at the address given; the harness does this itself")
 	flag.Parse()
 	if *floor != "" {

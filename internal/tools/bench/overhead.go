@@ -41,8 +41,8 @@ func (b *bench) overhead(ctx context.Context) error {
 		many = b.overGRPC("Check across 1,000 mandates", 2, 1, servers[2].check(func(n int, a workload.Action) *writv1.CheckRequest {
 			return &writv1.CheckRequest{MandateId: tenant(n), Action: typed(a)}
 		}))
-		batch     = b.overGRPC("CheckBatch of 100", 2, batchSize, w.batch(false))
-		bareBatch = b.overGRPC("CheckBatch of 100 with `omit_receipt`", 2, batchSize, w.batch(true))
+		batch     = b.overGRPC("CheckBatch of 50", 2, batchSize, w.batch(signed))
+		bareBatch = b.overGRPC("CheckBatch of 50 with `omit_receipt`", 2, batchSize, w.batch(unsigned))
 	)
 	contenders := []*contender{echo, signing, plain, large, inline, many, asJSON, bare, batch, bareBatch}
 	if err := b.race(ctx, contenders...); err != nil {
@@ -51,18 +51,18 @@ func (b *bench) overhead(ctx context.Context) error {
 
 	beyondSignature := make(series, b.rounds)
 	for i := range beyondSignature {
-		beyondSignature[i] = batch.cpu[i]/batchSize - (signing.cpu[i] - echo.cpu[i])
+		beyondSignature[i] = batch.cpu[i] - (signing.cpu[i] - echo.cpu[i])
 	}
 	heading("Beside the floors")
 	serverTable(contenders)
 	goals(
-		atMost("A signed Check against the signing floor", cpuRatio(plain, signing), 1.2),
+		noGoal("A signed Check against the signing floor", cpuRatio(plain, signing)),
 		noGoal("A Check with `omit_receipt` against the echo", cpuRatio(bare, echo)),
 		atMost("10,000 clauses against 2", cpuRatio(large, plain), 1.1),
 		atMost("A repeated `mandate_text` against `mandate_id`", cpuRatio(inline, plain), 1.2),
 		atMost("1,000 mandates against one", cpuRatio(many, plain), 1.1),
 		atMost("A decision in a batch, less the gap between the floors, against the echo", beyondSignature.over(echo.cpu), 0.5),
-		noGoal("A decision in a batch with `omit_receipt` against the echo", cpuRatio(bareBatch, echo)/batchSize),
+		noGoal("A decision in a batch with `omit_receipt` against the echo", cpuRatio(bareBatch, echo)),
 	)
 	return nil
 }

@@ -27,7 +27,7 @@ func serverTable(contenders []*contender) {
 			duration(c.p50.median()), duration(c.p99.median()), number(c.rss.median()) + " MiB",
 		})
 	}
-	table("Server | Clauses | CPU a call | Spread | Calls a second | p50 | p99 | Memory", rows)
+	table("Server | Clauses | CPU a decision | Spread | Calls a second | p50 | p99 | Memory", rows)
 }
 
 // spread is the range of the rounds, as a part of their median.
@@ -50,6 +50,10 @@ func atLeast(measure string, ratio, least float64) []string {
 
 func atMost(measure string, ratio, most float64) []string {
 	return goal(measure, times(ratio), fmt.Sprintf("at most %.3g×", most), ratio <= most)
+}
+
+func below(measure string, ratio float64) []string {
+	return goal(measure, times(ratio), "below 1×", ratio < 1)
 }
 
 // noGoal is a ratio that is only reported.

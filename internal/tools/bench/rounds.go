@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/writ/writ/internal/tools/bench/workload"
 )
 
 // fewestCalls keeps a round of the costliest work from being empty.
@@ -26,13 +28,17 @@ type contender struct {
 	clauses int
 	// servers are those whose CPU and memory count.
 	servers []*process
-	// database gives the CPU time that a store has spent outside them, where that counts too.
-	database func() (time.Duration, error)
+	// otherCPU gives the time spent outside them that counts too, such as a store's.
+	otherCPU func() (time.Duration, error)
 	// weight is how many Checks of a round one of its calls stands for.
 	weight int
+	// batch is how many decisions a call has, if more than one. CPU is counted for each.
+	batch int
 	// agree checks its answers before any round. It is nil if load checks each one, or if there is no policy.
 	agree func(context.Context) error
 	load  func(ctx context.Context, calls int) (timing, error)
+	// ask makes one call from the harness itself, for the nth action, and checks its answer. It may be nil.
+	ask func(ctx context.Context, n int) error
 
 	// Each has a value for each round. Times are in microseconds.
 	cpu, rate, p50, p99, worst, rss series
@@ -103,7 +109,7 @@ func (c *contender) measure(ctx context.Context, calls int) error {
 	if err != nil {
 		return err
 	}
-	c.cpu, c.rss = append(c.cpu, micros(after-before)/float64(len(t.latencies))), append(c.rss, rss)
+	c.cpu, c.rss = append(c.cpu, micros(after-before)/float64(len(t.latencies)*max(c.batch, 1))), append(c.rss, rss)
 	c.record(t)
 	return nil
 }
@@ -117,8 +123,8 @@ func (c *contender) record(t timing) {
 }
 
 func (c *contender) usage() (cpu time.Duration, rss float64, err error) {
-	if c.database != nil {
-		if cpu, err = c.database(); err != nil {
+	if c.otherCPU != nil {
+		if cpu, err = c.otherCPU(); err != nil {
 			return 0, 0, err
 		}
 	}
@@ -166,6 +172,29 @@ func drive(ctx context.Context, callers int, more func(n int) bool, call func(ct
 }
 
 func upTo(calls int) func(int) bool { return func(n int) bool { return n < calls } }
+
+// asking is a load of ask's calls, from that many callers.
+func (b *bench) asking(callers int, ask func(context.Context, int) error) func(context.Context, int) (timing, error) {
+	return func(ctx context.Context, calls int) (timing, error) {
+		first := b.fresh(calls)
+		return drive(ctx, callers, upTo(calls), func(ctx context.Context, n int) error { return ask(ctx, first+n) })
+	}
+}
+
+// answeredBy gives a contender its agree and ask.
+func (c *contender) answeredBy(permits func(context.Context, workload.Action) (bool, error)) {
+	c.agree = func(ctx context.Context) error {
+		return workload.Agree(c.clauses, func(a workload.Action) (bool, error) { return permits(ctx, a) })
+	}
+	c.ask = func(ctx context.Context, n int) error {
+		a := workload.Nth(n, c.clauses)
+		got, err := permits(ctx, a)
+		if err == nil && got != a.Permitted {
+			err = fmt.Errorf("%s %s: permitted is %t", a.Verb, a.Target, got)
+		}
+		return err
+	}
+}
 
 // fresh reserves the numbers of some actions that nobody has been asked, and returns the first.
 func (b *bench) fresh(actions int) int {

@@ -14,12 +14,14 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/identity"
 	"github.com/writ/writ/internal/platform/folder"
+	"github.com/writ/writ/internal/receipt"
 	"github.com/writ/writ/internal/tools/bench/workload"
 )
 
 const (
-	mandateID   = "sandbox"
-	batchSize   = 100
+	mandateID = "sandbox"
+	// batchSize is the most that Cerbos takes by default.
+	batchSize   = 50
 	checkMethod = "writ.v1.DecisionService/Check"
 )
 
@@ -111,6 +113,10 @@ func unsigned(_ int, a workload.Action) *writv1.CheckRequest {
 	return &writv1.CheckRequest{MandateId: mandateID, Action: typed(a), OmitReceipt: true}
 }
 
+func shared(_ int, a workload.Action) *writv1.CheckRequest {
+	return &writv1.CheckRequest{MandateId: mandateID, Action: typed(a), SharedSignature: true}
+}
+
 func (w *writ) check(request form) rpc {
 	return rpc{
 		server: w.replicas[0], method: checkMethod, key: w.callerKey, actions: 1,
@@ -121,11 +127,15 @@ func (w *writ) check(request form) rpc {
 	}
 }
 
-func (w *writ) batch(omitReceipt bool) rpc {
+// batch asks for the receipts that like does.
+func (w *writ) batch(like form) rpc {
+	single := like(0, workload.Action{})
 	return rpc{
 		server: w.replicas[0], method: checkMethod + "Batch", key: w.callerKey, actions: batchSize,
 		request: func(_ int, action func(int) workload.Action) proto.Message {
-			request := &writv1.CheckBatchRequest{MandateId: mandateID, OmitReceipt: omitReceipt}
+			request := &writv1.CheckBatchRequest{
+				MandateId: mandateID, OmitReceipt: single.GetOmitReceipt(), SharedSignature: single.GetSharedSignature(),
+			}
 			for i := range batchSize {
 				request.Checks = append(request.Checks, &writv1.CheckItem{Action: typed(action(i))})
 			}
@@ -139,7 +149,7 @@ func (w *writ) batch(omitReceipt bool) rpc {
 			if n := len(reply.GetDecisions()); n != batchSize {
 				return false, fmt.Errorf("a batch of %d has %d decisions", batchSize, n)
 			}
-			return permitted(reply.GetDecisions()[batchSize-1], omitReceipt)
+			return permitted(reply.GetDecisions()[batchSize-1], single)
 		},
 	}
 }
@@ -150,7 +160,7 @@ func (w *writ) permits(ctx context.Context, request *writv1.CheckRequest) (bool,
 	if err != nil {
 		return false, err
 	}
-	return permitted(reply.GetDecision(), request.GetOmitReceipt())
+	return permitted(reply.GetDecision(), request)
 }
 
 // expect is permits for a load, in which a wrong answer is a failure.
@@ -163,11 +173,11 @@ func (w *writ) expect(ctx context.Context, request *writv1.CheckRequest, a workl
 }
 
 // permitted accepts only an answer that came from the policy, since a refusal of the action itself is less work.
-func permitted(d *writv1.Decision, omitReceipt bool) (bool, error) {
+func permitted(d *writv1.Decision, asked *writv1.CheckRequest) (bool, error) {
 	if code := d.GetCode(); code != "clause" && code != "default" {
 		return false, fmt.Errorf("the answer is %s: %s", code, d.GetReason())
 	}
-	if (d.GetReceipt() == nil) != omitReceipt {
+	if r := d.GetReceipt(); (r == nil) != asked.GetOmitReceipt() || (r.GetType() == receipt.SharedType) != asked.GetSharedSignature() {
 		return false, errors.New("the receipt is not as was asked")
 	}
 	return d.GetOutcome() == writv1.Outcome_OUTCOME_PERMIT, nil
