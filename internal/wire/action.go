@@ -41,16 +41,21 @@ func actionValue(msg *writv1.Action) (canonjson.Value, *canonjson.Error) {
 		Agent: by.GetAgent(), Session: by.GetSession(), OnBehalfOf: by.GetOnBehalfOf(),
 		Kind: op.GetKind(), Verb: op.GetVerb(), Target: op.GetTarget(), Counterparty: op.GetCounterparty(),
 		Justification: msg.GetJustification(), MandateRef: msg.GetMandateRef(), IdempotencyKey: msg.GetIdempotencyKey(),
-		Checkout: workspace.GetCheckout(), Home: workspace.GetHome(),
+		Checkout: workspace.GetCheckout(), Home: workspace.GetHome(), Withheld: msg.GetWithheld(),
 		Message: action.Message{
 			Sent: true, SchemaVersion: msg.GetSchemaVersion(),
 			RequestedBy: by != nil, Operation: op != nil,
 			Session: by != nil && by.Session != nil, OnBehalfOf: by != nil && by.OnBehalfOf != nil,
 			Counterparty: op != nil && op.Counterparty != nil,
 			MandateRef:   msg.MandateRef != nil, IdempotencyKey: msg.IdempotencyKey != nil,
-			Workspace: workspace != nil,
-			Checkout:  workspace != nil && workspace.Checkout != nil, Home: workspace != nil && workspace.Home != nil,
+			Workspace: workspace != nil, Withheld: msg.Withheld != nil,
+			Checkout: workspace != nil && workspace.Checkout != nil, Home: workspace != nil && workspace.Home != nil,
 		},
+	}
+	for _, l := range workspace.GetLinks() {
+		draft.Links = append(draft.Links, action.Link{
+			Path: l.GetPath(), Reaches: l.GetReaches(), Names: l.GetNames(), Unknown: l.GetUnknown(),
+		})
 	}
 	if amount := op.GetAmount(); amount != nil {
 		draft.Amount = &action.DraftAmount{Value: amount.GetValue(), Currency: amount.GetCurrency()}
@@ -67,6 +72,11 @@ func actionValue(msg *writv1.Action) (canonjson.Value, *canonjson.Error) {
 
 // hasUnknownField names each message, which is hundreds of times faster than walking them by reflection.
 func hasUnknownField(msg *writv1.Action) bool {
+	for _, l := range msg.GetWorkspace().GetLinks() {
+		if len(l.ProtoReflect().GetUnknown()) > 0 {
+			return true
+		}
+	}
 	op := msg.GetOperation()
 	return len(msg.ProtoReflect().GetUnknown())+len(msg.GetRequestedBy().ProtoReflect().GetUnknown())+
 		len(op.ProtoReflect().GetUnknown())+len(op.GetAmount().ProtoReflect().GetUnknown())+

@@ -42,6 +42,16 @@ func eachField(t *testing.T, m protoreflect.Message, path string, visit func(pat
 			}
 			m.Set(field, protoreflect.ValueOfString("x"))
 			visit(name)
+		case field.Kind() == protoreflect.StringKind:
+			m.Mutable(field).List().Append(protoreflect.ValueOfString("x"))
+			visit(name)
+		case field.Kind() == protoreflect.BoolKind && !field.IsList():
+			m.Set(field, protoreflect.ValueOfBool(true))
+			visit(name)
+		case field.Kind() == protoreflect.MessageKind && field.IsList():
+			item := m.Mutable(field).List().AppendMutable().Message()
+			visit(name)
+			eachField(t, item, name+".", visit)
 		case field.Kind() == protoreflect.MessageKind && field.Cardinality() != protoreflect.Repeated:
 			child := m.Mutable(field).Message()
 			visit(name)
@@ -72,14 +82,21 @@ func TestEveryFieldOfTheMessageIsInTheDigestAsInItsJSON(t *testing.T) {
 }
 
 const full = `{"schema_version":"0.1-draft","justification":"j","mandate_ref":"m","idempotency_key":"i",
-	"workspace": {"checkout": "/w", "home": "/h"},
+	"workspace": {"checkout": "/w", "home": "/h", "links": [{"path":"t","reaches":["/a"],"names":["/b"],"unknown":true}]},
+	"withheld":"w",
 	"requested_by":{"agent":"a","session":"s","on_behalf_of":"o"},
 	"operation":{"kind":"device","verb":"v","target":"t","counterparty":"c",
 		"amount":{"value":"1","currency":"USD"},"parameters":{}}}`
 
-type properties struct{ Properties map[string]properties }
+type properties struct {
+	Properties map[string]properties
+	Items      *properties
+}
 
 func (p properties) paths(prefix string, into map[string]bool) map[string]bool {
+	if p.Items != nil {
+		p = *p.Items
+	}
 	for name, child := range p.Properties {
 		into[prefix+name] = true
 		child.paths(prefix+name+".", into)
@@ -142,6 +159,13 @@ func TestEveryFieldOfADraftIsInTheDigest(t *testing.T) {
 			case **action.DraftAmount:
 				*into = &action.DraftAmount{}
 				setEach(value.Elem())
+			case *[]string:
+				*into = []string{"x"}
+			case *bool:
+				*into = true
+			case *[]action.Link:
+				*into = make([]action.Link, 1)
+				setEach(value.Index(0))
 			case *action.Message: // The test of the message covers each of its fields.
 				into.Sent = true
 			}

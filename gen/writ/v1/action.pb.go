@@ -39,7 +39,10 @@ type Action struct {
 	// The caller's own name for this action. It decides nothing.
 	IdempotencyKey *string `protobuf:"bytes,6,opt,name=idempotency_key,proto3,oneof" json:"idempotency_key,omitempty"`
 	// Where the agent works.
-	Workspace     *Workspace `protobuf:"bytes,7,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	Workspace *Workspace `protobuf:"bytes,7,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	// Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+	// with the code "credential", or escalated if the mandate has that in ask_about.
+	Withheld      *string `protobuf:"bytes,8,opt,name=withheld,proto3,oneof" json:"withheld,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -123,13 +126,22 @@ func (x *Action) GetWorkspace() *Workspace {
 	return nil
 }
 
+func (x *Action) GetWithheld() string {
+	if x != nil && x.Withheld != nil {
+		return *x.Withheld
+	}
+	return ""
+}
+
 // Workspace says what "./" and "~/" stand for in a mandate. Each is an absolute path.
 type Workspace struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The project's folder, which does not move when the agent changes directory.
 	Checkout *string `protobuf:"bytes,1,opt,name=checkout,proto3,oneof" json:"checkout,omitempty"`
 	// The user's home folder.
-	Home          *string `protobuf:"bytes,2,opt,name=home,proto3,oneof" json:"home,omitempty"`
+	Home *string `protobuf:"bytes,2,opt,name=home,proto3,oneof" json:"home,omitempty"`
+	// What the caller found on its file system about the action's paths.
+	Links         []*Link `protobuf:"bytes,3,rep,name=links,proto3" json:"links,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -178,6 +190,87 @@ func (x *Workspace) GetHome() string {
 	return ""
 }
 
+func (x *Workspace) GetLinks() []*Link {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
+// Link says what one path of an action really is.
+type Link struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A file or a wildcard of the action, or a folder above one.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// The other files that the path leads to, as absolute paths. Each is decided too, with the same verb.
+	Reaches []string `protobuf:"bytes,2,rep,name=reaches,proto3" json:"reaches,omitempty"`
+	// What else the path is called, as absolute paths. It, and all below it, also meet restrictions by those names.
+	// If one is the checkout or the home, the path counts as that folder for a mandate with expand_permits.
+	Names []string `protobuf:"bytes,3,rep,name=names,proto3" json:"names,omitempty"`
+	// Set when the path may lead to more than is listed.
+	Unknown       bool `protobuf:"varint,4,opt,name=unknown,proto3" json:"unknown,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Link) Reset() {
+	*x = Link{}
+	mi := &file_writ_v1_action_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Link) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Link) ProtoMessage() {}
+
+func (x *Link) ProtoReflect() protoreflect.Message {
+	mi := &file_writ_v1_action_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Link.ProtoReflect.Descriptor instead.
+func (*Link) Descriptor() ([]byte, []int) {
+	return file_writ_v1_action_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Link) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Link) GetReaches() []string {
+	if x != nil {
+		return x.Reaches
+	}
+	return nil
+}
+
+func (x *Link) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+func (x *Link) GetUnknown() bool {
+	if x != nil {
+		return x.Unknown
+	}
+	return false
+}
+
 // RequestedBy names who asks for an action.
 type RequestedBy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -193,7 +286,7 @@ type RequestedBy struct {
 
 func (x *RequestedBy) Reset() {
 	*x = RequestedBy{}
-	mi := &file_writ_v1_action_proto_msgTypes[2]
+	mi := &file_writ_v1_action_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -205,7 +298,7 @@ func (x *RequestedBy) String() string {
 func (*RequestedBy) ProtoMessage() {}
 
 func (x *RequestedBy) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_action_proto_msgTypes[2]
+	mi := &file_writ_v1_action_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -218,7 +311,7 @@ func (x *RequestedBy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RequestedBy.ProtoReflect.Descriptor instead.
 func (*RequestedBy) Descriptor() ([]byte, []int) {
-	return file_writ_v1_action_proto_rawDescGZIP(), []int{2}
+	return file_writ_v1_action_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *RequestedBy) GetAgent() string {
@@ -264,7 +357,7 @@ type Operation struct {
 
 func (x *Operation) Reset() {
 	*x = Operation{}
-	mi := &file_writ_v1_action_proto_msgTypes[3]
+	mi := &file_writ_v1_action_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -276,7 +369,7 @@ func (x *Operation) String() string {
 func (*Operation) ProtoMessage() {}
 
 func (x *Operation) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_action_proto_msgTypes[3]
+	mi := &file_writ_v1_action_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -289,7 +382,7 @@ func (x *Operation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Operation.ProtoReflect.Descriptor instead.
 func (*Operation) Descriptor() ([]byte, []int) {
-	return file_writ_v1_action_proto_rawDescGZIP(), []int{3}
+	return file_writ_v1_action_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Operation) GetKind() string {
@@ -347,7 +440,7 @@ type Amount struct {
 
 func (x *Amount) Reset() {
 	*x = Amount{}
-	mi := &file_writ_v1_action_proto_msgTypes[4]
+	mi := &file_writ_v1_action_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -359,7 +452,7 @@ func (x *Amount) String() string {
 func (*Amount) ProtoMessage() {}
 
 func (x *Amount) ProtoReflect() protoreflect.Message {
-	mi := &file_writ_v1_action_proto_msgTypes[4]
+	mi := &file_writ_v1_action_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -372,7 +465,7 @@ func (x *Amount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amount.ProtoReflect.Descriptor instead.
 func (*Amount) Descriptor() ([]byte, []int) {
-	return file_writ_v1_action_proto_rawDescGZIP(), []int{4}
+	return file_writ_v1_action_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Amount) GetValue() string {
@@ -393,7 +486,7 @@ var File_writ_v1_action_proto protoreflect.FileDescriptor
 
 const file_writ_v1_action_proto_rawDesc = "" +
 	"\n" +
-	"\x14writ/v1/action.proto\x12\awrit.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xee\x02\n" +
+	"\x14writ/v1/action.proto\x12\awrit.v1\x1a\x1cgoogle/protobuf/struct.proto\"\x9c\x03\n" +
 	"\x06Action\x12&\n" +
 	"\x0eschema_version\x18\x01 \x01(\tR\x0eschema_version\x128\n" +
 	"\frequested_by\x18\x02 \x01(\v2\x14.writ.v1.RequestedByR\frequested_by\x120\n" +
@@ -401,14 +494,22 @@ const file_writ_v1_action_proto_rawDesc = "" +
 	"\rjustification\x18\x04 \x01(\tR\rjustification\x12%\n" +
 	"\vmandate_ref\x18\x05 \x01(\tH\x00R\vmandate_ref\x88\x01\x01\x12-\n" +
 	"\x0fidempotency_key\x18\x06 \x01(\tH\x01R\x0fidempotency_key\x88\x01\x01\x120\n" +
-	"\tworkspace\x18\a \x01(\v2\x12.writ.v1.WorkspaceR\tworkspaceB\x0e\n" +
+	"\tworkspace\x18\a \x01(\v2\x12.writ.v1.WorkspaceR\tworkspace\x12\x1f\n" +
+	"\bwithheld\x18\b \x01(\tH\x02R\bwithheld\x88\x01\x01B\x0e\n" +
 	"\f_mandate_refB\x12\n" +
-	"\x10_idempotency_key\"[\n" +
+	"\x10_idempotency_keyB\v\n" +
+	"\t_withheld\"\x80\x01\n" +
 	"\tWorkspace\x12\x1f\n" +
 	"\bcheckout\x18\x01 \x01(\tH\x00R\bcheckout\x88\x01\x01\x12\x17\n" +
-	"\x04home\x18\x02 \x01(\tH\x01R\x04home\x88\x01\x01B\v\n" +
+	"\x04home\x18\x02 \x01(\tH\x01R\x04home\x88\x01\x01\x12#\n" +
+	"\x05links\x18\x03 \x03(\v2\r.writ.v1.LinkR\x05linksB\v\n" +
 	"\t_checkoutB\a\n" +
-	"\x05_home\"\x88\x01\n" +
+	"\x05_home\"d\n" +
+	"\x04Link\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
+	"\areaches\x18\x02 \x03(\tR\areaches\x12\x14\n" +
+	"\x05names\x18\x03 \x03(\tR\x05names\x12\x18\n" +
+	"\aunknown\x18\x04 \x01(\bR\aunknown\"\x88\x01\n" +
 	"\vRequestedBy\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x1d\n" +
 	"\asession\x18\x02 \x01(\tH\x00R\asession\x88\x01\x01\x12'\n" +
@@ -443,26 +544,28 @@ func file_writ_v1_action_proto_rawDescGZIP() []byte {
 	return file_writ_v1_action_proto_rawDescData
 }
 
-var file_writ_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_writ_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_writ_v1_action_proto_goTypes = []any{
 	(*Action)(nil),          // 0: writ.v1.Action
 	(*Workspace)(nil),       // 1: writ.v1.Workspace
-	(*RequestedBy)(nil),     // 2: writ.v1.RequestedBy
-	(*Operation)(nil),       // 3: writ.v1.Operation
-	(*Amount)(nil),          // 4: writ.v1.Amount
-	(*structpb.Struct)(nil), // 5: google.protobuf.Struct
+	(*Link)(nil),            // 2: writ.v1.Link
+	(*RequestedBy)(nil),     // 3: writ.v1.RequestedBy
+	(*Operation)(nil),       // 4: writ.v1.Operation
+	(*Amount)(nil),          // 5: writ.v1.Amount
+	(*structpb.Struct)(nil), // 6: google.protobuf.Struct
 }
 var file_writ_v1_action_proto_depIdxs = []int32{
-	2, // 0: writ.v1.Action.requested_by:type_name -> writ.v1.RequestedBy
-	3, // 1: writ.v1.Action.operation:type_name -> writ.v1.Operation
+	3, // 0: writ.v1.Action.requested_by:type_name -> writ.v1.RequestedBy
+	4, // 1: writ.v1.Action.operation:type_name -> writ.v1.Operation
 	1, // 2: writ.v1.Action.workspace:type_name -> writ.v1.Workspace
-	4, // 3: writ.v1.Operation.amount:type_name -> writ.v1.Amount
-	5, // 4: writ.v1.Operation.parameters:type_name -> google.protobuf.Struct
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	2, // 3: writ.v1.Workspace.links:type_name -> writ.v1.Link
+	5, // 4: writ.v1.Operation.amount:type_name -> writ.v1.Amount
+	6, // 5: writ.v1.Operation.parameters:type_name -> google.protobuf.Struct
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_writ_v1_action_proto_init() }
@@ -472,15 +575,15 @@ func file_writ_v1_action_proto_init() {
 	}
 	file_writ_v1_action_proto_msgTypes[0].OneofWrappers = []any{}
 	file_writ_v1_action_proto_msgTypes[1].OneofWrappers = []any{}
-	file_writ_v1_action_proto_msgTypes[2].OneofWrappers = []any{}
 	file_writ_v1_action_proto_msgTypes[3].OneofWrappers = []any{}
+	file_writ_v1_action_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_writ_v1_action_proto_rawDesc), len(file_writ_v1_action_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

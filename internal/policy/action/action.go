@@ -10,6 +10,8 @@ const (
 	MaxTargetBytes = 64 << 10
 	// MaxFolderBytes bounds the checkout and the home.
 	MaxFolderBytes = 4 << 10
+	// maxWithheldBytes is small, since a reason repeats that text.
+	maxWithheldBytes = 256
 )
 
 // SchemaVersion is the version of the action format.
@@ -35,6 +37,9 @@ type Action struct {
 	Justification string
 	// Checkout and Home are absolute paths, or empty. They are what ./ and ~/ stand for in a mandate.
 	Checkout, Home string
+	Links          []Link
+	// Withheld says what secret the caller took out of the action, if any. Such an action is never permitted.
+	Withheld string
 
 	// Caller and User are what the service has verified of who asks. They are no part of the document or its
 	// digest, and are set after reading. Caller is a principal's name, or empty. User is nil when there is none.

@@ -19,7 +19,8 @@ type Draft struct {
 	Amount                     *DraftAmount
 	Parameters                 canonjson.Value
 	MandateRef, IdempotencyKey string
-	Checkout, Home             string
+	Checkout, Home, Withheld   string
+	Links                      []Link
 
 	// Operation, unless it is null, stands in place of all the operation's fields. It is for one that
 	// a person wrote, whose mistakes have to reach the reader.
@@ -41,11 +42,12 @@ type Message struct {
 	Operation, Counterparty          bool
 	MandateRef, IdempotencyKey       bool
 	Workspace, Checkout, Home        bool
+	Withheld                         bool
 }
 
 // members are gathered on the stack, in sorted order, since every Check of a message builds them.
 type members struct {
-	list [7]canonjson.Member
+	list [8]canonjson.Member
 	n    int
 }
 
@@ -99,7 +101,10 @@ func (d Draft) Document() canonjson.Value {
 
 	var workspace canonjson.Value
 	m.text("checkout", d.Checkout, sent.Checkout)
-	if m.text("home", d.Home, sent.Home); m.n > 0 || sent.Workspace {
+	if m.text("home", d.Home, sent.Home); len(d.Links) > 0 {
+		m.value("links", linksValue(d.Links))
+	}
+	if m.n > 0 || sent.Workspace {
 		workspace = m.take()
 	}
 
@@ -113,6 +118,7 @@ func (d Draft) Document() canonjson.Value {
 		m.value("requested_by", requester)
 	}
 	m.text("schema_version", sent.SchemaVersion, required)
+	m.text("withheld", d.Withheld, sent.Withheld)
 	if workspace.Kind != canonjson.Null {
 		m.value("workspace", workspace)
 	}

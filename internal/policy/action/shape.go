@@ -14,12 +14,13 @@ import (
 var (
 	actionFields = []string{
 		"schema_version", "requested_by", "operation", "justification", "mandate_ref", "idempotency_key", "workspace",
+		"withheld",
 	}
 	requesterFields = []string{"agent", "session", "on_behalf_of"}
 	// OperationFields must not be changed.
 	OperationFields = []string{"kind", "verb", "target", "counterparty", "amount", "parameters"}
 	amountFields    = []string{"value", "currency"}
-	workspaceFields = []string{"checkout", "home"}
+	workspaceFields = []string{"checkout", "home", "links"}
 )
 
 // AmountRule says how an amount's value is written, as the end of a sentence about it.
@@ -59,6 +60,14 @@ func (a *Action) readFields() *Fault {
 	if workspace := top.Get("workspace"); workspace.Given() {
 		folders := r.Object(workspace, workspaceFields...)
 		a.Checkout, a.Home = readFolder(&r, folders.Get("checkout")), readFolder(&r, folders.Get("home"))
+		if links := folders.Get("links"); links.Given() && r.First == nil {
+			a.Links, r.First = readLinks(links)
+		}
+	}
+	if withheld := top.Get("withheld"); withheld.Given() {
+		if a.Withheld = r.Filled(withheld); len(a.Withheld) > maxWithheldBytes {
+			r.Fail(withheld, fmt.Sprintf("must be at most %d bytes", maxWithheldBytes))
+		}
 	}
 	switch {
 	case target.Kind == canonjson.String && len(target.Text) > MaxTargetBytes:

@@ -52,6 +52,8 @@ type bill struct {
 	// values are the folded values of per that all parts share, by name.
 	values  map[string]string
 	charges []budget.Charge
+	// seen has the budgets that the part has been charged to.
+	seen []*mandate.Budget
 }
 
 // charged returns the verdict on those parts with its charges, or else a refusal. It comes after the last part
@@ -82,6 +84,9 @@ func stop(v Verdict) *Verdict { return &v }
 
 // add charges one part, or returns why it cannot.
 func (b *bill) add(p *part) *Verdict {
+	if !p.sameFile {
+		b.seen = nil
+	}
 	p.repeats = p.repeats || p.command != nil && p.command.Repeats()
 	if p.blank || p.passed || !b.granted && !p.repeats && len(p.decider.Budgets) == 0 {
 		return nil
@@ -91,13 +96,12 @@ func (b *bill) add(p *part) *Verdict {
 	if refused != nil {
 		return refused
 	}
-	var seen []*mandate.Budget
 	for _, c := range clauses {
 		for _, each := range c.Budgets {
-			if b.s.meter.Spend(1 + len(seen)/entriesPerStep); slices.Contains(seen, each) {
+			if b.s.meter.Spend(1 + len(b.seen)/entriesPerStep); slices.Contains(b.seen, each) {
 				continue
 			}
-			seen = append(seen, each)
+			b.seen = append(b.seen, each)
 			if p.repeats || b.twice(p, each, clauses) {
 				return stop(uncountable(c, each))
 			}

@@ -151,6 +151,9 @@ func (x *Index) decide(a *action.Action, now time.Time, c charging, t *trace) Ve
 	case start != nil && now.Before(*start):
 		return x.early
 	}
+	if a.Withheld != "" { // It can go ahead only by a grant.
+		c = forGrant
+	}
 	verdict := x.match(a, c, t)
 	if verdict.Code == CodeUnsafeTarget {
 		return verdict
@@ -162,7 +165,23 @@ func (x *Index) decide(a *action.Action, now time.Time, c charging, t *trace) Ve
 	if verdict.Code == CodeDefault && (a.Checkout != "" || a.Home != "") {
 		verdict.Reason += x.outranked(a)
 	}
+	if a.Withheld != "" {
+		return x.withheld(a, verdict)
+	}
 	return verdict
+}
+
+// withheld turns the verdict on an action without its secret into one that is never a permit.
+func (x *Index) withheld(a *action.Action, v Verdict) Verdict {
+	switch {
+	case !x.mandate.AskAbout.Has(mandate.Credential):
+		return refusal(Deny, CodeCredential, a.Withheld+": an action must not carry a credential")
+	case v.Outcome == Permit:
+		v.Outcome, v.Code, v.Reason = Escalate, CodeCredential, a.Withheld+", so a person must approve it"
+	case v.Outcome == Escalate:
+		v.Reason += "; also, " + a.Withheld
+	}
+	return v
 }
 
 // Match answers an action without a Fault by its target and the clauses alone. It is for
@@ -172,7 +191,7 @@ func (x *Index) Match(a *action.Action) Verdict { return x.match(a, noCharges, n
 func (x *Index) match(a *action.Action, c charging, t *trace) Verdict {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	if x.mandate.Version == mandate.Writ1 || t != nil {
+	if x.mandate.Version == mandate.Writ1 || t != nil || a.Links != nil {
 		defer s.forget()
 		if x.budgeted != nil {
 			s.charging = c

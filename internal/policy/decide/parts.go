@@ -29,6 +29,9 @@ type part struct {
 	blank bool
 	// optional is set when it needs no permit, and passed once it has met no clause either.
 	optional, passed bool
+	// whole is set on an action's own target. reached is set on a file that another leads to, and sameFile on the
+	// first such, which a budget counts as one with it.
+	whole, reached, sameFile bool
 	// group is as for a shell.Command.
 	group int
 	// repeats is set when it may happen more than once. A command's is worked out only to charge it.
@@ -76,7 +79,7 @@ func split(a *action.Action, knowPrograms bool) ([]part, error) {
 	for i := range line.Uses {
 		parts = append(parts, usePart(&line.Uses[i], a))
 	}
-	return parts, nil
+	return withLinks(a, parts)
 }
 
 func usePart(u *shell.Use, a *action.Action) part {
@@ -98,15 +101,19 @@ func (x *Index) matchParts(a *action.Action, t *trace, s *scratch) Verdict {
 	if err := s.enter(a, x); err != nil {
 		return unsafeTarget(err)
 	}
-	if !x.splits(a) {
+	if !x.splits(a) && !reachesOthers(a) {
 		whole := [...]part{{kind: a.Kind, verb: a.Verb, target: a.Target}}
 		if s.charging == noCharges {
 			return x.answer(a, &whole[0], s)
 		}
 		return x.charged(x.answer(a, &whole[0], s), a, whole[:], s)
 	}
+	parse := split
+	if !x.splits(a) {
+		parse = unsplit
+	}
 	// Which mandates are valid must not change as the table of programs grows.
-	parts, err := split(a, x.mandate.KnowPrograms && !s.folded.narrow)
+	parts, err := parse(a, x.mandate.KnowPrograms && !s.folded.narrow)
 	if err != nil {
 		return unsafeTarget(err)
 	}
@@ -199,7 +206,8 @@ func alsoAsking(parts []part, asking []int, shown *part) string {
 
 // forget keeps the pool from holding on to an action.
 func (s *scratch) forget() {
-	s.trace, s.folded.narrow, s.charging = nil, false, noCharges
+	s.trace, s.folded.narrow, s.charging, s.named = nil, false, noCharges, nil
+	s.roots = [2]string{}
 	s.meter.Reset(nil)
 }
 
@@ -240,6 +248,10 @@ func (p *part) name() string {
 	switch {
 	case p.unclear != nil:
 		return "for what cannot be read of the line"
+	case p.whole:
+		return "for the target"
+	case p.reached:
+		return fmt.Sprintf("for %q, which a link leads to", string(text))
 	case p.use != nil && !p.use.Redirected:
 		return fmt.Sprintf("for %sing %q", strings.TrimSuffix(strings.Replace(p.verb, "execute", "runn", 1), "e"), string(text))
 	case p.kind == action.File:

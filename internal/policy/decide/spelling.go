@@ -150,6 +150,9 @@ type scratch struct {
 	// hasWorkspace is set when workspace is this action's, and expands when literal matches may use it too.
 	hasWorkspace, expands bool
 	onlyPrefixes          bool // as in the Index
+	// named are the action's links that have names, and roots its checkout and home.
+	named []*action.Link
+	roots [2]string
 
 	// The rest is only for a writ-1 mandate. permitted is the literal query as a permit sees it.
 	permitted  query
@@ -172,10 +175,13 @@ var scratches = sync.Pool{New: func() any {
 // enter reads an action's workspace, or says why it is unsafe.
 func (s *scratch) enter(a *action.Action, x *Index) error {
 	s.onlyPrefixes = x.onlyPrefixes
-	if s.hasWorkspace = a.Checkout != "" || a.Home != ""; !s.hasWorkspace {
+	if s.hasWorkspace = a.Checkout != "" || a.Home != "" || a.Links != nil; !s.hasWorkspace {
 		return nil
 	}
 	s.expands = x.mandate.ExpandPermits
+	if s.named = nil; a.Links != nil {
+		s.enterLinks(a)
+	}
 	return s.workspace.Set(a.Checkout, a.Home)
 }
 
@@ -207,6 +213,9 @@ func (s *scratch) readRest(a *action.Action, withAgent bool) error {
 		// A permit for the command `git status` must not cover a program of that name in the checkout.
 		if s.expands && a.Kind != action.Process {
 			literal.AddLiteral(s.literal.target, &s.workspace)
+		}
+		if err := s.readNames(a); err != nil {
+			return err
 		}
 	}
 	if s.folded.target[0] == '/' || s.folded.narrow {

@@ -49,11 +49,29 @@ func Asker(a *action.Action, caller string) (verified, stated []Field) {
 	}
 	ref, _ := a.Document.Get("mandate_ref")
 	key, _ := a.Document.Get("idempotency_key")
-	return verified, present(
+	stated = present(
 		Field{"Agent", a.Agent}, Field{"On behalf of", named},
 		Field{"Session", a.Session}, Field{"Checkout", a.Checkout}, Field{"Home", a.Home},
-		Field{"Claimed mandate", ref.Text}, Field{"Idempotency key", key.Text},
+		Field{"Claimed mandate", ref.Text}, Field{"Idempotency key", key.Text}, Field{"Withheld", a.Withheld},
 	)
+	for _, l := range a.Links {
+		stated = append(stated, present(Field{"Link", link(l)})...)
+	}
+	return verified, stated
+}
+
+func link(l action.Link) string {
+	var facts []string
+	if l.Names != nil {
+		facts = append(facts, "is also called "+strings.Join(l.Names, ", "))
+	}
+	if l.Reaches != nil {
+		facts = append(facts, "leads to "+strings.Join(l.Reaches, ", "))
+	}
+	if l.Unknown {
+		facts = append(facts, "may lead anywhere")
+	}
+	return l.Path + " " + strings.Join(facts, ", and ")
 }
 
 // Rule lists the mandate and the clause under which an action is asked. The note is shown by prose, which is

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14writ/v1/action.proto\x12\x07writ.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xee\x02\n\x06\x41\x63tion\x12&\n\x0eschema_version\x18\x01 \x01(\tR\x0eschema_version\x12\x38\n\x0crequested_by\x18\x02 \x01(\x0b\x32\x14.writ.v1.RequestedByR\x0crequested_by\x12\x30\n\toperation\x18\x03 \x01(\x0b\x32\x12.writ.v1.OperationR\toperation\x12$\n\rjustification\x18\x04 \x01(\tR\rjustification\x12%\n\x0bmandate_ref\x18\x05 \x01(\tH\x00R\x0bmandate_ref\x88\x01\x01\x12-\n\x0fidempotency_key\x18\x06 \x01(\tH\x01R\x0fidempotency_key\x88\x01\x01\x12\x30\n\tworkspace\x18\x07 \x01(\x0b\x32\x12.writ.v1.WorkspaceR\tworkspaceB\x0e\n\x0c_mandate_refB\x12\n\x10_idempotency_key\"[\n\tWorkspace\x12\x1f\n\x08\x63heckout\x18\x01 \x01(\tH\x00R\x08\x63heckout\x88\x01\x01\x12\x17\n\x04home\x18\x02 \x01(\tH\x01R\x04home\x88\x01\x01\x42\x0b\n\t_checkoutB\x07\n\x05_home\"\x88\x01\n\x0bRequestedBy\x12\x14\n\x05\x61gent\x18\x01 \x01(\tR\x05\x61gent\x12\x1d\n\x07session\x18\x02 \x01(\tH\x00R\x07session\x88\x01\x01\x12\'\n\x0con_behalf_of\x18\x03 \x01(\tH\x01R\x0con_behalf_of\x88\x01\x01\x42\n\n\x08_sessionB\x0f\n\r_on_behalf_of\"\xe7\x01\n\tOperation\x12\x12\n\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n\x04verb\x18\x02 \x01(\tR\x04verb\x12\x16\n\x06target\x18\x03 \x01(\tR\x06target\x12\'\n\x0c\x63ounterparty\x18\x04 \x01(\tH\x00R\x0c\x63ounterparty\x88\x01\x01\x12\'\n\x06\x61mount\x18\x05 \x01(\x0b\x32\x0f.writ.v1.AmountR\x06\x61mount\x12\x37\n\nparameters\x18\x06 \x01(\x0b\x32\x17.google.protobuf.StructR\nparametersB\x0f\n\r_counterparty\":\n\x06\x41mount\x12\x14\n\x05value\x18\x01 \x01(\tR\x05value\x12\x1a\n\x08\x63urrency\x18\x02 \x01(\tR\x08\x63urrencyBA\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14writ/v1/action.proto\x12\x07writ.v1\x1a\x1cgoogle/protobuf/struct.proto\"\x9c\x03\n\x06\x41\x63tion\x12&\n\x0eschema_version\x18\x01 \x01(\tR\x0eschema_version\x12\x38\n\x0crequested_by\x18\x02 \x01(\x0b\x32\x14.writ.v1.RequestedByR\x0crequested_by\x12\x30\n\toperation\x18\x03 \x01(\x0b\x32\x12.writ.v1.OperationR\toperation\x12$\n\rjustification\x18\x04 \x01(\tR\rjustification\x12%\n\x0bmandate_ref\x18\x05 \x01(\tH\x00R\x0bmandate_ref\x88\x01\x01\x12-\n\x0fidempotency_key\x18\x06 \x01(\tH\x01R\x0fidempotency_key\x88\x01\x01\x12\x30\n\tworkspace\x18\x07 \x01(\x0b\x32\x12.writ.v1.WorkspaceR\tworkspace\x12\x1f\n\x08withheld\x18\x08 \x01(\tH\x02R\x08withheld\x88\x01\x01\x42\x0e\n\x0c_mandate_refB\x12\n\x10_idempotency_keyB\x0b\n\t_withheld\"\x80\x01\n\tWorkspace\x12\x1f\n\x08\x63heckout\x18\x01 \x01(\tH\x00R\x08\x63heckout\x88\x01\x01\x12\x17\n\x04home\x18\x02 \x01(\tH\x01R\x04home\x88\x01\x01\x12#\n\x05links\x18\x03 \x03(\x0b\x32\r.writ.v1.LinkR\x05linksB\x0b\n\t_checkoutB\x07\n\x05_home\"d\n\x04Link\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n\x07reaches\x18\x02 \x03(\tR\x07reaches\x12\x14\n\x05names\x18\x03 \x03(\tR\x05names\x12\x18\n\x07unknown\x18\x04 \x01(\x08R\x07unknown\"\x88\x01\n\x0bRequestedBy\x12\x14\n\x05\x61gent\x18\x01 \x01(\tR\x05\x61gent\x12\x1d\n\x07session\x18\x02 \x01(\tH\x00R\x07session\x88\x01\x01\x12\'\n\x0con_behalf_of\x18\x03 \x01(\tH\x01R\x0con_behalf_of\x88\x01\x01\x42\n\n\x08_sessionB\x0f\n\r_on_behalf_of\"\xe7\x01\n\tOperation\x12\x12\n\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n\x04verb\x18\x02 \x01(\tR\x04verb\x12\x16\n\x06target\x18\x03 \x01(\tR\x06target\x12\'\n\x0c\x63ounterparty\x18\x04 \x01(\tH\x00R\x0c\x63ounterparty\x88\x01\x01\x12\'\n\x06\x61mount\x18\x05 \x01(\x0b\x32\x0f.writ.v1.AmountR\x06\x61mount\x12\x37\n\nparameters\x18\x06 \x01(\x0b\x32\x17.google.protobuf.StructR\nparametersB\x0f\n\r_counterparty\":\n\x06\x41mount\x12\x14\n\x05value\x18\x01 \x01(\tR\x05value\x12\x1a\n\x08\x63urrency\x18\x02 \x01(\tR\x08\x63urrencyBA\n\x0b\x64\x65v.writ.v1P\x01Z0github.com/writ/writ/gen/writ/v1;writv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,13 +34,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013dev.writ.v1P\001Z0github.com/writ/writ/gen/writ/v1;writv1'
   _globals['_ACTION']._serialized_start=64
-  _globals['_ACTION']._serialized_end=430
-  _globals['_WORKSPACE']._serialized_start=432
-  _globals['_WORKSPACE']._serialized_end=523
-  _globals['_REQUESTEDBY']._serialized_start=526
-  _globals['_REQUESTEDBY']._serialized_end=662
-  _globals['_OPERATION']._serialized_start=665
-  _globals['_OPERATION']._serialized_end=896
-  _globals['_AMOUNT']._serialized_start=898
-  _globals['_AMOUNT']._serialized_end=956
+  _globals['_ACTION']._serialized_end=476
+  _globals['_WORKSPACE']._serialized_start=479
+  _globals['_WORKSPACE']._serialized_end=607
+  _globals['_LINK']._serialized_start=609
+  _globals['_LINK']._serialized_end=709
+  _globals['_REQUESTEDBY']._serialized_start=712
+  _globals['_REQUESTEDBY']._serialized_end=848
+  _globals['_OPERATION']._serialized_start=851
+  _globals['_OPERATION']._serialized_end=1082
+  _globals['_AMOUNT']._serialized_start=1084
+  _globals['_AMOUNT']._serialized_end=1142
 # @@protoc_insertion_point(module_scope)

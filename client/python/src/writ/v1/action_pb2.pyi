@@ -3,9 +3,11 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import struct_pb2 as _struct_pb2
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -32,6 +34,7 @@ class Action(_message.Message):
     MANDATE_REF_FIELD_NUMBER: _builtins.int
     IDEMPOTENCY_KEY_FIELD_NUMBER: _builtins.int
     WORKSPACE_FIELD_NUMBER: _builtins.int
+    WITHHELD_FIELD_NUMBER: _builtins.int
     schema_version: _builtins.str
     """The format's version: "0.1-draft"."""
     justification: _builtins.str
@@ -40,6 +43,10 @@ class Action(_message.Message):
     """The mandate that the agent believes it acts under. It decides nothing."""
     idempotency_key: _builtins.str
     """The caller's own name for this action. It decides nothing."""
+    withheld: _builtins.str
+    """Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+    with the code "credential", or escalated if the mandate has that in ask_about.
+    """
     @_builtins.property
     def requested_by(self) -> Global___RequestedBy:
         """Who asks."""
@@ -62,19 +69,24 @@ class Action(_message.Message):
         mandate_ref: _builtins.str | None = ...,
         idempotency_key: _builtins.str | None = ...,
         workspace: Global___Workspace | None = ...,
+        withheld: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_idempotency_key", b"_idempotency_key", "_mandate_ref", b"_mandate_ref", "idempotency_key", b"idempotency_key", "mandate_ref", b"mandate_ref", "operation", b"operation", "requested_by", b"requested_by", "workspace", b"workspace"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_idempotency_key", b"_idempotency_key", "_mandate_ref", b"_mandate_ref", "_withheld", b"_withheld", "idempotency_key", b"idempotency_key", "mandate_ref", b"mandate_ref", "operation", b"operation", "requested_by", b"requested_by", "withheld", b"withheld", "workspace", b"workspace"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_idempotency_key", b"_idempotency_key", "_mandate_ref", b"_mandate_ref", "idempotency_key", b"idempotency_key", "justification", b"justification", "mandate_ref", b"mandate_ref", "operation", b"operation", "requested_by", b"requested_by", "schema_version", b"schema_version", "workspace", b"workspace"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_idempotency_key", b"_idempotency_key", "_mandate_ref", b"_mandate_ref", "_withheld", b"_withheld", "idempotency_key", b"idempotency_key", "justification", b"justification", "mandate_ref", b"mandate_ref", "operation", b"operation", "requested_by", b"requested_by", "schema_version", b"schema_version", "withheld", b"withheld", "workspace", b"workspace"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__idempotency_key: _TypeAlias = _typing.Literal["idempotency_key"]  # noqa: Y015
     _WhichOneofArgType__idempotency_key: _TypeAlias = _typing.Literal["_idempotency_key", b"_idempotency_key"]  # noqa: Y015
     _WhichOneofReturnType__mandate_ref: _TypeAlias = _typing.Literal["mandate_ref"]  # noqa: Y015
     _WhichOneofArgType__mandate_ref: _TypeAlias = _typing.Literal["_mandate_ref", b"_mandate_ref"]  # noqa: Y015
+    _WhichOneofReturnType__withheld: _TypeAlias = _typing.Literal["withheld"]  # noqa: Y015
+    _WhichOneofArgType__withheld: _TypeAlias = _typing.Literal["_withheld", b"_withheld"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__idempotency_key) -> _WhichOneofReturnType__idempotency_key | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__mandate_ref) -> _WhichOneofReturnType__mandate_ref | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__withheld) -> _WhichOneofReturnType__withheld | None: ...
 
 Global___Action: _TypeAlias = Action  # noqa: Y015
 
@@ -86,19 +98,25 @@ class Workspace(_message.Message):
 
     CHECKOUT_FIELD_NUMBER: _builtins.int
     HOME_FIELD_NUMBER: _builtins.int
+    LINKS_FIELD_NUMBER: _builtins.int
     checkout: _builtins.str
     """The project's folder, which does not move when the agent changes directory."""
     home: _builtins.str
     """The user's home folder."""
+    @_builtins.property
+    def links(self) -> _containers.RepeatedCompositeFieldContainer[Global___Link]:
+        """What the caller found on its file system about the action's paths."""
+
     def __init__(
         self,
         *,
         checkout: _builtins.str | None = ...,
         home: _builtins.str | None = ...,
+        links: _abc.Iterable[Global___Link] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_checkout", b"_checkout", "_home", b"_home", "checkout", b"checkout", "home", b"home"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_checkout", b"_checkout", "_home", b"_home", "checkout", b"checkout", "home", b"home"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_checkout", b"_checkout", "_home", b"_home", "checkout", b"checkout", "home", b"home", "links", b"links"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__checkout: _TypeAlias = _typing.Literal["checkout"]  # noqa: Y015
     _WhichOneofArgType__checkout: _TypeAlias = _typing.Literal["_checkout", b"_checkout"]  # noqa: Y015
@@ -110,6 +128,46 @@ class Workspace(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__home) -> _WhichOneofReturnType__home | None: ...
 
 Global___Workspace: _TypeAlias = Workspace  # noqa: Y015
+
+@_typing.final
+class Link(_message.Message):
+    """Link says what one path of an action really is."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    REACHES_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    UNKNOWN_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """A file or a wildcard of the action, or a folder above one."""
+    unknown: _builtins.bool
+    """Set when the path may lead to more than is listed."""
+    @_builtins.property
+    def reaches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The other files that the path leads to, as absolute paths. Each is decided too, with the same verb."""
+
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What else the path is called, as absolute paths. It, and all below it, also meet restrictions by those names.
+        If one is the checkout or the home, the path counts as that folder for a mandate with expand_permits.
+        """
+
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        reaches: _abc.Iterable[_builtins.str] | None = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        unknown: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["names", b"names", "path", b"path", "reaches", b"reaches", "unknown", b"unknown"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Link: _TypeAlias = Link  # noqa: Y015
 
 @_typing.final
 class RequestedBy(_message.Message):

@@ -37,6 +37,7 @@ private static final long serialVersionUID = 0L;
     justification_ = "";
     mandateRef_ = "";
     idempotencyKey_ = "";
+    withheld_ = "";
   }
 
   public static final com.google.protobuf.Descriptors.Descriptor
@@ -384,6 +385,68 @@ private static final long serialVersionUID = 0L;
     return workspace_ == null ? dev.writ.v1.Workspace.getDefaultInstance() : workspace_;
   }
 
+  public static final int WITHHELD_FIELD_NUMBER = 8;
+  @SuppressWarnings("serial")
+  private volatile java.lang.Object withheld_ = "";
+  /**
+   * <pre>
+   * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+   * with the code "credential", or escalated if the mandate has that in ask_about.
+   * </pre>
+   *
+   * <code>optional string withheld = 8 [json_name = "withheld"];</code>
+   * @return Whether the withheld field is set.
+   */
+  @java.lang.Override
+  public boolean hasWithheld() {
+    return ((bitField0_ & 0x00000020) != 0);
+  }
+  /**
+   * <pre>
+   * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+   * with the code "credential", or escalated if the mandate has that in ask_about.
+   * </pre>
+   *
+   * <code>optional string withheld = 8 [json_name = "withheld"];</code>
+   * @return The withheld.
+   */
+  @java.lang.Override
+  public java.lang.String getWithheld() {
+    java.lang.Object ref = withheld_;
+    if (ref instanceof java.lang.String) {
+      return (java.lang.String) ref;
+    } else {
+      com.google.protobuf.ByteString bs = 
+          (com.google.protobuf.ByteString) ref;
+      java.lang.String s = bs.toStringUtf8();
+      withheld_ = s;
+      return s;
+    }
+  }
+  /**
+   * <pre>
+   * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+   * with the code "credential", or escalated if the mandate has that in ask_about.
+   * </pre>
+   *
+   * <code>optional string withheld = 8 [json_name = "withheld"];</code>
+   * @return The bytes for withheld.
+   */
+  @java.lang.Override
+  public com.google.protobuf.ByteString
+      getWithheldBytes() {
+    java.lang.Object ref = withheld_;
+    if (ref instanceof java.lang.String) {
+      com.google.protobuf.ByteString b = 
+          com.google.protobuf.ByteString.copyFromUtf8(
+              (java.lang.String) ref);
+      withheld_ = b;
+      return b;
+    } else {
+      return (com.google.protobuf.ByteString) ref;
+    }
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -419,6 +482,9 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000010) != 0)) {
       output.writeMessage(7, getWorkspace());
     }
+    if (((bitField0_ & 0x00000020) != 0)) {
+      com.google.protobuf.GeneratedMessage.writeString(output, 8, withheld_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -446,6 +512,9 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000010) != 0)) {
       size += com.google.protobuf.CodedOutputStream
         .computeMessageSize(7, getWorkspace());
+    }
+    if (((bitField0_ & 0x00000020) != 0)) {
+      size += com.google.protobuf.GeneratedMessage.computeStringSize(8, withheld_);
     }
     return size;
   }
@@ -500,6 +569,11 @@ private static final long serialVersionUID = 0L;
       if (!getWorkspace()
           .equals(other.getWorkspace())) return false;
     }
+    if (hasWithheld() != other.hasWithheld()) return false;
+    if (hasWithheld()) {
+      if (!getWithheld()
+          .equals(other.getWithheld())) return false;
+    }
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -534,6 +608,10 @@ private static final long serialVersionUID = 0L;
     if (hasWorkspace()) {
       hash = (37 * hash) + WORKSPACE_FIELD_NUMBER;
       hash = (53 * hash) + getWorkspace().hashCode();
+    }
+    if (hasWithheld()) {
+      hash = (37 * hash) + WITHHELD_FIELD_NUMBER;
+      hash = (53 * hash) + getWithheld().hashCode();
     }
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
@@ -698,6 +776,7 @@ private static final long serialVersionUID = 0L;
         workspaceBuilder_.dispose();
         workspaceBuilder_ = null;
       }
+      withheld_ = "";
       return this;
     }
 
@@ -764,6 +843,10 @@ private static final long serialVersionUID = 0L;
             : workspaceBuilder_.build();
         to_bitField0_ |= 0x00000010;
       }
+      if (((from_bitField0_ & 0x00000080) != 0)) {
+        result.withheld_ = withheld_;
+        to_bitField0_ |= 0x00000020;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -807,6 +890,11 @@ private static final long serialVersionUID = 0L;
       }
       if (other.hasWorkspace()) {
         mergeWorkspace(other.getWorkspace());
+      }
+      if (other.hasWithheld()) {
+        withheld_ = other.withheld_;
+        bitField0_ |= 0x00000080;
+        onChanged();
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -873,6 +961,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000040;
               break;
             } // case 58
+            case 66: {
+              withheld_ = input.readStringRequireUtf8();
+              bitField0_ |= 0x00000080;
+              break;
+            } // case 66
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1743,6 +1836,115 @@ private static final long serialVersionUID = 0L;
         workspace_ = null;
       }
       return workspaceBuilder_;
+    }
+
+    private java.lang.Object withheld_ = "";
+    /**
+     * <pre>
+     * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+     * with the code "credential", or escalated if the mandate has that in ask_about.
+     * </pre>
+     *
+     * <code>optional string withheld = 8 [json_name = "withheld"];</code>
+     * @return Whether the withheld field is set.
+     */
+    public boolean hasWithheld() {
+      return ((bitField0_ & 0x00000080) != 0);
+    }
+    /**
+     * <pre>
+     * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+     * with the code "credential", or escalated if the mandate has that in ask_about.
+     * </pre>
+     *
+     * <code>optional string withheld = 8 [json_name = "withheld"];</code>
+     * @return The withheld.
+     */
+    public java.lang.String getWithheld() {
+      java.lang.Object ref = withheld_;
+      if (!(ref instanceof java.lang.String)) {
+        com.google.protobuf.ByteString bs =
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        withheld_ = s;
+        return s;
+      } else {
+        return (java.lang.String) ref;
+      }
+    }
+    /**
+     * <pre>
+     * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+     * with the code "credential", or escalated if the mandate has that in ask_about.
+     * </pre>
+     *
+     * <code>optional string withheld = 8 [json_name = "withheld"];</code>
+     * @return The bytes for withheld.
+     */
+    public com.google.protobuf.ByteString
+        getWithheldBytes() {
+      java.lang.Object ref = withheld_;
+      if (ref instanceof String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        withheld_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+    /**
+     * <pre>
+     * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+     * with the code "credential", or escalated if the mandate has that in ask_about.
+     * </pre>
+     *
+     * <code>optional string withheld = 8 [json_name = "withheld"];</code>
+     * @param value The withheld to set.
+     * @return This builder for chaining.
+     */
+    public Builder setWithheld(
+        java.lang.String value) {
+      java.util.Objects.requireNonNull(value);
+      withheld_ = value;
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+     * with the code "credential", or escalated if the mandate has that in ask_about.
+     * </pre>
+     *
+     * <code>optional string withheld = 8 [json_name = "withheld"];</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearWithheld() {
+      withheld_ = getDefaultInstance().getWithheld();
+      bitField0_ = (bitField0_ & ~0x00000080);
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+     * with the code "credential", or escalated if the mandate has that in ask_about.
+     * </pre>
+     *
+     * <code>optional string withheld = 8 [json_name = "withheld"];</code>
+     * @param value The bytes for withheld to set.
+     * @return This builder for chaining.
+     */
+    public Builder setWithheldBytes(
+        com.google.protobuf.ByteString value) {
+      java.util.Objects.requireNonNull(value);
+      checkByteStringIsUtf8(value);
+      withheld_ = value;
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
     }
 
     // @@protoc_insertion_point(builder_scope:writ.v1.Action)

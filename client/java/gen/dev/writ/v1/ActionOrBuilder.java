@@ -188,4 +188,36 @@ public interface ActionOrBuilder extends
    * <code>.writ.v1.Workspace workspace = 7 [json_name = "workspace"];</code>
    */
   dev.writ.v1.WorkspaceOrBuilder getWorkspaceOrBuilder();
+
+  /**
+   * <pre>
+   * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+   * with the code "credential", or escalated if the mandate has that in ask_about.
+   * </pre>
+   *
+   * <code>optional string withheld = 8 [json_name = "withheld"];</code>
+   * @return Whether the withheld field is set.
+   */
+  boolean hasWithheld();
+  /**
+   * <pre>
+   * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+   * with the code "credential", or escalated if the mandate has that in ask_about.
+   * </pre>
+   *
+   * <code>optional string withheld = 8 [json_name = "withheld"];</code>
+   * @return The withheld.
+   */
+  java.lang.String getWithheld();
+  /**
+   * <pre>
+   * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+   * with the code "credential", or escalated if the mandate has that in ask_about.
+   * </pre>
+   *
+   * <code>optional string withheld = 8 [json_name = "withheld"];</code>
+   * @return The bytes for withheld.
+   */
+  com.google.protobuf.ByteString
+      getWithheldBytes();
 }

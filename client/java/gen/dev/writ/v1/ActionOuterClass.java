@@ -37,6 +37,11 @@ public final class ActionOuterClass extends com.google.protobuf.GeneratedFile {
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
       internal_static_writ_v1_Workspace_fieldAccessorTable;
   static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_writ_v1_Link_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_writ_v1_Link_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
     internal_static_writ_v1_RequestedBy_descriptor;
   static final 
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
@@ -61,7 +66,7 @@ public final class ActionOuterClass extends com.google.protobuf.GeneratedFile {
   static {
     java.lang.String[] descriptorData = {
       "\n\024writ/v1/action.proto\022\007writ.v1\032\034google/" +
-      "protobuf/struct.proto\"\356\002\n\006Action\022&\n\016sche" +
+      "protobuf/struct.proto\"\234\003\n\006Action\022&\n\016sche" +
       "ma_version\030\001 \001(\tR\016schema_version\0228\n\014requ" +
       "ested_by\030\002 \001(\0132\024.writ.v1.RequestedByR\014re" +
       "quested_by\0220\n\toperation\030\003 \001(\0132\022.writ.v1." +
@@ -69,23 +74,28 @@ public final class ActionOuterClass extends com.google.protobuf.GeneratedFile {
       "\001(\tR\rjustification\022%\n\013mandate_ref\030\005 \001(\tH" +
       "\000R\013mandate_ref\210\001\001\022-\n\017idempotency_key\030\006 \001" +
       "(\tH\001R\017idempotency_key\210\001\001\0220\n\tworkspace\030\007 " +
-      "\001(\0132\022.writ.v1.WorkspaceR\tworkspaceB\016\n\014_m" +
-      "andate_refB\022\n\020_idempotency_key\"[\n\tWorksp" +
-      "ace\022\037\n\010checkout\030\001 \001(\tH\000R\010checkout\210\001\001\022\027\n\004" +
-      "home\030\002 \001(\tH\001R\004home\210\001\001B\013\n\t_checkoutB\007\n\005_h" +
-      "ome\"\210\001\n\013RequestedBy\022\024\n\005agent\030\001 \001(\tR\005agen" +
-      "t\022\035\n\007session\030\002 \001(\tH\000R\007session\210\001\001\022\'\n\014on_b" +
-      "ehalf_of\030\003 \001(\tH\001R\014on_behalf_of\210\001\001B\n\n\010_se" +
-      "ssionB\017\n\r_on_behalf_of\"\347\001\n\tOperation\022\022\n\004" +
-      "kind\030\001 \001(\tR\004kind\022\022\n\004verb\030\002 \001(\tR\004verb\022\026\n\006" +
-      "target\030\003 \001(\tR\006target\022\'\n\014counterparty\030\004 \001" +
-      "(\tH\000R\014counterparty\210\001\001\022\'\n\006amount\030\005 \001(\0132\017." +
-      "writ.v1.AmountR\006amount\0227\n\nparameters\030\006 \001" +
-      "(\0132\027.google.protobuf.StructR\nparametersB" +
-      "\017\n\r_counterparty\":\n\006Amount\022\024\n\005value\030\001 \001(" +
-      "\tR\005value\022\032\n\010currency\030\002 \001(\tR\010currencyBA\n\013" +
-      "dev.writ.v1P\001Z0github.com/writ/" +
-      "writ/gen/writ/v1;writv1b\006proto3"
+      "\001(\0132\022.writ.v1.WorkspaceR\tworkspace\022\037\n\010wi" +
+      "thheld\030\010 \001(\tH\002R\010withheld\210\001\001B\016\n\014_mandate_" +
+      "refB\022\n\020_idempotency_keyB\013\n\t_withheld\"\200\001\n" +
+      "\tWorkspace\022\037\n\010checkout\030\001 \001(\tH\000R\010checkout" +
+      "\210\001\001\022\027\n\004home\030\002 \001(\tH\001R\004home\210\001\001\022#\n\005links\030\003 " +
+      "\003(\0132\r.writ.v1.LinkR\005linksB\013\n\t_checkoutB\007" +
+      "\n\005_home\"d\n\004Link\022\022\n\004path\030\001 \001(\tR\004path\022\030\n\007r" +
+      "eaches\030\002 \003(\tR\007reaches\022\024\n\005names\030\003 \003(\tR\005na" +
+      "mes\022\030\n\007unknown\030\004 \001(\010R\007unknown\"\210\001\n\013Reques" +
+      "tedBy\022\024\n\005agent\030\001 \001(\tR\005agent\022\035\n\007session\030\002" +
+      " \001(\tH\000R\007session\210\001\001\022\'\n\014on_behalf_of\030\003 \001(\t" +
+      "H\001R\014on_behalf_of\210\001\001B\n\n\010_sessionB\017\n\r_on_b" +
+      "ehalf_of\"\347\001\n\tOperation\022\022\n\004kind\030\001 \001(\tR\004ki" +
+      "nd\022\022\n\004verb\030\002 \001(\tR\004verb\022\026\n\006target\030\003 \001(\tR\006" +
+      "target\022\'\n\014counterparty\030\004 \001(\tH\000R\014counterp" +
+      "arty\210\001\001\022\'\n\006amount\030\005 \001(\0132\017.writ.v1.Amount" +
+      "R\006amount\0227\n\nparameters\030\006 \001(\0132\027.google.pr" +
+      "otobuf.StructR\nparametersB\017\n\r_counterpar" +
+      "ty\":\n\006Amount\022\024\n\005value\030\001 \001(\tR\005value\022\032\n\010cu" +
+      "rrency\030\002 \001(\tR\010currencyBA\n\013dev.writ.v1P\001Z" +
+      "0github.com/writ/writ/gen/writ/" +
+      "v1;writv1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -97,27 +107,33 @@ public final class ActionOuterClass extends com.google.protobuf.GeneratedFile {
     internal_static_writ_v1_Action_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_Action_descriptor,
-        new java.lang.String[] { "SchemaVersion", "RequestedBy", "Operation", "Justification", "MandateRef", "IdempotencyKey", "Workspace", });
+        new java.lang.String[] { "SchemaVersion", "RequestedBy", "Operation", "Justification", "MandateRef", "IdempotencyKey", "Workspace", "Withheld", });
     internal_static_writ_v1_Workspace_descriptor =
       getDescriptor().getMessageType(1);
     internal_static_writ_v1_Workspace_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_Workspace_descriptor,
-        new java.lang.String[] { "Checkout", "Home", });
-    internal_static_writ_v1_RequestedBy_descriptor =
+        new java.lang.String[] { "Checkout", "Home", "Links", });
+    internal_static_writ_v1_Link_descriptor =
       getDescriptor().getMessageType(2);
+    internal_static_writ_v1_Link_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_writ_v1_Link_descriptor,
+        new java.lang.String[] { "Path", "Reaches", "Names", "Unknown", });
+    internal_static_writ_v1_RequestedBy_descriptor =
+      getDescriptor().getMessageType(3);
     internal_static_writ_v1_RequestedBy_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_RequestedBy_descriptor,
         new java.lang.String[] { "Agent", "Session", "OnBehalfOf", });
     internal_static_writ_v1_Operation_descriptor =
-      getDescriptor().getMessageType(3);
+      getDescriptor().getMessageType(4);
     internal_static_writ_v1_Operation_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_Operation_descriptor,
         new java.lang.String[] { "Kind", "Verb", "Target", "Counterparty", "Amount", "Parameters", });
     internal_static_writ_v1_Amount_descriptor =
-      getDescriptor().getMessageType(4);
+      getDescriptor().getMessageType(5);
     internal_static_writ_v1_Amount_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_writ_v1_Amount_descriptor,

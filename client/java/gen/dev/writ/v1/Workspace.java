@@ -34,6 +34,7 @@ private static final long serialVersionUID = 0L;
   private Workspace() {
     checkout_ = "";
     home_ = "";
+    links_ = java.util.Collections.emptyList();
   }
 
   public static final com.google.protobuf.Descriptors.Descriptor
@@ -173,6 +174,67 @@ private static final long serialVersionUID = 0L;
     }
   }
 
+  public static final int LINKS_FIELD_NUMBER = 3;
+  @SuppressWarnings("serial")
+  private java.util.List<dev.writ.v1.Link> links_;
+  /**
+   * <pre>
+   * What the caller found on its file system about the action's paths.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+   */
+  @java.lang.Override
+  public java.util.List<dev.writ.v1.Link> getLinksList() {
+    return links_;
+  }
+  /**
+   * <pre>
+   * What the caller found on its file system about the action's paths.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+   */
+  @java.lang.Override
+  public java.util.List<? extends dev.writ.v1.LinkOrBuilder> 
+      getLinksOrBuilderList() {
+    return links_;
+  }
+  /**
+   * <pre>
+   * What the caller found on its file system about the action's paths.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+   */
+  @java.lang.Override
+  public int getLinksCount() {
+    return links_.size();
+  }
+  /**
+   * <pre>
+   * What the caller found on its file system about the action's paths.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+   */
+  @java.lang.Override
+  public dev.writ.v1.Link getLinks(int index) {
+    return links_.get(index);
+  }
+  /**
+   * <pre>
+   * What the caller found on its file system about the action's paths.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+   */
+  @java.lang.Override
+  public dev.writ.v1.LinkOrBuilder getLinksOrBuilder(
+      int index) {
+    return links_.get(index);
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -193,6 +255,9 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000002) != 0)) {
       com.google.protobuf.GeneratedMessage.writeString(output, 2, home_);
     }
+    for (int i = 0; i < links_.size(); i++) {
+      output.writeMessage(3, links_.get(i));
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -203,6 +268,15 @@ private static final long serialVersionUID = 0L;
     if (((bitField0_ & 0x00000002) != 0)) {
       size += com.google.protobuf.GeneratedMessage.computeStringSize(2, home_);
     }
+
+        {
+          final int count = links_.size();
+          for (int i = 0; i < count; i++) {
+            size += com.google.protobuf.CodedOutputStream
+              .computeMessageSizeNoTag(links_.get(i));
+          }
+          size += 1 * count;
+        }
     return size;
   }
   @java.lang.Override
@@ -237,6 +311,8 @@ private static final long serialVersionUID = 0L;
       if (!getHome()
           .equals(other.getHome())) return false;
     }
+    if (!getLinksList()
+        .equals(other.getLinksList())) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -255,6 +331,10 @@ private static final long serialVersionUID = 0L;
     if (hasHome()) {
       hash = (37 * hash) + HOME_FIELD_NUMBER;
       hash = (53 * hash) + getHome().hashCode();
+    }
+    if (getLinksCount() > 0) {
+      hash = (37 * hash) + LINKS_FIELD_NUMBER;
+      hash = (53 * hash) + getLinksList().hashCode();
     }
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
@@ -393,6 +473,13 @@ private static final long serialVersionUID = 0L;
       bitField0_ = 0;
       checkout_ = "";
       home_ = "";
+      if (linksBuilder_ == null) {
+        links_ = java.util.Collections.emptyList();
+      } else {
+        links_ = null;
+        linksBuilder_.clear();
+      }
+      bitField0_ = (bitField0_ & ~0x00000004);
       return this;
     }
 
@@ -419,9 +506,22 @@ private static final long serialVersionUID = 0L;
     @java.lang.Override
     public dev.writ.v1.Workspace buildPartial() {
       dev.writ.v1.Workspace result = new dev.writ.v1.Workspace(this);
+      buildPartialRepeatedFields(result);
       if (bitField0_ != 0) { buildPartial0(result); }
       onBuilt();
       return result;
+    }
+
+    private void buildPartialRepeatedFields(dev.writ.v1.Workspace result) {
+      if (linksBuilder_ == null) {
+        if (((bitField0_ & 0x00000004) != 0)) {
+          links_ = java.util.Collections.unmodifiableList(links_);
+          bitField0_ = (bitField0_ & ~0x00000004);
+        }
+        result.links_ = links_;
+      } else {
+        result.links_ = linksBuilder_.build();
+      }
     }
 
     private void buildPartial0(dev.writ.v1.Workspace result) {
@@ -460,6 +560,32 @@ private static final long serialVersionUID = 0L;
         bitField0_ |= 0x00000002;
         onChanged();
       }
+      if (linksBuilder_ == null) {
+        if (!other.links_.isEmpty()) {
+          if (links_.isEmpty()) {
+            links_ = other.links_;
+            bitField0_ = (bitField0_ & ~0x00000004);
+          } else {
+            ensureLinksIsMutable();
+            links_.addAll(other.links_);
+          }
+          onChanged();
+        }
+      } else {
+        if (!other.links_.isEmpty()) {
+          if (linksBuilder_.isEmpty()) {
+            linksBuilder_.dispose();
+            linksBuilder_ = null;
+            links_ = other.links_;
+            bitField0_ = (bitField0_ & ~0x00000004);
+            linksBuilder_ = 
+              com.google.protobuf.GeneratedMessage.alwaysUseFieldBuilders ?
+                 internalGetLinksFieldBuilder() : null;
+          } else {
+            linksBuilder_.addAllMessages(other.links_);
+          }
+        }
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -494,6 +620,19 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000002;
               break;
             } // case 18
+            case 26: {
+              dev.writ.v1.Link m =
+                  input.readMessage(
+                      dev.writ.v1.Link.parser(),
+                      extensionRegistry);
+              if (linksBuilder_ == null) {
+                ensureLinksIsMutable();
+                links_.add(m);
+              } else {
+                linksBuilder_.addMessage(m);
+              }
+              break;
+            } // case 26
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -715,6 +854,312 @@ private static final long serialVersionUID = 0L;
       bitField0_ |= 0x00000002;
       onChanged();
       return this;
+    }
+
+    private java.util.List<dev.writ.v1.Link> links_ =
+      java.util.Collections.emptyList();
+    private void ensureLinksIsMutable() {
+      if (!((bitField0_ & 0x00000004) != 0)) {
+        links_ = new java.util.ArrayList<dev.writ.v1.Link>(links_);
+        bitField0_ |= 0x00000004;
+       }
+    }
+
+    private com.google.protobuf.RepeatedFieldBuilder<
+        dev.writ.v1.Link, dev.writ.v1.Link.Builder, dev.writ.v1.LinkOrBuilder> linksBuilder_;
+
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public java.util.List<dev.writ.v1.Link> getLinksList() {
+      if (linksBuilder_ == null) {
+        return java.util.Collections.unmodifiableList(links_);
+      } else {
+        return linksBuilder_.getMessageList();
+      }
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public int getLinksCount() {
+      if (linksBuilder_ == null) {
+        return links_.size();
+      } else {
+        return linksBuilder_.getCount();
+      }
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public dev.writ.v1.Link getLinks(int index) {
+      if (linksBuilder_ == null) {
+        return links_.get(index);
+      } else {
+        return linksBuilder_.getMessage(index);
+      }
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public Builder setLinks(
+        int index, dev.writ.v1.Link value) {
+      if (linksBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        ensureLinksIsMutable();
+        links_.set(index, value);
+        onChanged();
+      } else {
+        linksBuilder_.setMessage(index, value);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public Builder setLinks(
+        int index, dev.writ.v1.Link.Builder builderForValue) {
+      if (linksBuilder_ == null) {
+        ensureLinksIsMutable();
+        links_.set(index, builderForValue.build());
+        onChanged();
+      } else {
+        linksBuilder_.setMessage(index, builderForValue.build());
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public Builder addLinks(dev.writ.v1.Link value) {
+      if (linksBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        ensureLinksIsMutable();
+        links_.add(value);
+        onChanged();
+      } else {
+        linksBuilder_.addMessage(value);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public Builder addLinks(
+        int index, dev.writ.v1.Link value) {
+      if (linksBuilder_ == null) {
+        java.util.Objects.requireNonNull(value);
+        ensureLinksIsMutable();
+        links_.add(index, value);
+        onChanged();
+      } else {
+        linksBuilder_.addMessage(index, value);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public Builder addLinks(
+        dev.writ.v1.Link.Builder builderForValue) {
+      if (linksBuilder_ == null) {
+        ensureLinksIsMutable();
+        links_.add(builderForValue.build());
+        onChanged();
+      } else {
+        linksBuilder_.addMessage(builderForValue.build());
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public Builder addLinks(
+        int index, dev.writ.v1.Link.Builder builderForValue) {
+      if (linksBuilder_ == null) {
+        ensureLinksIsMutable();
+        links_.add(index, builderForValue.build());
+        onChanged();
+      } else {
+        linksBuilder_.addMessage(index, builderForValue.build());
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public Builder addAllLinks(
+        java.lang.Iterable<? extends dev.writ.v1.Link> values) {
+      if (linksBuilder_ == null) {
+        ensureLinksIsMutable();
+        com.google.protobuf.AbstractMessageLite.Builder.addAll(
+            values, links_);
+        onChanged();
+      } else {
+        linksBuilder_.addAllMessages(values);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public Builder clearLinks() {
+      if (linksBuilder_ == null) {
+        links_ = java.util.Collections.emptyList();
+        bitField0_ = (bitField0_ & ~0x00000004);
+        onChanged();
+      } else {
+        linksBuilder_.clear();
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public Builder removeLinks(int index) {
+      if (linksBuilder_ == null) {
+        ensureLinksIsMutable();
+        links_.remove(index);
+        onChanged();
+      } else {
+        linksBuilder_.remove(index);
+      }
+      return this;
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public dev.writ.v1.Link.Builder getLinksBuilder(
+        int index) {
+      return internalGetLinksFieldBuilder().getBuilder(index);
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public dev.writ.v1.LinkOrBuilder getLinksOrBuilder(
+        int index) {
+      if (linksBuilder_ == null) {
+        return links_.get(index);  } else {
+        return linksBuilder_.getMessageOrBuilder(index);
+      }
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public java.util.List<? extends dev.writ.v1.LinkOrBuilder> 
+         getLinksOrBuilderList() {
+      if (linksBuilder_ != null) {
+        return linksBuilder_.getMessageOrBuilderList();
+      } else {
+        return java.util.Collections.unmodifiableList(links_);
+      }
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public dev.writ.v1.Link.Builder addLinksBuilder() {
+      return internalGetLinksFieldBuilder().addBuilder(
+          dev.writ.v1.Link.getDefaultInstance());
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public dev.writ.v1.Link.Builder addLinksBuilder(
+        int index) {
+      return internalGetLinksFieldBuilder().addBuilder(
+          index, dev.writ.v1.Link.getDefaultInstance());
+    }
+    /**
+     * <pre>
+     * What the caller found on its file system about the action's paths.
+     * </pre>
+     *
+     * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+     */
+    public java.util.List<dev.writ.v1.Link.Builder> 
+         getLinksBuilderList() {
+      return internalGetLinksFieldBuilder().getBuilderList();
+    }
+    private com.google.protobuf.RepeatedFieldBuilder<
+        dev.writ.v1.Link, dev.writ.v1.Link.Builder, dev.writ.v1.LinkOrBuilder> 
+        internalGetLinksFieldBuilder() {
+      if (linksBuilder_ == null) {
+        linksBuilder_ = new com.google.protobuf.RepeatedFieldBuilder<
+            dev.writ.v1.Link, dev.writ.v1.Link.Builder, dev.writ.v1.LinkOrBuilder>(
+                links_,
+                ((bitField0_ & 0x00000004) != 0),
+                getParentForChildren(),
+                isClean());
+        links_ = null;
+      }
+      return linksBuilder_;
     }
 
     // @@protoc_insertion_point(builder_scope:writ.v1.Workspace)

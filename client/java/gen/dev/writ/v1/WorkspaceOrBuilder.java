@@ -67,4 +67,48 @@ public interface WorkspaceOrBuilder extends
    */
   com.google.protobuf.ByteString
       getHomeBytes();
+
+  /**
+   * <pre>
+   * What the caller found on its file system about the action's paths.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+   */
+  java.util.List<dev.writ.v1.Link> 
+      getLinksList();
+  /**
+   * <pre>
+   * What the caller found on its file system about the action's paths.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+   */
+  dev.writ.v1.Link getLinks(int index);
+  /**
+   * <pre>
+   * What the caller found on its file system about the action's paths.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+   */
+  int getLinksCount();
+  /**
+   * <pre>
+   * What the caller found on its file system about the action's paths.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+   */
+  java.util.List<? extends dev.writ.v1.LinkOrBuilder> 
+      getLinksOrBuilderList();
+  /**
+   * <pre>
+   * What the caller found on its file system about the action's paths.
+   * </pre>
+   *
+   * <code>repeated .writ.v1.Link links = 3 [json_name = "links"];</code>
+   */
+  dev.writ.v1.LinkOrBuilder getLinksOrBuilder(
+      int index);
 }

@@ -11,7 +11,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file writ/v1/action.proto.
  */
 export const file_writ_v1_action: GenFile = /*@__PURE__*/
-  fileDesc("ChR3cml0L3YxL2FjdGlvbi5wcm90bxIHd3JpdC52MSLJAgoGQWN0aW9uEiYKDnNjaGVtYV92ZXJzaW9uGAEgASgJUg5zY2hlbWFfdmVyc2lvbhI4CgxyZXF1ZXN0ZWRfYnkYAiABKAsyFC53cml0LnYxLlJlcXVlc3RlZEJ5UgxyZXF1ZXN0ZWRfYnkSJQoJb3BlcmF0aW9uGAMgASgLMhIud3JpdC52MS5PcGVyYXRpb24SFQoNanVzdGlmaWNhdGlvbhgEIAEoCRIlCgttYW5kYXRlX3JlZhgFIAEoCUgAUgttYW5kYXRlX3JlZogBARItCg9pZGVtcG90ZW5jeV9rZXkYBiABKAlIAVIPaWRlbXBvdGVuY3lfa2V5iAEBEiUKCXdvcmtzcGFjZRgHIAEoCzISLndyaXQudjEuV29ya3NwYWNlQg4KDF9tYW5kYXRlX3JlZkISChBfaWRlbXBvdGVuY3lfa2V5IksKCVdvcmtzcGFjZRIVCghjaGVja291dBgBIAEoCUgAiAEBEhEKBGhvbWUYAiABKAlIAYgBAUILCglfY2hlY2tvdXRCBwoFX2hvbWUieAoLUmVxdWVzdGVkQnkSDQoFYWdlbnQYASABKAkSFAoHc2Vzc2lvbhgCIAEoCUgAiAEBEicKDG9uX2JlaGFsZl9vZhgDIAEoCUgBUgxvbl9iZWhhbGZfb2aIAQFCCgoIX3Nlc3Npb25CDwoNX29uX2JlaGFsZl9vZiKxAQoJT3BlcmF0aW9uEgwKBGtpbmQYASABKAkSDAoEdmVyYhgCIAEoCRIOCgZ0YXJnZXQYAyABKAkSGQoMY291bnRlcnBhcnR5GAQgASgJSACIAQESHwoGYW1vdW50GAUgASgLMg8ud3JpdC52MS5BbW91bnQSKwoKcGFyYW1ldGVycxgGIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3RCDwoNX2NvdW50ZXJwYXJ0eSIpCgZBbW91bnQSDQoFdmFsdWUYASABKAkSEAoIY3VycmVuY3kYAiABKAlCQQoLZGV2LndyaXQudjFQAVowZ2l0aHViLmNvbS9zZWVkLWY2ZDgzNjkzL3dyaXQvZ2VuL3dyaXQvdjE7d3JpdHYxYgZwcm90bzM", [file_google_protobuf_struct]);
+  fileDesc("ChR3cml0L3YxL2FjdGlvbi5wcm90bxIHd3JpdC52MSLtAgoGQWN0aW9uEiYKDnNjaGVtYV92ZXJzaW9uGAEgASgJUg5zY2hlbWFfdmVyc2lvbhI4CgxyZXF1ZXN0ZWRfYnkYAiABKAsyFC53cml0LnYxLlJlcXVlc3RlZEJ5UgxyZXF1ZXN0ZWRfYnkSJQoJb3BlcmF0aW9uGAMgASgLMhIud3JpdC52MS5PcGVyYXRpb24SFQoNanVzdGlmaWNhdGlvbhgEIAEoCRIlCgttYW5kYXRlX3JlZhgFIAEoCUgAUgttYW5kYXRlX3JlZogBARItCg9pZGVtcG90ZW5jeV9rZXkYBiABKAlIAVIPaWRlbXBvdGVuY3lfa2V5iAEBEiUKCXdvcmtzcGFjZRgHIAEoCzISLndyaXQudjEuV29ya3NwYWNlEhUKCHdpdGhoZWxkGAggASgJSAKIAQFCDgoMX21hbmRhdGVfcmVmQhIKEF9pZGVtcG90ZW5jeV9rZXlCCwoJX3dpdGhoZWxkImkKCVdvcmtzcGFjZRIVCghjaGVja291dBgBIAEoCUgAiAEBEhEKBGhvbWUYAiABKAlIAYgBARIcCgVsaW5rcxgDIAMoCzINLndyaXQudjEuTGlua0ILCglfY2hlY2tvdXRCBwoFX2hvbWUiRQoETGluaxIMCgRwYXRoGAEgASgJEg8KB3JlYWNoZXMYAiADKAkSDQoFbmFtZXMYAyADKAkSDwoHdW5rbm93bhgEIAEoCCJ4CgtSZXF1ZXN0ZWRCeRINCgVhZ2VudBgBIAEoCRIUCgdzZXNzaW9uGAIgASgJSACIAQESJwoMb25fYmVoYWxmX29mGAMgASgJSAFSDG9uX2JlaGFsZl9vZogBAUIKCghfc2Vzc2lvbkIPCg1fb25fYmVoYWxmX29mIrEBCglPcGVyYXRpb24SDAoEa2luZBgBIAEoCRIMCgR2ZXJiGAIgASgJEg4KBnRhcmdldBgDIAEoCRIZCgxjb3VudGVycGFydHkYBCABKAlIAIgBARIfCgZhbW91bnQYBSABKAsyDy53cml0LnYxLkFtb3VudBIrCgpwYXJhbWV0ZXJzGAYgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdEIPCg1fY291bnRlcnBhcnR5IikKBkFtb3VudBINCgV2YWx1ZRgBIAEoCRIQCghjdXJyZW5jeRgCIAEoCUJBCgtkZXYud3JpdC52MVABWjBnaXRodWIuY29tL3NlZWQtZjZkODM2OTMvd3JpdC9nZW4vd3JpdC92MTt3cml0djFiBnByb3RvMw", [file_google_protobuf_struct]);
 
 /**
  * Action is what an agent wants to do. It mirrors the JSON action field for field, so a document has
@@ -68,6 +68,14 @@ export type Action = Message<"writ.v1.Action"> & {
    * @generated from field: writ.v1.Workspace workspace = 7;
    */
   workspace?: Workspace | undefined;
+
+  /**
+   * Says what secret the caller took out of the action. Such an action is never permitted: it is denied
+   * with the code "credential", or escalated if the mandate has that in ask_about.
+   *
+   * @generated from field: optional string withheld = 8;
+   */
+  withheld?: string | undefined;
 };
 
 /**
@@ -96,6 +104,13 @@ export type Workspace = Message<"writ.v1.Workspace"> & {
    * @generated from field: optional string home = 2;
    */
   home?: string | undefined;
+
+  /**
+   * What the caller found on its file system about the action's paths.
+   *
+   * @generated from field: repeated writ.v1.Link links = 3;
+   */
+  links: Link[];
 };
 
 /**
@@ -104,6 +119,49 @@ export type Workspace = Message<"writ.v1.Workspace"> & {
  */
 export const WorkspaceSchema: GenMessage<Workspace> = /*@__PURE__*/
   messageDesc(file_writ_v1_action, 1);
+
+/**
+ * Link says what one path of an action really is.
+ *
+ * @generated from message writ.v1.Link
+ */
+export type Link = Message<"writ.v1.Link"> & {
+  /**
+   * A file or a wildcard of the action, or a folder above one.
+   *
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * The other files that the path leads to, as absolute paths. Each is decided too, with the same verb.
+   *
+   * @generated from field: repeated string reaches = 2;
+   */
+  reaches: string[];
+
+  /**
+   * What else the path is called, as absolute paths. It, and all below it, also meet restrictions by those names.
+   * If one is the checkout or the home, the path counts as that folder for a mandate with expand_permits.
+   *
+   * @generated from field: repeated string names = 3;
+   */
+  names: string[];
+
+  /**
+   * Set when the path may lead to more than is listed.
+   *
+   * @generated from field: bool unknown = 4;
+   */
+  unknown: boolean;
+};
+
+/**
+ * Describes the message writ.v1.Link.
+ * Use `create(LinkSchema)` to create a new message.
+ */
+export const LinkSchema: GenMessage<Link> = /*@__PURE__*/
+  messageDesc(file_writ_v1_action, 2);
 
 /**
  * RequestedBy names who asks for an action.
@@ -138,7 +196,7 @@ export type RequestedBy = Message<"writ.v1.RequestedBy"> & {
  * Use `create(RequestedBySchema)` to create a new message.
  */
 export const RequestedBySchema: GenMessage<RequestedBy> = /*@__PURE__*/
-  messageDesc(file_writ_v1_action, 2);
+  messageDesc(file_writ_v1_action, 3);
 
 /**
  * Operation is the part of an action that clauses match.
@@ -195,7 +253,7 @@ export type Operation = Message<"writ.v1.Operation"> & {
  * Use `create(OperationSchema)` to create a new message.
  */
 export const OperationSchema: GenMessage<Operation> = /*@__PURE__*/
-  messageDesc(file_writ_v1_action, 3);
+  messageDesc(file_writ_v1_action, 4);
 
 /**
  * Amount is a sum of money.
@@ -223,5 +281,5 @@ export type Amount = Message<"writ.v1.Amount"> & {
  * Use `create(AmountSchema)` to create a new message.
  */
 export const AmountSchema: GenMessage<Amount> = /*@__PURE__*/
-  messageDesc(file_writ_v1_action, 4);
+  messageDesc(file_writ_v1_action, 5);
 
