@@ -12,6 +12,7 @@ import (
 
 	"github.com/writ/writ/client"
 	"github.com/writ/writ/internal/document/canonjson"
+	"github.com/writ/writ/internal/enforce/withhold"
 	"github.com/writ/writ/internal/policy/action"
 )
 
@@ -34,6 +35,9 @@ type Call struct {
 	// Guesses are what else the call may amount to, such as another reading of a name. They come from
 	// Build too, but need no permit: one counts only if a restriction meets it, or it cannot be decided.
 	Guesses []client.AnyAction
+	// OneRequest has one request stand for all the actions that need the same approvers, where it can show them all.
+	// Readings of one thing are always asked about together.
+	OneRequest bool
 	// Asker is a digest of what tells the asker from others who share the gate, or empty. An approval is for one.
 	Asker string
 	// Waiting, if set, is called when the call begins to wait for a person.
@@ -48,23 +52,29 @@ type Operation struct {
 	OnBehalfOf string
 	// Checkout and Home are absolute paths, or empty.
 	Checkout, Home string
+	Links          []action.Link
 	// Parameters is a JSON object, or nil.
 	Parameters []byte
+	// Existing names the arguments that add no secret to a file, such as the text that an edit removes.
+	Existing []string
+	// Key gives a private key for telling withheld secrets apart. If it is nil, an approval of one serves only
+	// while this process runs.
+	Key func() []byte
 }
 
 // Build returns op as an action, with every digit of its numbers. If that would be too large, the
-// largest arguments are replaced by their Digest.
+// largest arguments are replaced by their Digest. Secrets are withheld.
 func Build(op Operation) (client.AnyAction, error) {
 	draft := action.Draft{
 		Agent: op.Agent, Kind: op.Kind, Verb: op.Verb, Target: op.Target, Justification: justification,
-		OnBehalfOf: op.OnBehalfOf, Checkout: op.Checkout, Home: op.Home,
+		OnBehalfOf: op.OnBehalfOf, Checkout: op.Checkout, Home: op.Home, Links: op.Links,
 	}
 	bare, err := draft.Text(nil)
 	if err != nil {
 		return nil, errors.New("the call's target or name is not UTF-8")
 	}
 	if len(op.Parameters) == 0 {
-		return client.RawAction(bare), nil
+		return client.RawAction(canonjson.Append(nil, withhold.Secrets(draft, op.Existing, op.Key))), nil
 	}
 	if draft.Parameters, err = canonjson.Parse(op.Parameters); err != nil {
 		return nil, fmt.Errorf("the arguments cannot be read: %w", err)
@@ -73,7 +83,7 @@ func Build(op Operation) (client.AnyAction, error) {
 		return nil, fmt.Errorf("the arguments are %s, not an object", draft.Parameters.Kind.Describe())
 	}
 	shrink(draft.Parameters.Members, action.MaxBytes-len(bare)-len(`,"parameters":`))
-	return client.RawAction(canonjson.Append(nil, draft.Document())), nil
+	return client.RawAction(canonjson.Append(nil, withhold.Secrets(draft, op.Existing, op.Key))), nil
 }
 
 // Digest stands for v in an action. It is an object, so a condition that searches it as text fails

@@ -19,8 +19,10 @@ import (
 
 	"github.com/writ/writ/client"
 	writv1 "github.com/writ/writ/gen/writ/v1"
+	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/document/credential"
 	"github.com/writ/writ/internal/policy/action"
+	"github.com/writ/writ/internal/receipt"
 )
 
 // maxListed is how many of a call's actions are listed for an approver.
@@ -94,13 +96,18 @@ type step struct {
 	handle string
 }
 
-// repeats reports whether s is another reading of an earlier step's action, with the same clause, approvers
-// and charges. One grant then serves for both, as two would charge twice. Its effects bind them all.
-func (s step) repeats(earlier step) bool {
+// repeats reports whether an earlier step's grant serves for s too. Its effects bind them both. They need the same
+// approvers, and s is shown with it and charges nothing, or else is another reading of the same thing, which must
+// not be charged twice.
+func (s step) repeats(earlier step, shown bool) bool {
 	a, b := s.preview, earlier.preview
-	return s.thing == earlier.thing && len(a.Decision.Budgets()) > 0 &&
-		a.Decision.Clause == b.Decision.Clause && a.Decision.Code == b.Decision.Code &&
-		slices.EqualFunc(a.Needs, b.Needs, func(x, y *writv1.Need) bool { return proto.Equal(x, y) }) &&
+	if !slices.EqualFunc(a.Needs, b.Needs, func(x, y *writv1.Need) bool { return proto.Equal(x, y) }) {
+		return false
+	}
+	if len(a.Decision.Budgets()) == 0 {
+		return shown
+	}
+	return s.thing == earlier.thing && a.Decision.Clause == b.Decision.Clause && a.Decision.Code == b.Decision.Code &&
 		slices.EqualFunc(a.Decision.Budgets(), b.Decision.Budgets(), func(x, y *writv1.BudgetUse) bool {
 			return x.GetBudget() == y.GetBudget() && maps.Equal(x.GetPer(), y.GetPer()) && added(x) == added(y)
 		})
@@ -131,6 +138,7 @@ func (g *Gate) plan(ctx context.Context, call Call, answer *Answer) ([]step, err
 		return nil, ErrNoServer
 	}
 	effects := effectsOf(call)
+	together := call.OneRequest && showAll(&effects, answer.escalated)
 	var steps []step
 	for _, a := range answer.escalated {
 		plan := client.Plan{Action: a.raw, Effects: effects}
@@ -138,7 +146,10 @@ func (g *Gate) plan(ctx context.Context, call Call, answer *Answer) ([]step, err
 		if err != nil {
 			return nil, err
 		}
-		if s := (step{plan: plan, preview: preview, thing: a.thing}); slices.ContainsFunc(steps, s.repeats) {
+		s := step{plan: plan, preview: preview, thing: a.thing}
+		if slices.ContainsFunc(steps, func(earlier step) bool {
+			return s.repeats(earlier, together || !call.OneRequest && s.thing == earlier.thing)
+		}) {
 			answer.mixed = true
 		} else {
 			steps = append(steps, s)
@@ -288,6 +299,29 @@ func effectsOf(call Call) client.Effects {
 	state.Write([]byte(call.Asker))
 	effects.State = hex.EncodeToString(state.Sum(nil))
 	return effects
+}
+
+// showAll adds to the effects what a request for the first action would not show of the others, and reports
+// whether there was room.
+func showAll(effects *client.Effects, asked []part) bool {
+	items := slices.Clone(effects.Items)
+	shown := string(canonjson.Append(nil, action.Parse(asked[0].raw).Parameters))
+	for _, a := range asked[1:] {
+		read := action.Parse(a.raw)
+		item := "also to be approved: " + read.Verb + " " + read.Target
+		if arguments := string(canonjson.Append(nil, read.Parameters)); arguments != shown {
+			item, shown = item+" with "+arguments, arguments
+		}
+		if read.Withheld != "" {
+			item += " (" + read.Withheld + ")"
+		}
+		items = append(items, withoutSecret(item))
+	}
+	if len(effects.Summary)+len(strings.Join(items, " ")) > receipt.MaxEffectsBytes-len(effects.State) {
+		return false
+	}
+	effects.Items = items
+	return true
 }
 
 func withoutSecret(text string) string {

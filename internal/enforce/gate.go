@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
+	"github.com/writ/writ/internal/policy/mandate"
 )
 
 // MaxActions is the most actions that one call may have.
@@ -54,7 +54,7 @@ type Answer struct {
 	budgeted bool
 	// mixed is set when some action of the call did not escalate, so that no Confirm decides it again.
 	mixed bool
-	// ruled is set when a local mandate names who must approve an escalated action, or a grant would charge.
+	// ruled is set when a local mandate asks for more than any one approver, or a grant would charge.
 	ruled bool
 }
 
@@ -64,7 +64,7 @@ func (a Answer) unrestricted() bool {
 		a.Code == decide.CodeDefault && !decide.NamesRestriction(a.Reason)
 }
 
-var errOldServer = errors.New("the server does not know an action's workspace: upgrade the server first, then the hook")
+var errOldServer = errors.New("the server does not know an action's workspace, links or withheld secrets: upgrade the server first")
 
 var strictness = []client.Outcome{client.Permit, client.Escalate, client.Deny, client.Error}
 
@@ -86,6 +86,12 @@ func (g *Gate) Decide(ctx context.Context, call Call) Answer {
 	}
 	return answer
 }
+
+// Try is Decide for a call that will not be made, so it charges and records nothing.
+func (g *Gate) Try(ctx context.Context, call Call) Answer { return g.decide(ctx, call, true) }
+
+// Served reports whether the gate asks a server.
+func (g *Gate) Served() bool { return g.client != nil }
 
 func (g *Gate) decide(ctx context.Context, call Call, shadow bool) Answer {
 	parts, guesses, err := call.parts()
@@ -162,7 +168,7 @@ func remote(d client.Decision, raw client.RawAction) Answer {
 	if d.Code == client.CodeCallFailed || d.Code == client.CodeUnverified {
 		answer.Cause = d.Err()
 	}
-	if d.Code == action.CodeInvalid && strings.Contains(d.Reason, "workspace") && action.Parse(raw).Fault == nil {
+	if d.Code == action.CodeInvalid && action.Parse(raw).Fault == nil {
 		return failure(errOldServer)
 	}
 	if id := d.ChargeID(); id != "" {
@@ -180,6 +186,6 @@ func (g *Gate) local(raw client.RawAction, spends bool) Answer {
 	a := v.Answer()
 	return Answer{
 		Outcome: client.Outcome(a.Outcome), Code: a.Code, Reason: a.Reason, Clause: a.Clause,
-		ruled: len(v.Approvals) > 0,
+		ruled: slices.ContainsFunc(v.Approvals, func(a *mandate.Approval) bool { return *a != mandate.Approval{Quorum: 1} }),
 	}
 }

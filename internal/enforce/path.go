@@ -14,6 +14,7 @@ import (
 const (
 	maxLinks     = 40
 	maxPathBytes = 4096
+	maxNameBytes = 255
 	separator    = string(filepath.Separator)
 )
 
@@ -83,7 +84,8 @@ func resolve(path string) (string, error) {
 		name, rest, _ = strings.Cut(rest, separator)
 		next := filepath.Join(done, name)
 		info, err := os.Lstat(next)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) &&
+			(len(name) <= maxNameBytes || !errors.Is(err, syscall.ENAMETOOLONG)) {
 			return "", fmt.Errorf("a path cannot be resolved: %w", errors.Unwrap(err))
 		}
 		if err != nil || info.Mode()&fs.ModeSymlink == 0 {

@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -202,13 +199,12 @@ func (r *recorder) digest(v canonjson.Value) suite.Withheld {
 	if v.Kind != canonjson.String {
 		text = canonjson.Append(nil, v)
 	}
-	mac, size := hmac.New(sha256.New, r.key), len(text)
-	mac.Write(text)
+	size := len(text)
 	if _, shrunk := v.Get(digestField); shrunk {
 		original, _ := v.Get("bytes")
 		size, _ = strconv.Atoi(original.Text)
 	}
-	return suite.Withheld{Bytes: size, Digest: hex.EncodeToString(mac.Sum(nil))}
+	return suite.Withheld{Bytes: size, Digest: withhold.Digest(r.key, text)}
 }
 
 // answersAlike reports whether an action with less of its target gets the same answer. A server is not asked

@@ -61,17 +61,25 @@ var openings = func() (table [3][256]uint32) {
 
 // InText looks for the shape of a secret in text, and says what it found.
 func InText(text string) (what string, found bool) {
-	for i := 0; i+2 < len(text); i++ {
+	if _, s := next(text, 0); s != nil {
+		return s.what, true
+	}
+	return "", false
+}
+
+// next returns the first secret that begins at or after from, or a nil shape.
+func next(text string, from int) (int, *shape) {
+	for i := from; i+2 < len(text); i++ {
 		candidates := openings[0][text[i]] & openings[1][text[i+1]] & openings[2][text[i+2]]
 		for ; candidates != 0; candidates &= candidates - 1 {
 			s := &shapes[bits.TrailingZeros32(candidates)]
 			rest, ok := strings.CutPrefix(text[i:], s.prefix)
 			if ok && (!is(text[i], letter) || endsWord(text[:i])) && s.follows(rest) {
-				return s.what, true
+				return i, s
 			}
 		}
 	}
-	return "", false
+	return 0, nil
 }
 
 // endsWord reports whether a new word may start after before. Dashes join words, which keeps

@@ -1,5 +1,6 @@
-// Package withhold takes contents out of an action, so that it can be kept in a file. It lists what stays, which
-// is names, paths and options, so an argument that it has never heard of is withheld.
+// Package withhold takes out of an action what must not be kept. Before a decision, which needs the contents,
+// Secrets takes out only what is recognised as a secret. For a file, Target and Parameters then list what stays,
+// which is names, paths and options, so an argument that they have never heard of is withheld.
 package withhold
 
 import (
