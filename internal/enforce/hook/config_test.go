@@ -13,10 +13,7 @@ func TestConfigTurnsHooksOnOnlyForGemini(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		text, err := host.Config([]string{"writ", "hook"}, true)
-		if err != nil {
-			t.Fatal(err)
-		}
+		text := host.Config("writ hook")
 		var settings map[string]map[string]any
 		if err := json.Unmarshal(text, &settings); err != nil {
 			t.Fatal(err)
