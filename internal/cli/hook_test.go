@@ -28,6 +28,7 @@ const hookMandate = `---
 {schema_version: writ-1, mandate_id: m, purpose: Test., default: deny, clauses: [
   {id: push, effect: escalate, match: {kind: [process], command: [git push]}},
   {id: deploy, effect: escalate, match: {kind: [process], command: [deploy]}, approval: {quorum: 2}},
+  {id: tag, effect: escalate, match: {kind: [process], command: [tag]}, approval: {quorum: 1}},
   {id: list, effect: permit, match: {kind: [process], command: [ls]}}]}`
 
 // hookEvent is a shell call as the host documents it.
@@ -116,10 +117,14 @@ func TestHookDecidesUnderEachHost(t *testing.T) {
 		}
 		hookOn("claude-code", "git push", flags...).want(t, "asks", "push")
 		hookOn("claude-code", "ls", append(flags, "--auto-allow")...).want(t, "unprompted", "")
-		for _, mode := range []string{"bypassPermissions", "auto", "dontAsk"} {
+		for _, mode := range []string{"bypassPermissions", "dontAsk"} {
 			event := strings.Replace(hookEvent("claude-code", "git push"), "default", mode, 1)
 			hookFrom("claude-code", strings.NewReader(event), flags...).want(t, "blocked", held)
 		}
+		auto := strings.Replace(hookEvent("claude-code", "git push"), "default", "auto", 1)
+		hookFrom("claude-code", strings.NewReader(auto), flags...).want(t, "asks", "push")
+		hookOn("claude-code", "tag", flags...).want(t, "asks", "tag")
+		hookOn("claude-code", "tag; git push", flags...).want(t, "asks", "tag")
 	}
 }
 

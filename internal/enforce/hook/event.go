@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/writ/writ/client"
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/enforce"
+	"github.com/writ/writ/internal/policy/action"
 )
 
 // maxCallBytes bounds a call's actions together, since each repeats the arguments.
@@ -24,12 +25,25 @@ type event struct {
 	session         string
 	input, mcp      canonjson.Value
 
+	// trial is set for an event of Prove's.
+	trial bool
+	// These are known only for Codex's Bash: see placeCommand.
+	project, workdir, shell string
+
 	checkout, home folder
+	resolved       map[string]string
+	key            func() []byte
 
 	actions, guesses []client.AnyAction
 	alternatives     map[int]bool
 	guessing         bool
 	size             int
+}
+
+// wording is what a model puts afresh when it sends a call again, and does not change what the call does.
+// The arguments of a tool that Writ does not know all count: there a description may be what is published.
+var wording = []string{
+	"description", "justification", "instruction", "timeout", "timeout_ms", "yield_time_ms", "max_output_tokens",
 }
 
 // reader adds the actions of one tool.
@@ -46,7 +60,7 @@ func (h *Host) read(text []byte) (*event, error) {
 	if name, _ := doc.Get("hook_event_name"); name.Text != h.event {
 		return nil, fmt.Errorf("with --agent %s, hook_event_name must be %s", h.Name, h.event)
 	}
-	e := &event{host: h, alternatives: map[int]bool{}}
+	e := &event{host: h, alternatives: map[int]bool{}, resolved: map[string]string{}}
 	for name, to := range map[string]*string{"tool_name": &e.tool, "cwd": &e.cwd, "permission_mode": &e.mode} {
 		if *to, err = textIn(doc, name); err != nil {
 			return nil, err
@@ -57,12 +71,27 @@ func (h *Host) read(text []byte) (*event, error) {
 	if e.input, _ = doc.Get("tool_input"); e.tool == "" || e.input.Kind != canonjson.Object {
 		return nil, errors.New("it needs a tool_name, and an object as tool_input")
 	}
+	_, e.trial = doc.Get(trialEvent)
+	if e.builtIn() && h.tools[e.tool] != nil {
+		e.input.Members = e.without(wording...)
+	}
+	if h.Name == "gemini" { // It adds this to every tool, and keeps it from an MCP server.
+		e.input.Members = e.without("wait_for_previous")
+	}
+	if h.Name == "codex" && e.tool == "Bash" {
+		e.placeCommand(doc)
+	}
 	return e, e.findWorkspace()
+}
+
+// builtIn reports whether the tool is the host's own.
+func (e *event) builtIn() bool {
+	return e.mcp.Kind == canonjson.Null && !strings.HasPrefix(e.tool, "mcp_")
 }
 
 // canAsk reports whether "ask" reaches a person. In its other modes, Claude Code may answer for them.
 func (e *event) canAsk() bool {
-	return e.host.readsReply() && slices.Contains([]string{"", "default", "acceptEdits", "plan"}, e.mode)
+	return e.host.readsReply() && slices.Contains([]string{"", "default", "acceptEdits", "plan", "auto"}, e.mode)
 }
 
 func (e *event) call() (enforce.Call, error) {
@@ -77,18 +106,23 @@ func (e *event) call() (enforce.Call, error) {
 	summary := fmt.Sprintf("Let %s call %.128s", e.host.Name, e.tool)
 	return enforce.Call{
 		Summary: summary, Session: e.session, Actions: e.actions, Alternatives: e.alternatives, Guesses: e.guesses,
+		OneRequest: true,
 	}, err
 }
 
 func (e *event) add(kind, verb, target string, parameters canonjson.Value) error {
-	place := target
-	if kind != "file" {
-		place = filepath.ToSlash(e.cwd)
+	var links []action.Link
+	switch kind {
+	case "file":
+		links = e.names(target)
+	case "process":
+		dir, _ := parameters.Get("cwd")
+		links = e.links(target, dir.Text)
 	}
 	text := canonjson.Append(nil, parameters)
 	a, err := enforce.Build(enforce.Operation{
 		Agent: e.host.Name, Kind: kind, Verb: verb, Target: target, Parameters: text,
-		Checkout: e.checkout.nameFor(place), Home: e.home.nameFor(place),
+		Checkout: e.checkout[0], Home: e.home[0], Links: links, Existing: e.existing(parameters), Key: e.key,
 	})
 	if err != nil {
 		return err

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/writ/writ/internal/document/canonjson"
 )
 
 // blank is a space to Go, to Rust or to JavaScript.
@@ -11,8 +13,16 @@ func blank(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
 
 func fetch(name string) reader {
 	return func(e *event) error {
-		return e.each([]string{name}, func(url string) error { return e.add("network", "get", url, e.input) })
+		return e.each([]string{name}, e.get)
 	}
+}
+
+// bareSite matches a URL with no path, for which every client asks for "/".
+var bareSite = regexp.MustCompile(`^((?i:https?)://[A-Za-z0-9.-]+(?::\d+)?)([?#]|$)`)
+
+// get leaves out the prompt, which says only what to make of the page.
+func (e *event) get(url string) error {
+	return e.add("network", "get", bareSite.ReplaceAllString(url, "$1/$2"), canonjson.Map(e.without("prompt")...))
 }
 
 // fetchFromPrompt takes each URL up to the next space, as Gemini CLI does, and any URL within that too.
@@ -24,7 +34,7 @@ func fetchFromPrompt(e *event) error {
 	return e.each([]string{"prompt"}, func(prompt string) error {
 		for word := range strings.FieldsFuncSeq(prompt, blank) {
 			for _, at := range scheme.FindAllStringIndex(word, -1) {
-				if err := e.add("network", "get", word[at[0]:], e.input); err != nil {
+				if err := e.get(word[at[0]:]); err != nil {
 					return err
 				}
 			}

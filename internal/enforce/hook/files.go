@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/writ/writ/internal/document/canonjson"
@@ -35,7 +36,11 @@ func (e *event) path(verb, path, dir string, parameters canonjson.Value) error {
 	}
 	spellings, err := enforce.Spellings(path, dir)
 	for i := 0; err == nil && i < len(spellings); i++ {
-		err = e.addFile(verb, spellings[i], parameters)
+		// Of the host's names for the checkout and the home, only the real one needs a permit.
+		if plain := e.plain(spellings[i]); plain == spellings[i] || !slices.Contains(spellings, plain) {
+			err = e.add("file", verb, spellings[i], parameters)
+		}
+		err = cmp.Or(err, e.guessOtherNames(verb, spellings[i], parameters))
 	}
 	if err != nil || e.host.Name != "gemini" {
 		return err

@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/writ/writ/client"
 	"github.com/writ/writ/internal/enforce"
+	"github.com/writ/writ/internal/policy/decide"
 )
 
 // Block is the one exit status that stops the tool under every host.
@@ -17,6 +19,9 @@ const Block = 2
 
 // MaxEventBytes bounds an event, which holds the whole text of a file that is to be written.
 const MaxEventBytes = 16 << 20
+
+// refuses begins the reason of a denial.
+const refuses = "Writ refuses this: "
 
 // Hook decides one host's events.
 type Hook struct {
@@ -34,11 +39,18 @@ func (h Hook) Answer(ctx context.Context, text []byte) ([]byte, error) {
 	if err != nil {
 		return nil, h.Gate.Unjudged(h.Host.Name, enforce.Call{}, fmt.Errorf("the event cannot be read: %w", err))
 	}
+	if h.Gate.Served() && !h.Shadow {
+		e.key = sync.OnceValue(e.lastingKey)
+	}
 	call, err := e.call()
 	if err != nil {
 		return nil, h.Gate.Unjudged(h.Host.Name, call, fmt.Errorf("the call cannot be judged: %w", err))
 	}
-	answer := h.Gate.Decide(ctx, call)
+	ask := h.Gate.Decide
+	if e.trial {
+		ask = h.Gate.Try
+	}
+	answer := ask(ctx, call)
 	switch {
 	case answer.Cause != nil:
 		return nil, answer.Cause
@@ -46,14 +58,18 @@ func (h Hook) Answer(ctx context.Context, text []byte) ([]byte, error) {
 		return nil, fmt.Errorf("the record cannot be written: %w", answer.Unrecorded)
 	case answer.Outcome == client.Error:
 		return nil, fmt.Errorf("no decision was made (%s): %s", answer.Code, answer.Reason)
-	case h.Shadow:
+	case e.trial && answer.Outcome != client.Deny:
+		return nil, errors.New(trialPassed)
+	case e.trial && (answer.Code == decide.CodeExpired || answer.Code == decide.CodeNotYetValid):
+		return nil, errors.New(answer.Reason)
+	case h.Shadow && !e.trial:
 		return nil, nil
 	case answer.Outcome == client.Permit:
 		return h.pass("Writ permits this: " + answer.Reason), nil
 	case answer.Outcome == client.Escalate:
 		return h.escalate(ctx, e, call, answer)
 	}
-	return h.deny("Writ refuses this: " + answer.Reason)
+	return h.deny(refuses + answer.Reason)
 }
 
 // deny blocks by the exit status wherever a reply could be spoiled.

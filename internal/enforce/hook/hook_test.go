@@ -31,6 +31,12 @@ func actions(root, agent, tool, input string) string {
 		if cwd, ok := a.Parameters.Get("cwd"); ok && a.Verb == "execute" {
 			text += " in " + cwd.Text
 		}
+		for _, l := range a.Links {
+			text += fmt.Sprintf(", %s is %s", l.Path, strings.Join(l.Reaches, " "))
+			if l.Unknown {
+				text += "unknown"
+			}
+		}
 		list = append(list, text)
 	}
 	return strings.ReplaceAll(strings.Join(list, "; "), root, "")
@@ -41,6 +47,7 @@ func TestToolsBecomeActions(t *testing.T) {
 	for _, err := range []error{
 		os.MkdirAll(root+"/in/src", 0o700), os.WriteFile(root+"/in/src/a.go", nil, 0o600),
 		os.WriteFile(root+"/in/src/.env", nil, 0o600), os.Symlink("../secret", root+"/in/link"),
+		os.Symlink("loop", root+"/in/loop"),
 	} {
 		if err != nil {
 			t.Fatal(err)
@@ -51,7 +58,11 @@ func TestToolsBecomeActions(t *testing.T) {
 	}
 	for _, c := range [][4]string{
 		{"claude-code", "Bash", `{"command":"ls","cwd":"/forged"}`, "execute ls in /in"},
-		{"claude-code", "Bash", `{"command":"ls >a <link"}`, "execute ls >a <link in /in; read /secret"},
+		{"claude-code", "Bash", `{"command":"ls >a <link"}`, "execute ls >a <link in /in, /in/link is /secret"},
+		{"claude-code", "Bash", `{"command":"cat l*k src/* */*.go"}`, "execute cat l*k src/* */*.go in /in, /in/l*k is /secret"},
+		{"claude-code", "Bash", `{"command":"cat link/../a"}`, "execute cat link/../a in /in, /in/link/../a is /a"},
+		{"claude-code", "Bash", `{"command":"ls >/dev/stderr"}`, "execute ls >/dev/stderr in /in"},
+		{"claude-code", "Bash", `{"command":"cat loop"}`, "execute cat loop in /in, /in/loop is unknown"},
 		{"claude-code", "Bash", `{}`, "error"},
 		{"claude-code", "Bash", `{"command":7}`, "error"},
 		{"claude-code", "Monitor", `{"command":"ls"}`, "execute ls in /in"},
@@ -69,6 +80,15 @@ func TestToolsBecomeActions(t *testing.T) {
 		{"claude-code", "Glob", `{"pattern":"{a,/b}/*"}`, "error"},
 		{"claude-code", "Grep", `{"pattern":"x","path":"src","glob":".env"}`, "read /in/src/; read /in/src/.env"},
 		{"claude-code", "WebFetch", `{"url":"https://a.test/","prompt":"x"}`, "get https://a.test/"},
+		{"claude-code", "WebFetch", `{"url":"https://a.test"}`, "get https://a.test/"},
+		{"claude-code", "WebFetch", `{"url":"https://a.test:8?q=/"}`, "get https://a.test:8/?q=/"},
+		{"claude-code", "WebFetch", `{"url":"https://a.test@b.test"}`, "get https://a.test@b.test"},
+		{"claude-code", "LS", `{"path":"src"}`, "read /in/src/"},
+		{"claude-code", "NotebookRead", `{"notebook_path":"a"}`, "read /in/a"},
+		{"codex", "list_dir", `{"dir_path":"src"}`, "read /in/src/"},
+		{"codex", "shell", `{"command":["/bin/zsh","-lc","ls | wc"]}`, "execute ls | wc in /in"},
+		{"codex", "shell", `{"command":["sh","-c","ls | wc"]}`, "execute ls | wc in /in"},
+		{"codex", "shell", `{"command":["./zsh","-lc","ls"]}`, "execute ./zsh -lc ls in /in"},
 		{"claude-code", "mcp__db__drop__all", `{}`, "call mcp/db/drop__all"},
 		{"claude-code", "mcp__claude-code__TodoWrite", `{}`, "error"},
 		{"claude-code", "TodoWrite", `{}`, "call mcp/claude-code/TodoWrite"},
@@ -93,7 +113,7 @@ func TestToolsBecomeActions(t *testing.T) {
 		{"gemini", "read_file", `{"file_path":"@/%6cink"}`, "read /in/@/%6cink; read /in/%6cink; read /in/link; read /secret"},
 		{"gemini", "read_file", `{"file_path":"file:///secret"}`, "error"},
 		{"gemini", "web_fetch", `{"prompt":"See https://a.test/x and\n(HTTP://b.test/,https://c.test"}`,
-			"get https://a.test/x; get HTTP://b.test/,https://c.test; get https://c.test"},
+			"get https://a.test/x; get HTTP://b.test/,https://c.test; get https://c.test/"},
 		{"gemini", "web_fetch", `{"prompt":"See a.test"}`, "error"},
 		{"gemini", "read_file", `{"file_path":"a"},"mcp_context":{"server_name":"fs","tool_name":"read_file"}`, "call mcp/fs/read_file"},
 	} {

@@ -13,13 +13,12 @@ import (
 type Host struct {
 	// Name is also the agent in each action.
 	Name string
-	// Settings is the file that takes the output of Config.
-	Settings string
 
 	event       string
 	timeoutUnit time.Duration
 	// prompts is set if a hook can raise and skip the host's own prompt. Codex takes "ask" and
-	// "allow" for a failed hook, and runs the tool.
+	// "allow" for a failed hook, and runs the tool. Gemini CLI runs some tools despite "ask", and with nobody
+	// at the keyboard it never finishes the call.
 	prompts bool
 	tools   map[string]reader
 }
@@ -28,11 +27,11 @@ type Host struct {
 func Find(name string) (*Host, error) {
 	switch name {
 	case "claude-code":
-		return &Host{name, "~/.claude/settings.json", "PreToolUse", time.Second, true, claudeTools()}, nil
+		return &Host{name, "PreToolUse", time.Second, true, claudeTools()}, nil
 	case "codex":
-		return &Host{name, "~/.codex/hooks.json", "PreToolUse", time.Second, false, codexTools()}, nil
+		return &Host{name, "PreToolUse", time.Second, false, codexTools()}, nil
 	case "gemini":
-		return &Host{name, "~/.gemini/settings.json", "BeforeTool", time.Millisecond, false, geminiTools()}, nil
+		return &Host{name, "BeforeTool", time.Millisecond, false, geminiTools()}, nil
 	}
 	return nil, fmt.Errorf("the agent must be claude-code, codex or gemini, not %.40q", name)
 }
@@ -52,6 +51,8 @@ func claudeTools() map[string]reader {
 		"Glob":         search([]string{"path"}, "pattern"),
 		"Grep":         search([]string{"path"}, "glob"),
 		"WebFetch":     fetch("url"),
+		"Agent":        other,
+		"Task":         other,
 	}
 }
 
@@ -65,6 +66,9 @@ func codexTools() map[string]reader {
 		"exec_command":  inWorkdir,
 		"apply_patch":   applyPatch,
 		"view_image":    file("read", "path"),
+		"read_file":     file("read", "file_path"),
+		"list_dir":      file("read", "dir_path"),
+		"grep_files":    search([]string{"path"}, "include"),
 	}
 }
 

@@ -31,8 +31,13 @@ func applyPatch(e *event) error {
 			c := changes[i]
 			parameters := canonjson.Map(field("change", c.what), field("patch", c.text))
 			err = e.path("write", c.path, e.cwd, parameters)
+			gone := c.path
 			if err == nil && c.what == "move" { // The old file's content can be read under the new name.
-				err = e.path("read", changes[i-1].path, e.cwd, parameters)
+				gone = changes[i-1].path
+				err = e.path("read", gone, e.cwd, parameters)
+			}
+			if err == nil && (c.what == "move" || c.what == "delete") {
+				err = e.guess(func() error { return e.path("delete", gone, e.cwd, parameters) })
 			}
 		}
 		return err

@@ -1,23 +1,26 @@
 package hook
 
 import (
+	"cmp"
 	"errors"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/writ/writ/internal/document/canonjson"
-	"github.com/writ/writ/internal/enforce"
 	"github.com/writ/writ/internal/policy/shell"
 )
 
 // windows is a variable for tests.
 var windows = runtime.GOOS == "windows"
 
-// notParameters are the command itself, the cwd that only the hook may set, and what a model
-// words afresh when it sends a call again.
-var notParameters = []string{"command", "cmd", "cwd", "description", "justification", "timeout", "timeout_ms", "yield_time_ms", "max_output_tokens"}
+// notParameters are the command itself, and the cwd that only the hook may set.
+var notParameters = []string{"command", "cmd", "cwd"}
+
+// readableShells are those whose lines the engine reads. It refuses a line that they would read differently.
+var readableShells = []string{"sh", "bash", "dash", "zsh"}
 
 // shellIn reads a shell tool that takes its directory from one of those arguments.
 func shellIn(names ...string) reader {
@@ -30,13 +33,12 @@ func shellIn(names ...string) reader {
 	}
 }
 
-// codexBash has no directory to go by: Codex runs the command in a workdir of the model's choosing,
-// and leaves that out of the event.
+// codexBash does not go by the event's cwd, which may not be where the command runs.
 func codexBash(e *event) error {
 	if dir, _ := e.input.Get("workdir"); dir.Text != "" {
 		return shellIn("workdir")(e)
 	}
-	return e.commands("")
+	return e.commands(e.workdir)
 }
 
 // monitor watches either a command or something else.
@@ -73,8 +75,9 @@ func (e *event) unreadable(line, dir string) error {
 
 // foreignShell reports whether the line goes to a shell that Writ cannot read.
 func (e *event) foreignShell() bool {
-	if chosen, _ := e.input.Get("shell"); chosen.Text != "" {
-		return !slices.Contains([]string{"sh", "bash", "dash", "zsh"}, filepath.Base(chosen.Text))
+	chosen, _ := e.input.Get("shell")
+	if name := cmp.Or(chosen.Text, e.shell); name != "" {
+		return !slices.Contains(readableShells, filepath.Base(name))
 	}
 	return windows && e.host.Name != "claude-code" // Its Bash tool is bash there too.
 }
@@ -131,7 +134,10 @@ func commandLine(v canonjson.Value) (string, error) {
 	if len(words) == 0 || len(words) < len(v.Items) {
 		return "", errors.New("the command is neither text nor a list of words")
 	}
-	if len(words) == 3 && slices.Contains([]string{"bash", "/bin/bash", "/usr/bin/bash"}, words[0]) && (words[1] == "-c" || words[1] == "-lc") {
+	// A program of that name elsewhere could be anything.
+	dir, program := path.Split(words[0])
+	system := slices.Contains([]string{"", "/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/"}, dir)
+	if len(words) == 3 && system && slices.Contains(readableShells, program) && (words[1] == "-c" || words[1] == "-lc") {
 		return words[2], nil
 	}
 	return shell.Join(words), nil
@@ -152,38 +158,13 @@ func (e *event) command(line, dir string) error {
 			return err
 		}
 	}
-	first := len(e.actions)
-	if err := e.add("process", "execute", line, parameters); err != nil {
-		return err
+	err := e.add("process", "execute", line, parameters)
+	if len(e.checkout) > 1 || len(e.home) > 1 {
+		parsed, _ := shell.Parse(line, filepath.ToSlash(dir))
+		for _, f := range parsed.Files {
+			verb := map[bool]string{false: "read", true: "write"}[f.Write]
+			err = cmp.Or(err, e.guessOtherNames(verb, e.inHome(f.Path), parameters))
+		}
 	}
-	// The mandate decides each redirection as written, and answers for a line that does not parse.
-	parsed, _ := shell.Parse(line, filepath.ToSlash(dir))
-	for _, f := range parsed.Files {
-		// Of several files, one behind a link could hide within the line's charge for another.
-		if len(parsed.Files) > 1 {
-			first = len(e.actions)
-		}
-		spellings, err := enforce.Spellings(f.Path, dir)
-		if err != nil {
-			return err
-		}
-		verb := "read"
-		if f.Write {
-			verb = "write"
-		}
-		for _, path := range spellings {
-			add := func() error { return e.addFile(verb, path, parameters) }
-			switch {
-			case path != f.Path:
-				err = add()
-			case e.checkout.linked() || e.home.linked(): // The line's own action may name them the other way.
-				err = e.guess(add)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		e.oneThing(first)
-	}
-	return nil
+	return err
 }

@@ -6,25 +6,34 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/writ/writ/internal/document/canonjson"
 	"github.com/writ/writ/internal/enforce"
+	"github.com/writ/writ/internal/policy/action"
 )
 
-// folder is the checkout or the home, as it was given and with symbolic links resolved. Both end in "/".
-type folder struct{ given, resolved string }
+// folder has the names of the checkout or the home. The first has no symbolic link in it. The others come from the
+// host and never from a call, or a link that the agent made in /tmp would earn the checkout the permits of /tmp.
+type folder []string
 
 // findWorkspace fails rather than leave a folder out, since restrictions on it would then miss.
 func (e *event) findWorkspace() (err error) {
-	// Only Claude Code's cwd follows cd. The other hosts may have inherited its variable.
-	checkout := e.cwd
-	if e.host.Name == "claude-code" {
+	// The other hosts may have inherited Claude Code's variable.
+	checkout, claude := cmp.Or(e.project, e.cwd), e.host.Name == "claude-code"
+	if claude {
 		checkout = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), e.cwd)
 	}
 	if e.checkout, err = findFolder(checkout); err != nil {
 		return fmt.Errorf("the project's directory (cwd, or CLAUDE_PROJECT_DIR) is not known: %w", err)
+	}
+	if claude && filepath.IsAbs(e.cwd) {
+		if name := e.otherName(e.checkout, filepath.ToSlash(filepath.Clean(e.cwd))); name != "" {
+			e.checkout = append(e.checkout, name)
+		}
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
@@ -48,43 +57,101 @@ func accountHome() (string, error) {
 	return account.HomeDir, nil
 }
 
-func findFolder(path string) (folder, error) {
-	if !filepath.IsAbs(path) {
-		return folder{}, errors.New("it is not an absolute path")
+func findFolder(dir string) (folder, error) {
+	if !filepath.IsAbs(dir) {
+		return nil, errors.New("it is not an absolute path")
 	}
-	names, err := enforce.Spellings(path, "")
+	names, err := enforce.Spellings(dir, "")
 	if err != nil {
-		return folder{}, err
+		return nil, err
 	}
-	return folder{asDirectory(names[0]), asDirectory(names[len(names)-1])}, nil
+	return slices.Compact(folder{clean(names[len(names)-1]), clean(filepath.ToSlash(dir))}), nil
 }
 
-func asDirectory(path string) string { return strings.TrimSuffix(path, "/") + "/" }
+func clean(name string) string { return filepath.ToSlash(filepath.Clean(name)) }
 
-func (f folder) linked() bool { return f.given != f.resolved }
-
-// nameFor returns the name of the folder that a path goes by, so that ./ and ~/ hold for either.
-func (f folder) nameFor(path string) string {
-	name := f.resolved
-	if strings.HasPrefix(asDirectory(path), f.given) && !f.holdsResolved(path) {
-		name = f.given
-	}
-	return filepath.ToSlash(filepath.Clean(name))
-}
-
-// holdsResolved is for a link that leads below itself, where a path can begin with both names.
-func (f folder) holdsResolved(path string) bool {
-	return len(f.resolved) > len(f.given) && strings.HasPrefix(asDirectory(path), f.resolved)
-}
-
-// addFile also guesses at the path's name through a linked checkout or home. If /w leads to /mnt/w,
-// then a denial of /w/key holds for /mnt/w/key.
-func (e *event) addFile(verb, path string, parameters canonjson.Value) error {
-	err := e.add("file", verb, path, parameters)
-	for _, f := range []folder{e.checkout, e.home} {
-		if rest, within := strings.CutPrefix(path, f.resolved); err == nil && within && f.linked() {
-			err = e.guess(func() error { return e.add("file", verb, f.given+rest, parameters) })
+// holds returns what follows the folder in a path that is under any of its names.
+func (f folder) holds(file string) (rest string, within bool) {
+	for _, name := range f {
+		if rest, found := strings.CutPrefix(file, strings.TrimSuffix(name, "/")); found && (rest == "" || rest[0] == '/') {
+			return rest, true
 		}
 	}
-	return err
+	return "", false
+}
+
+func below(dir, rest string) string { return strings.TrimSuffix(dir, "/") + rest }
+
+// plain returns a path with the checkout and the home under their first names.
+func (e *event) plain(file string) string {
+	for _, f := range []folder{e.checkout, e.home} {
+		if rest, within := f.holds(file); within {
+			file = below(f[0], rest)
+		}
+	}
+	return file
+}
+
+// guessOtherNames decides a file under each name of the checkout and the home. If /w leads to /mnt/w, then a
+// denial of /w/key holds for /mnt/w/key, even if it comes after a permit for /mnt/w/.
+func (e *event) guessOtherNames(verb, file string, parameters canonjson.Value) error {
+	return e.guess(func() (err error) {
+		for _, f := range []folder{e.checkout, e.home} {
+			rest, within := f.holds(file)
+			for i := 0; err == nil && within && len(f) > 1 && i < len(f); i++ {
+				err = e.add("file", verb, below(f[i], rest), parameters)
+			}
+		}
+		return err
+	})
+}
+
+// otherName returns the start of a path, if that leads to the folder and is not among its names.
+func (e *event) otherName(f folder, file string) string {
+	if _, within := f.holds(file); within {
+		return ""
+	}
+	for dir := path.Clean(file); len(dir) > 1 || dir == "~"; dir = path.Dir(dir) {
+		resolved, known := e.resolved[dir]
+		if !known {
+			resolved, _ = filepath.EvalSymlinks(e.inHome(dir))
+			e.resolved[dir] = resolved
+		}
+		if filepath.ToSlash(resolved) == f[0] {
+			return dir
+		}
+	}
+	return ""
+}
+
+func (e *event) inHome(file string) string {
+	if rest, found := strings.CutPrefix(file, "~"); found {
+		return e.home[0] + rest
+	}
+	return file
+}
+
+// names says what else the checkout and the home are called, by the host and in those paths.
+// A name that only a path has works one way, and the file behind it is decided too.
+func (e *event) names(files ...string) (links []action.Link) {
+	room := action.MaxNames
+	add := func(name string, f folder) {
+		if name != "" && len(f) <= room && !slices.ContainsFunc(links, func(l action.Link) bool {
+			return l.Path == name && l.Names[0] == f[0]
+		}) {
+			links, room = append(links, action.Link{Path: name, Names: f}), room-len(f)
+		}
+	}
+	folders := []folder{e.checkout, e.home}
+	for _, f := range folders {
+		for i := 0; len(f) > 1 && i < len(f); i++ {
+			add(f[i], slices.Delete(slices.Clone(f), i, i+1))
+		}
+	}
+	for _, file := range files {
+		for _, f := range folders {
+			add(e.otherName(f, file), f)
+		}
+	}
+	return links
 }
