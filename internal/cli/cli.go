@@ -57,7 +57,7 @@ type commands struct {
 
 // hookAlone spares the hook, which starts before every tool call, the cost of a parser for all commands.
 type hookAlone struct {
-	Hook hookCmd `cmd:"" help:"Decide a coding agent's tool call. Any failure exits 2, which blocks the tool."`
+	Hook hookCmd `cmd:"" help:"Decide a coding agent's tool call. Any failure exits 2, which blocks the tool. hook install sets it up."`
 }
 
 // exit is an exit status, returned as an error by a command that has already said why.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"slices"
@@ -19,8 +20,9 @@ import (
 
 // hookCmd's own flags ignore the environment, which a project's settings or the agent may be able to set.
 type hookCmd struct {
+	Install     string `arg:"" optional:"" env:"-" name:"install" help:"Say install to put the hook in the agent's settings."`
 	Agent       string `env:"-" required:"" placeholder:"NAME" help:"The coding agent: claude-code, codex or gemini."`
-	Mandate     string `env:"-" placeholder:"FILE" help:"A mandate in JSON or YAML, which needs no server."`
+	Mandate     string `env:"-" placeholder:"FILE" help:"A mandate in JSON or YAML, which needs no server. For install, ~/.writ/coding.yaml by default."`
 	MandateID   string `env:"-" name:"mandate-id" placeholder:"ID" help:"A mandate that the server has loaded."`
 	AutoAllow   bool   `env:"-" help:"Let a permit skip Claude Code's own prompt."`
 	Shadow      string `env:"-" placeholder:"FILE" help:"Block nothing, and append each decision to this .jsonl file for writ test."`
@@ -33,6 +35,9 @@ type hookCmd struct {
 func failureStatus(args []string) exit {
 	at := slices.Index(args, "hook")
 	if at < 0 || at > 0 && !strings.HasPrefix(args[0], "-") {
+		return exitError
+	}
+	if at+1 < len(args) && args[at+1] == "install" {
 		return exitError
 	}
 	for i, arg := range args {
@@ -49,14 +54,26 @@ func (c *hookCmd) Run(ctx context.Context, t *terminal) error {
 	if err != nil {
 		return err
 	}
-	if (c.Mandate == "") == (c.MandateID == "") {
+	installing := c.Install == "install"
+	if c.Install != "" && !installing {
+		return fmt.Errorf("unexpected argument %.40q: did you mean install?", c.Install)
+	}
+	if c.Mandate != "" && c.MandateID != "" || c.Mandate+c.MandateID == "" && (!installing || c.PrintConfig) {
 		return errors.New("give one of --mandate FILE and --mandate-id ID")
 	}
 	if c.Timeout <= 0 {
 		return errors.New("--timeout must be more than zero")
 	}
+	for _, file := range []*string{&c.Mandate, &c.Shadow, &c.KeyFile, &c.CACert, &c.ClientCert, &c.ClientKey} {
+		if *file, err = expandHome(*file); err != nil {
+			return err
+		}
+	}
 	if c.PrintConfig {
 		return c.printConfig(ctx, t, host)
+	}
+	if installing {
+		return c.install(ctx, t, host)
 	}
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
@@ -126,10 +143,11 @@ func (c *hookCmd) local(ctx context.Context, t *terminal) (*enforce.Gate, error)
 	return enforce.Local(p), nil
 }
 
-func (c *hookCmd) printConfig(ctx context.Context, t *terminal, host *hook.Host) error {
-	self, err := os.Executable()
+// command returns the line that a host is to run.
+func (c *hookCmd) command(ctx context.Context, t *terminal, host *hook.Host) (string, error) {
+	self, err := ownPath()
 	if err != nil {
-		return err
+		return "", err
 	}
 	words := []string{self, "hook", "--agent", c.Agent}
 	files := [][2]string{{"--mandate", c.Mandate}, {"--shadow", c.Shadow}}
@@ -141,7 +159,7 @@ func (c *hookCmd) printConfig(ctx context.Context, t *terminal, host *hook.Host)
 			words = append(words, "--insecure")
 		}
 	} else if _, err := c.local(ctx, t); err != nil {
-		return err
+		return "", err
 	}
 	for _, file := range files {
 		if file[1] == "" {
@@ -149,21 +167,41 @@ func (c *hookCmd) printConfig(ctx context.Context, t *terminal, host *hook.Host)
 		}
 		path, err := filepath.Abs(file[1])
 		if err != nil || file[1] == "-" {
-			return fmt.Errorf("%s needs a file with a full path", file[0])
+			return "", fmt.Errorf("%s needs a file with a full path", file[0])
 		}
 		words = append(words, file[0], path)
 	}
 	if c.AutoAllow {
 		words = append(words, "--auto-allow")
 	}
-	config, err := host.Config(append(words, "--timeout", min(c.Timeout, hook.MaxTime).String()), c.Shadow == "")
+	return host.Command(append(words, "--timeout", min(c.Timeout, hook.MaxTime).String()), c.Shadow == "")
+}
+
+// ownPath prefers the name on PATH, which outlives an upgrade where that is a link to one version's folder.
+func ownPath() (string, error) {
+	self, err := os.Executable()
+	if named, errNamed := exec.LookPath("writ"); err == nil && errNamed == nil && filepath.IsAbs(named) {
+		if behind, _ := filepath.EvalSymlinks(named); behind == self {
+			return named, nil
+		}
+	}
+	return self, err
+}
+
+func (c *hookCmd) printConfig(ctx context.Context, t *terminal, host *hook.Host) error {
+	command, err := c.command(ctx, t, host)
 	if err != nil {
 		return err
 	}
-	line(t.err, "Merge this into %s. A repository can turn it off there: docs/hosts.md says what holds.", host.Settings)
+	line(t.err, "Merge this into %s, as writ hook install does. A repository can turn it off there: "+
+		"docs/hosts.md says what holds.", host.SettingsFile())
+	c.warnOfNoKey(t)
+	_, err = t.out.Write(host.Config(command))
+	return err
+}
+
+func (c *hookCmd) warnOfNoKey(t *terminal) {
 	if c.MandateID != "" && c.KeyFile == "" && c.ClientCert == "" {
 		line(t.err, "It holds no key: add --key-file, or the hook will need WRIT_KEY in the agent's environment.")
 	}
-	_, err = t.out.Write(config)
-	return err
 }
