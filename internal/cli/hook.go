@@ -16,6 +16,7 @@ import (
 
 	"github.com/writ/writ/internal/enforce"
 	"github.com/writ/writ/internal/enforce/hook"
+	"github.com/writ/writ/internal/policy"
 )
 
 // hookCmd's own flags ignore the environment, which a project's settings or the agent may be able to set.
@@ -133,7 +134,7 @@ func (c *hookCmd) answer(ctx context.Context, t *terminal, host *hook.Host) (_ [
 }
 
 func (c *hookCmd) local(ctx context.Context, t *terminal) (*enforce.Gate, error) {
-	_, p, err := t.readMandate(ctx, c.Mandate)
+	_, p, err := t.compileFile(ctx, c.Mandate, policy.CompileToEnforce)
 	if err != nil {
 		return nil, err
 	}

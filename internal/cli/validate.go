@@ -63,6 +63,12 @@ func verdict(report *writv1.ValidateResponse) string {
 
 // readMandate fails only for a file that cannot be read at all. Bad content is an invalid policy.
 func (t *terminal) readMandate(ctx context.Context, path string) ([]byte, *policy.Policy, error) {
+	return t.compileFile(ctx, path, policy.Compile)
+}
+
+func (t *terminal) compileFile(
+	ctx context.Context, path string, compile func([]byte) *policy.Policy,
+) ([]byte, *policy.Policy, error) {
 	text, err := t.readText(ctx, path, mandate.MaxBytes)
 	if bad, ok := errors.AsType[*badContent](err); ok {
 		return nil, policy.Broken("", bad.code, bad.message), nil
@@ -70,5 +76,5 @@ func (t *terminal) readMandate(ctx context.Context, path string) ([]byte, *polic
 	if err != nil {
 		return nil, nil, err
 	}
-	return text, policy.Compile(text), nil
+	return text, compile(text), nil
 }
