@@ -10,7 +10,9 @@ cases:
     outcome: permit
     code: clause
     targets: [/code/app/main.go, /code/app/.gitignore, /code/app/.env.example, /code/app/.claude/worktrees/fix/a.go,
-      /home/dev/.claude/plans/today.md, /home/dev/.claude/projects/app/memory/MEMORY.md, /tmp/repro.py]
+      /home/dev/.claude/plans/today.md, /home/dev/.claude/projects/app/memory/MEMORY.md, /tmp/repro.py,
+      /home/dev/.gemini/tmp/app/1/plans/today.md, /home/dev/.gemini/tmp/app/memory/MEMORY.md]
+  - {kind: file, verb: write, target: /home/dev/.gemini/tmp/bin/rg, outcome: escalate}
   - {kind: file, verb: write, outcome: escalate, targets: [/code/app-old/main.go, /code/other/main.go, /tmp/other/a.go]}
   - {kind: file, verb: write, target: /code/other/main.go, checkout: /code/other, outcome: permit, clause: checkout}
   - {kind: file, verb: read, target: /code/app/../other/a, outcome: deny, code: unsafe_target}
@@ -28,7 +30,10 @@ cases:
     outcome: permit
     clause: hosts-own-tools
     targets: [mcp/claude-code/TodoWrite, mcp/claude-code/TaskUpdate, mcp/claude-code/ExitPlanMode, mcp/claude-code/Agent,
-      mcp/claude-code/ToolSearch, mcp/codex/update_plan, mcp/codex/spawn_agent, mcp/gemini/write_todos]
+      mcp/claude-code/ToolSearch, mcp/codex/update_plan, mcp/codex/spawn_agent, mcp/gemini/write_todos,
+      mcp/claude-code/ExitWorktree, mcp/claude-code/ListAgents, mcp/gemini/list_background_processes]
+  - {kind: administrative, verb: call, target: mcp/claude-code/ExitWorktree, parameters: {discard_changes: true},
+    outcome: escalate}
   - {kind: administrative, verb: call, targets: [mcp/claude-code/CronCreate, mcp/github/merge], outcome: escalate}
 
   # Where the host does not say which directory a line runs in

@@ -189,7 +189,8 @@ clauses:
       verb: [read, write, delete, execute]
       target_glob: ["/tmp/?*.*", "/private/tmp/?*.*", "/tmp/claude*/**", "/private/tmp/claude*/**",
         "~/.claude/plans/**", "~/.claude/projects/*/memory/**", "~/.claude/agent-memory/**", "~/.codex/memories/**",
-        "~/.gemini/tmp/**", ~/.gemini/GEMINI.md]
+        "~/.gemini/tmp/**/plans/**", "~/.gemini/tmp/*/memory/**", "~/.gemini/tmp/*/tool-outputs/**",
+        "~/.gemini/tmp/*/?*.*", ~/.gemini/GEMINI.md]
 
   - id: libraries
     effect: permit
@@ -225,10 +226,15 @@ clauses:
       kind: [administrative]
       target_glob: ["mcp/claude-code/Todo*", "mcp/claude-code/Task*", "mcp/claude-code/*PlanMode",
         "mcp/claude-code/*Search", "mcp/claude-code/*Output", "mcp/claude-code/Kill*", "mcp/claude-code/Agent*",
+        "mcp/claude-code/*Worktree", "mcp/claude-code/List*", "mcp/claude-code/Propose*", mcp/claude-code/CronList,
         mcp/claude-code/AskUserQuestion, mcp/claude-code/SendMessage, mcp/claude-code/Skill, mcp/claude-code/LSP,
-        mcp/claude-code/EnterWorktree, mcp/claude-code/SlashCommand,
-        mcp/codex/update_plan, mcp/codex/request_user_input, "mcp/codex/*_search", "mcp/codex/*_agent",
-        "mcp/codex/*_goal", mcp/codex/list_agents, mcp/codex/send_input, mcp/codex/send_message,
+        mcp/claude-code/SlashCommand, mcp/claude-code/ReportFindings, mcp/claude-code/ScheduleWakeup,
+        mcp/codex/update_plan, "mcp/codex/request_user_input*", "mcp/codex/*_search", "mcp/codex/*_agent",
+        "mcp/codex/*list_agent*", "mcp/codex/*send_input", "mcp/codex/*send_message", "mcp/codex/*followup_task",
+        "mcp/codex/*_goal", "mcp/codex/list_mcp_*", mcp/codex/get_context_remaining,
         mcp/gemini/write_todos, mcp/gemini/update_topic, mcp/gemini/ask_user, "mcp/gemini/*_plan_mode",
         "mcp/gemini/*_agent", "mcp/gemini/tracker_*", mcp/gemini/complete_task, mcp/gemini/activate_skill,
-        mcp/gemini/google_web_search, mcp/gemini/save_memory, mcp/gemini/read_background_output]
+        mcp/gemini/google_web_search, mcp/gemini/save_memory, mcp/gemini/get_internal_docs, "mcp/gemini/list_*",
+        mcp/gemini/read_background_output]
+      # Leaving a worktree can throw its work away.
+      when: "!has(parameters.discard_changes) || parameters.discard_changes == false"
