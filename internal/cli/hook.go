@@ -21,7 +21,7 @@ import (
 
 // hookCmd's own flags ignore the environment, which a project's settings or the agent may be able to set.
 type hookCmd struct {
-	Install     string `arg:"" optional:"" env:"-" name:"install" help:"Say install to put the hook in the agent's settings."`
+	Install     string `arg:"" optional:"" name:"install" help:"Say install to put the hook in the agent's settings."`
 	Agent       string `env:"-" required:"" placeholder:"NAME" help:"The coding agent: claude-code, codex or gemini."`
 	Mandate     string `env:"-" placeholder:"FILE" help:"A mandate in JSON or YAML, which needs no server. For install, ~/.writ/coding.yaml by default."`
 	MandateID   string `env:"-" name:"mandate-id" placeholder:"ID" help:"A mandate that the server has loaded."`

@@ -67,7 +67,7 @@ func TestHookInstallChangesNothingUnlessTheHookWorks(t *testing.T) {
 		return []string{"--agent", "codex", "--addr", server.Addr, "--mandate-id", id, "--key-file=~/" + key}
 	}
 	for why, flags := range map[string][]string{
-		"not JSON": {"--agent", "claude-code"}, "does not work": served("m", "wrong"), "unknown_mandate": served("x", "key"),
+		"not JSON": {"--agent", "claude-code"}, "does not work": served("m", "wrong"), "not in caller's list": served("x", "key"),
 		"expired": {"--agent", "codex", "--mandate", home + "/old.yaml"},
 	} {
 		out, status := writAt(home, append([]string{"hook", "install"}, flags...)...)

@@ -144,9 +144,10 @@ func patchOf(body string) string {
 func TestHookAsksOnceForACallHoweverItIsWorded(t *testing.T) {
 	root := linkedWorkspace(t)
 	plant(t, root, map[string]string{"out/link": "-> file"})
-	server := servertest.Start(t, knowing(`
+	server := servertest.Start(t, knowing(strings.Replace(workInCheckout, "{id: programs", `
   {id: gone, effect: escalate, match: {kind: [file], verb: [delete]}},
-  {id: two, effect: escalate, match: {kind: [file], target_glob: ["**/two"]}, approval: {quorum: 2}},`+workInCheckout))
+  {id: two, effect: escalate, match: {kind: [file], target_glob: ["**/two"]}, approval: {quorum: 2}},
+  {id: programs`, 1)))
 	flags, link := hookServer(server, "m"), root+"/out/link"
 	for _, c := range [][5]string{ // The agent, tool, input, reworded input, and what the approver must be shown.
 		{"gemini", "write_file", jsonOf("file_path", link), jsonOf("file_path", link, "wait_for_previous", "true"), "out/file"},

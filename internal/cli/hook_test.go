@@ -208,7 +208,7 @@ func TestHookBlocksOnASignal(t *testing.T) {
 
 func TestHookIgnoresVariablesThatWouldLoosenIt(t *testing.T) {
 	mandate := hookFile(t, "m.yaml", hookMandate)
-	for name, value := range map[string]string{"WRIT_SHADOW": mandate + ".jsonl", "WRIT_AUTO_ALLOW": "true", "WRIT_PRINT_CONFIG": "true", "WRIT_MANDATE": mandate, "WRIT_MANDATE_ID": "m", "-": "true"} {
+	for name, value := range map[string]string{"WRIT_SHADOW": mandate + ".jsonl", "WRIT_AUTO_ALLOW": "true", "WRIT_PRINT_CONFIG": "true", "WRIT_MANDATE": mandate, "WRIT_MANDATE_ID": "m", "WRIT_INSTALL": "install", "-": "true"} {
 		t.Setenv(name, value)
 	}
 	hookOn("claude-code", "rm x", "--mandate", mandate).want(t, "blocked", "refuses")

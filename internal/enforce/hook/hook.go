@@ -103,7 +103,10 @@ func (h Hook) escalate(ctx context.Context, e *event, call enforce.Call, answer 
 	switch {
 	case err == nil:
 		return h.pass("A person approved this in Writ."), nil
-	case pending, refused, errors.Is(err, enforce.ErrNoServer):
+	case errors.Is(err, enforce.ErrNoServer):
+		const instead = "Ask the user to do it, or to permit it there."
+		return h.deny(fmt.Sprintf("Writ holds this back: %v. %s (Why: %s)", err, instead, answer.Reason))
+	case pending, refused:
 		return h.deny(fmt.Sprintf("Writ holds this back: %v. (Why: %s)", err, answer.Reason))
 	}
 	return nil, err

@@ -43,7 +43,7 @@ func (e *event) links(line, dir string) []action.Link {
 		if _, err := os.Lstat(e.inHome(fixed)); err == nil || !u.Maybe {
 			links = joinLink(links, search.link)
 		}
-		files = append(files, u.Path)
+		files = append(files, u.Path, e.inHome(u.Path))
 	}
 	return append(e.names(files...), links...)
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,13 +22,15 @@ const (
 	redacted = "REDACTED"
 )
 
+var assignsSecret = regexp.MustCompile(`^\w+=` + redacted + `$`)
+
 var processKey = sync.OnceValue(func() []byte { return []byte(rand.Text()) })
 
 // Secrets returns the action without its secrets. It is marked, so that only a person can let it through, unless
 // the secrets were all in the existing arguments. If they cannot be taken out safely it is returned whole, and so
 // is denied. With a nil key, one secret is told from another only while this process runs.
 func Secrets(draft action.Draft, existing []string, key func() []byte) canonjson.Value {
-	whole := draft.Document()
+	given, whole := draft, draft.Document()
 	if !holdsSecret(whole, draft.Parameters) {
 		return whole
 	}
@@ -54,7 +57,8 @@ func Secrets(draft action.Draft, existing []string, key func() []byte) canonjson
 	if doc := draft.Document(); !holdsSecret(doc, draft.Parameters) {
 		return doc
 	}
-	return whole
+	given.Links = nil // They may repeat the secret where nothing would know it, and cannot change a denial.
+	return given.Document()
 }
 
 // Digest tells one withheld text from another. Without a key, whoever reads it could test guesses at a password.
@@ -122,16 +126,18 @@ func redactLine(line string) string {
 	return hidden
 }
 
-// sameUses passes over words that only may be files, and are secrets by themselves.
+// sameUses passes over words that only may be files, and are secrets by themselves. As a path, a URL has
+// lost a slash.
 func sameUses(before, after shell.Line) bool {
 	return slices.EqualFunc(before.Uses, after.Uses, func(a, b shell.Use) bool {
-		return a == b || a.Maybe && b.Maybe && secret(a.Written)
+		return a == b || a.Maybe && b.Maybe && secret(strings.ReplaceAll(a.Written, ":/", "://"))
 	})
 }
 
 // sameButForSecrets lets a word differ only if it is a secret by itself, which no mandate can name.
+// The second half of an AWS key is not, so it must be a variable's value.
 func sameButForSecrets(before, after shell.Command) bool {
 	return slices.EqualFunc(before.Words, after.Words, func(a, b shell.Word) bool {
-		return a.Unknown == b.Unknown && (secret(a.Text) || a.Text == b.Text)
+		return a.Unknown == b.Unknown && (secret(a.Text) || a.Text == b.Text || assignsSecret.MatchString(b.Text))
 	})
 }

@@ -253,7 +253,11 @@ func (p *part) name() string {
 	case p.reached:
 		return fmt.Sprintf("for %q, which a link leads to", string(text))
 	case p.use != nil && !p.use.Redirected:
-		return fmt.Sprintf("for %sing %q", strings.TrimSuffix(strings.Replace(p.verb, "execute", "runn", 1), "e"), string(text))
+		doing := "for " + strings.TrimSuffix(strings.Replace(p.verb, "execute", "runn", 1), "e") + "ing"
+		if p.use.Unknown != "" && strings.Trim(string(text), "*/") == "" {
+			return doing + " a path that is not known"
+		}
+		return fmt.Sprintf("%s %q", doing, string(text))
 	case p.kind == action.File:
 		return fmt.Sprintf("for the redirection that %ss %q", p.verb, string(text))
 	case len(text) == 0:
