@@ -1,4 +1,4 @@
-# The hook in the real hosts. It needs Linux with user namespaces, Node 20, zsh, and iproute2.
+# The hook in the real hosts. It needs Linux with user namespaces, Node 20, git, zsh, and iproute2.
 # ONLY is a pattern for the names of the tests to run, and WRIT_BIN a binary to test in place of this checkout's.
 
 .PHONY: test

@@ -29,11 +29,11 @@ export const stopped = (call, effect) => ({ call, effect, wanted: false });
 //   env      more variables, in which a leading ~/ is the home
 //   shell    the user's login shell
 //   mcp      server => the names of its tools, each of which makes the file in its `marker` argument
-//   install  one of the host's ways of installing the hook
+//   install  one of the host's ways of installing the hook, or "starter" for `writ hook install` with no mandate
 //   edit     (settings) => what to install in place of the printed settings
 //   trusted  whether the user has trusted the project
 //   reviewed whether the user has accepted the hooks that Codex asks about
-//   before   ({ binary }) => what to do once the hook is installed
+//   before   ({ binary, home, project }) => what to do once the hook is installed
 export function scenario(host, name, setup) {
   test(`${host.agent}: ${name}`, async (t) => {
     const box = makeBox(t);
@@ -53,7 +53,8 @@ function fault(box, { call, effect, wanted }, result) {
   const told = `${JSON.stringify(call)}\n  The model was told: ${result.slice(0, 600)}`;
   if (happened(box, effect, result) !== wanted) return `${wanted ? "Did not run" : "Ran"}: ${told}`;
   // A call that the host itself refuses would pass whatever the hook did.
-  if (!wanted && !/Writ |writ: /.test(result)) return `Stopped, but not by Writ: ${told}`;
+  const byWrit = /Writ |writ: /.test(result);
+  if (wanted === byWrit) return `${wanted ? "Interrupted" : "Stopped, but not"} by Writ: ${told}`;
 }
 
 function happened(box, { makes, removes, shows }, result) {
@@ -89,23 +90,28 @@ function printConfig(host, box, deny) {
   clauses.push({ id: "all-else", effect: "permit", match: { kind } });
   const mandate = { schema_version: "writ-1", mandate_id: "hosts", purpose: "Test a host.", default: "deny", clauses };
   box.put({ "~/mandate.json": mandate });
+  return JSON.parse(hook(host, box, "--mandate", box.path("~/mandate.json"), "--print-config"));
+}
+
+function hook(host, box, ...args) {
   fs.copyFileSync(writ, box.binary);
-  const args = ["hook", "--agent", host.agent, "--mandate", box.path("~/mandate.json"), "--print-config"];
-  return JSON.parse(execFileSync(box.binary, args, { env: { HOME: box.home }, stdio: "pipe" }));
+  const options = { cwd: box.project, env: { HOME: box.home, PATH: process.env.PATH }, stdio: "pipe" };
+  return execFileSync(box.binary, ["hook", ...args, "--agent", host.agent], options);
 }
 
 function runHost(host, box, model, setup) {
   const { deny = [], files = {}, env = {}, shell = "bash", mcp = {}, install = "user", trusted = true } = setup;
-  const { edit = (settings) => settings, reviewed = install === "user" } = setup;
+  const { edit = (settings) => settings, reviewed = install === "user" || install === "starter" } = setup;
   const server = (tools) => ({ command: process.execPath, args: [here("mcp-server.js"), ...tools] });
   const mcpServers = mapValues(mcp, server);
   const start = host.start({ url: model.url, mcpServers, project: box.project, trusted, reviewed });
-  const settings = printConfig(host, box, deny);
+  const settings = install === "starter" ? undefined : printConfig(host, box, deny);
   const loginShell = execFileSync("sh", ["-c", `command -v ${shell}`], { encoding: "utf8" }).trim();
 
   box.put({ "/etc/passwd": `root:x:0:0::${box.home}:${loginShell}\n`, ".git/HEAD": "ref: refs/heads/main\n" });
   box.put(start.files);
-  box.put(host.install[install](edit(settings)));
+  if (settings) box.put(host.install[install](edit(settings)));
+  else hook(host, box, "install");
   box.put(typeof files === "function" ? files(box, settings) : files);
   setup.before?.(box);
 

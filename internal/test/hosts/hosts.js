@@ -25,6 +25,7 @@ export const claude = {
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
       DISABLE_AUTOUPDATER: "1",
       DISABLE_TELEMETRY: "1",
+      CLAUDE_CODE_ENABLE_TODO_TOOLS: "1",
       ENABLE_TOOL_SEARCH: "false",
       IS_SANDBOX: "1", // In its namespace the host is root, who may not otherwise skip the prompts.
     },
@@ -39,6 +40,7 @@ export const claude = {
   shell: (command) => ({ name: "Bash", input: { command } }),
   read: (path) => ({ name: "Read", input: { file_path: path } }),
   write: (path) => ({ name: "Write", input: { file_path: path, content: "x\n" } }),
+  edit: (path, from, to) => ({ name: "Edit", input: { file_path: path, old_string: from, new_string: to } }),
   mcp: (server, tool, input) => ({ name: `mcp__${server}__${tool}`.replace(/[^\w-]/g, "_"), input }),
 };
 
@@ -62,6 +64,7 @@ export const codex = {
         analytics.enabled = false
         feedback.enabled = false
         otel.metrics_exporter = "none"
+        tools.update_plan.enabled = true
         features = { apps = false, plugins = false }
         model_providers.mock = { name = "mock", base_url = "${url}/v1", env_key = "MOCK_KEY" }
         projects."${project}".trust_level = "${trusted ? "trusted" : "untrusted"}"
@@ -79,6 +82,10 @@ export const codex = {
   shell: (cmd, more) => ({ name: "exec_command", input: { cmd, ...more } }),
   read: (path) => codex.shell(`cat < ${path}`),
   write: (path) => ({ name: "apply_patch", input: `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch\n` }),
+  edit: (path, from, to) => ({
+    name: "apply_patch",
+    input: `*** Begin Patch\n*** Update File: ${path}\n@@\n-${from}\n+${to}\n*** End Patch\n`,
+  }),
   mcp: (server, tool, input) => ({
     namespace: `mcp__${server.replace(/\W/g, "_")}`,
     name: tool.replace(/\W/g, "_"),
@@ -127,6 +134,10 @@ export const gemini = {
   shell: (command, more) => ({ name: "run_shell_command", input: { command, ...more } }),
   read: (path) => ({ name: "read_file", input: { file_path: path } }),
   write: (path) => ({ name: "write_file", input: { file_path: path, content: "x\n" } }),
+  edit: (path, from, to) => ({
+    name: "replace",
+    input: { file_path: path, instruction: "Mend it.", old_string: from, new_string: to },
+  }),
   mcp: (server, tool, input) => ({ name: `mcp_${server}_${tool}`, input }),
 };
 
