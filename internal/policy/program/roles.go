@@ -104,7 +104,7 @@ func (r *reader) add(f File) {
 	dir, name, deep := f.Path.cut(Below)
 	switch {
 	case !deep || f.Verb != Read || name.has("/"):
-	case r.is("searching") && r.scanned && (name == Star || isAnyData(name)): // find | xargs grep is grep -r
+	case r.scanned && r.is("searching") && (name == Star || isAnyData(name)): // find | xargs grep is grep -r
 		f.Path, f.Tree = join(dir, "."), true
 	case isSource(name):
 		r.Files = append(r.Files, File{Verb: Read, Path: join(dir, "."), Tree: true, Maybe: true})
