@@ -14,6 +14,7 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/approval"
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/service"
 	"github.com/writ/writ/internal/service/search"
 	"github.com/writ/writ/internal/store"
 )
@@ -147,4 +148,26 @@ func TestNoChargeIsListedWhereOneMayBePrivate(t *testing.T) {
 	w.setMandate(tallied)
 	w.deleting("ada")
 	w.want(w.charged(w.approver), "[0+1 0+2]")
+}
+
+func TestRefusalsKeepPrivateRequestsPrivate(t *testing.T) {
+	w := newWorld(t)
+	w.cfg.RecordRefusals = true
+	w.Service = service.New(w.cfg)
+	w.setApproval("only_requester: true")
+	tool := w.withUser("bo@example.com", "bo", "acme")
+	w.deleting("for-nobody")
+	for _, target := range []string{"users/1", "users/2"} { // these are later, and must not fill the page
+		action := strings.Replace(forUser(tool.UserName).GetActionJson(), "users/1", target, 1)
+		must(w.Check(t.Context(), tool, &writv1.CheckRequest{MandateId: "support", ActionJson: action}))
+	}
+	seen := func(who *identity.Principal) []any {
+		page := must(w.ListRefusals(t.Context(), who, &writv1.ListRefusalsRequest{PageSize: 1})).GetRefusals()
+		return []any{must(w.GetActivity(t.Context(), who, &writv1.GetActivityRequest{})).GetRefusals(), page[0].GetTarget()}
+	}
+	w.want(seen(w.auditor), "[3 users/2]")
+	w.want(seen(w.approver), "[1 users/for-nobody]")
+	must(w.RequestApproval(t.Context(), tool, &writv1.RequestApprovalRequest{Preview: w.previewAs(tool)}))
+	w.setApproval("quorum: 1")
+	w.want(seen(w.approver), "[1 users/for-nobody]")
 }

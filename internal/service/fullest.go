@@ -13,6 +13,7 @@ import (
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/budget"
 	"github.com/writ/writ/internal/identity"
+	"github.com/writ/writ/internal/policy"
 	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/service/records"
 	"github.com/writ/writ/internal/store"
@@ -122,10 +123,7 @@ func (s *Service) fullest(
 	if !p.Valid() {
 		return nil, []string{fmt.Sprintf("the mandate %q is invalid, so its budgets are not known", id)}, nil
 	}
-	// Where users answer for themselves, every user is an approver, and a grant can charge any clause's budget.
-	private := who.Role != identity.Auditor && slices.ContainsFunc(p.Mandate().Clauses, func(c mandate.Clause) bool {
-		return c.Approval != nil && c.Approval.OnlyRequester
-	})
+	private := who.Role != identity.Auditor && hasPrivateClause(p) // a grant can charge any clause's budget
 	for i := range p.Mandate().Budgets {
 		b := &p.Mandate().Budgets[i]
 		name := fmt.Sprintf("the budget %q of %q", b.ID, id)
@@ -143,6 +141,13 @@ func (s *Service) fullest(
 		}
 	}
 	return totals, gaps, nil
+}
+
+// hasPrivateClause reports whether users answer for themselves under a mandate. Every user is then one of its approvers.
+func hasPrivateClause(p *policy.Policy) bool {
+	return p != nil && p.Valid() && slices.ContainsFunc(p.Mandate().Clauses, func(c mandate.Clause) bool {
+		return c.Approval != nil && c.Approval.OnlyRequester
+	})
 }
 
 // addTotals gives totals their values of per. A request stays private after its mandate has changed, so it leaves

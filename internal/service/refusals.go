@@ -40,7 +40,7 @@ func (s *Service) recordRefusal(req checkOptions, c *checked) {
 func (s *Service) ListRefusals(
 	ctx context.Context, who *identity.Principal, req *writv1.ListRefusalsRequest,
 ) (*writv1.ListRefusalsResponse, error) {
-	filter, err := s.refusalFilter(who, req.GetFilter())
+	filter, err := s.refusalFilter(ctx, who, req.GetFilter())
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (s *Service) ListRefusals(
 func (s *Service) GetActivity(
 	ctx context.Context, who *identity.Principal, req *writv1.GetActivityRequest,
 ) (*writv1.GetActivityResponse, error) {
-	filter, err := s.refusalFilter(who, req.GetFilter())
+	filter, err := s.refusalFilter(ctx, who, req.GetFilter())
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,9 @@ func (s *Service) GetActivity(
 }
 
 // refusalFilter narrows a filter to what the principal may see. A mandate need not be loaded any more.
-func (s *Service) refusalFilter(who *identity.Principal, f *writv1.RefusalFilter) (filter store.RefusalFilter, err error) {
+func (s *Service) refusalFilter(
+	ctx context.Context, who *identity.Principal, f *writv1.RefusalFilter,
+) (filter store.RefusalFilter, err error) {
 	filter = store.RefusalFilter{
 		Caller: f.GetCaller(), Agent: f.GetAgent(), Clause: f.GetClause(), Code: f.GetCode(), Subject: f.GetSubject(),
 	}
@@ -139,7 +141,17 @@ func (s *Service) refusalFilter(who *identity.Principal, f *writv1.RefusalFilter
 	if err != nil || f.GetUntil() != nil && !filter.Until.After(filter.Since) {
 		return filter, fail(codes.InvalidArgument, "filter.since and filter.until must be valid times, in that order")
 	}
-	return filter, nil
+	if who.Role == identity.Auditor {
+		return filter, nil
+	}
+	// The escalation that led to a private request would give it away, even after the mandate has changed.
+	filter.Private, err = s.cfg.Store.View(ctx).HadPrivate(filter.Mandates, filter.Since)
+	for _, id := range filter.Mandates {
+		if hasPrivateClause(s.cfg.Mandates.Get(id)) {
+			filter.Private = append(filter.Private, id)
+		}
+	}
+	return filter, err
 }
 
 // stillOversees fails unless the principal, as it is now, may see all that the filter selects.

@@ -224,3 +224,11 @@ func (v View) EntriesOf(p Period) (first, end int64, err error) {
 	err = v.each(func(rows *sql.Rows) error { return rows.Scan(&first, &end) }, query, args...)
 	return first, end, err
 }
+
+// HadPrivate returns those of the mandates under which a private request has been opened since that time.
+func (v View) HadPrivate(mandates []string, since time.Time) ([]string, error) {
+	var args arguments
+	query := `SELECT DISTINCT mandate_id FROM request_counts WHERE figure = '` + figureOpened + `' AND private = 1
+		AND mandate_id IN ` + list(&args, mandates) + ` AND start >= ` + args.add(since.Truncate(time.Hour).UnixMicro())
+	return column[string](v, query, args...)
+}

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"database/sql"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,8 @@ type RefusalFilter struct {
 	AnyMandate                           bool
 	Since, Until                         time.Time
 	Caller, Agent, Clause, Code, Subject string
+	// Private are mandates under which no refusal is selected that names a user.
+	Private []string
 }
 
 // RefusalPlace is a row's place in the listing. The zero value is before the first.
@@ -38,7 +41,8 @@ func (f *RefusalFilter) whose(args *arguments) []string {
 
 func (f *RefusalFilter) matchesTexts(r *activity.Facts) bool {
 	return cmp.Or(f.Agent, r.Agent) == r.Agent && cmp.Or(f.Clause, r.Clause) == r.Clause &&
-		cmp.Or(f.Code, r.Code) == r.Code && cmp.Or(f.Subject, r.Subject) == r.Subject
+		cmp.Or(f.Code, r.Code) == r.Code && cmp.Or(f.Subject, r.Subject) == r.Subject &&
+		(r.User == "" || !slices.Contains(f.Private, r.MandateID))
 }
 
 // Refusals returns up to limit refusals past that place, the latest first. If there are more, next is not zero.
@@ -60,7 +64,7 @@ func (v View) Refusals(
 	query := `SELECT id, first_time, last_time, count, caller, mandate_id,
 		(SELECT text FROM refusal_texts WHERE refusal_texts.slot = refusals.slot)
 		FROM refusals WHERE ` + strings.Join(where, ` AND `) + ` ORDER BY first_time DESC, id DESC`
-	if f.matchesTexts(&activity.Facts{}) { // it names none, so every row will count
+	if f.matchesTexts(&activity.Facts{}) && len(f.Private) == 0 { // it names none, so every row will count
 		query += ` LIMIT ` + args.add(limit+1)
 	}
 	var latest RefusalPlace

@@ -140,6 +140,7 @@ export async function showActivity() {
       card("How long answers take", list(answers(r, requests), "No request was opened in this period."))),
     !o.frozen && freezes,
     el("p", "muted small", "Only your mandates are counted. Previews are never recorded, even when they are denied. ",
-      "Requests that only their requester may see are left out. A wait runs to the first answer, and is rounded up. ",
+      "Requests that only their requester may see are left out, with those mandates' refusals that name a user. ",
+      "A wait runs to the first answer, and is rounded up. ",
       o.recording && !o.dropped && "No refusal was dropped in this period."));
 }
