@@ -179,7 +179,8 @@ func (f *flow) call(in step, conn *grpc.ClientConn) (string, error) {
 		f.saw(reply.GetRequest().GetId())
 		return ok, err
 	case reject:
-		reply, err := approvals.Reject(f.approver, &writv1.RejectRequest{Preview: preview, Comment: "No."})
+		// A retry sends the same preview. To reject one that expires later prolongs the rejection, and is logged again.
+		reply, err := approvals.Reject(f.approver, &writv1.RejectRequest{Preview: f.previews[f.number%2], Comment: "No."})
 		f.saw(reply.GetRequest().GetId())
 		return ok, err
 	case confirm:
