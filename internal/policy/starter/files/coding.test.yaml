@@ -227,6 +227,8 @@ cases:
         print(1)
         END
       - python manage.py test
+      - pip --version && uv --version && npm --version && cargo --version && mvn --version
+      - pnpm install --frozen-lockfile
       - python -m pytest tests/test_*.py tests/test_a.py::test_b[utf-8]
       - /usr/bin/python3 repro.py
       - source /opt/conda/bin/activate app && pip install -e ".[test]"
@@ -539,6 +541,8 @@ cases:
     targets:
       - git commit --no-verify -m wip
       - git commit -nm wip
+      - npx -p left-pad tsc
+      - uv run --with requests pytest
 
   # Files that often hold a secret
   - kind: process

@@ -53,7 +53,8 @@ clauses:
       verb: [read, write, execute]
       target_glob: ["**/.envrc", "**/.npmrc", "**/.dev.vars", "**/.secrets/**", "**/secrets.y*ml", "**/secrets.json",
         "**/secrets.toml", "**/credentials", "**/credentials.json", "**/service-account*.json", "**/kubeconfig",
-        "**/*.tfvars", "**/*.tfstate", "**/*.tfstate.backup", "**/*.env~", "**/*.env.bak", "**/*.env.local", "**/.env-*"]
+        "**/*.tfvars", "**/*.tfstate", "**/*.tfstate.backup", "**/*.env~", "**/*.env.bak", "**/*.env.local",
+        "**/.env-*"]
 
   - id: extends-the-agent
     effect: escalate
@@ -96,14 +97,16 @@ clauses:
       kind: [process]
       command: [rm -r, find -delete, git rm -r, git rm --force, git clean, git reset --hard, git reset --merge,
         git checkout --worktree, git checkout --force, git switch --force, git restore --worktree, git stash drop,
-        git stash clear, git branch --force, git tag --delete, git tag --force, git worktree remove --force]
+        git stash clear, git branch --force, git tag --delete, git tag --force, git worktree remove --force,
+        git fetch --force]
 
   - id: skips-checks
     effect: escalate
-    note: This goes round the project's own checks, or changes a tool's settings.
+    note: This goes round the project's checks or its list of dependencies, or changes a tool's settings.
     match:
       kind: [process]
-      command: [git commit --no-verify, git merge --no-verify, go env -w]
+      command: [git commit --no-verify, git merge --no-verify, go env -w,
+        npx --package, npx --registry, uv run --with]
 
   - id: look-and-edit
     effect: permit
@@ -133,34 +136,35 @@ clauses:
     effect: permit
     match:
       kind: [process]
-      command: [bash, sh, source, ".", python, pytest, unittest, doctest, py_compile, json.tool, venv, tox, nox, coverage,
-        ruff, black, isort, mypy, pyright, ty, flake8, pylint, sphinx-build, pre-commit run, pip list, pip show,
-        pip freeze, uv run, uv sync, uv lock, uv venv, uv pip list, poetry run, poetry install, conda activate,
-        node, tsx, npx, tsc, eslint, prettier, jest, vitest, mocha, playwright test, next build, vite build,
-        npm test, npm start, npm ci, npm ls, pnpm exec, bun test,
-        go build, go test, go vet, go run, go fmt, go generate, go list, go doc, go env, go version, go tool cover,
-        go mod tidy, go mod download, go mod vendor, gofmt, goimports, golangci-lint, staticcheck,
-        cargo build, cargo check, cargo test, cargo nextest, cargo bench, cargo run, cargo clippy, cargo fmt,
-        cargo doc, cargo tree, cargo metadata, rustc, rustfmt,
-        java, javac, mvn clean, mvn compile, mvn test, mvn verify, mvn package, gradle clean, gradle build,
-        gradle test, gradle check, gradle assemble, gradle tasks, gcc, g++, cmake, ctest]
+      command: [bash, sh, source, ".", python, pytest, unittest, doctest, py_compile, json.tool, venv, tox, nox,
+        coverage, ruff, black, isort, mypy, pyright, ty, flake8, pylint, sphinx-build, pre-commit run, pip list,
+        pip show, pip freeze, uv run, uv sync, uv lock, uv venv, uv pip list, poetry run, poetry install,
+        conda activate, node, tsx, ts-node, npx, tsc, eslint, prettier, jest, vitest, mocha, playwright test,
+        next build, vite build, npm test, npm start, npm ci, npm ls, pnpm exec, bun test, go build, go test, go vet,
+        go run, go fmt, go generate, go list, go doc, go env, go version, go tool cover, go mod tidy, go mod download,
+        go mod vendor, gofmt, goimports, golangci-lint, staticcheck, cargo build, cargo check, cargo test,
+        cargo nextest, cargo bench, cargo run, cargo clippy, cargo fmt, cargo doc, cargo tree, cargo metadata, rustc,
+        rustfmt, java, javac, mvn clean, mvn compile, mvn test, mvn test-compile, mvn verify, mvn package, gradle clean,
+        gradle build, gradle test, gradle check, gradle assemble, gradle tasks, gcc, g++, cmake, ctest]
 
   - id: usual-tasks
     effect: permit
     match:
       kind: [process]
       target_glob: [ps aux, ps -ef, git remote, git remote -v, git fetch, git fetch --all, git fetch origin, git pull,
-        git pull --rebase, git pull --ff-only, "git fetch origin **", "git pull origin **", "git pull --rebase origin *",
-        pip install -e ., "pip install -e '.?dev?'", "pip install -e '.?test?'", uv pip install -e .,
-        "pip install -r requirements*.txt",
-        npm install, pnpm install, yarn install, bun install, npm run dev, pnpm run dev, yarn run dev, bun run dev,
-        make, make all, make clean, make help, make docs, make html, "gradle compile*", "gradle spotless*",
-        "make test**", "make build**", "make lint**", "make check**", "make fmt**", "make format**",
-        "just test**", "just build**", "just lint**", "just check**", "just fmt**", "just format**",
-        "npm run test**", "npm run build**", "npm run lint**", "npm run check**", "npm run type**", "npm run format**",
-        "pnpm run test**", "pnpm run build**", "pnpm run lint**", "pnpm run check**", "pnpm run type**",
-        "yarn run test**", "yarn run build**", "yarn run lint**", "yarn run check**", "yarn run type**",
-        "bun run test**", "bun run build**", "bun run lint**", "bun run check**", "bun run type**"]
+        git pull --rebase, git pull --ff-only, "git fetch origin **", "git pull origin **",
+        "git pull --rebase origin *", pip install -e ., "pip install -e '.?dev?'", "pip install -e '.?test?'",
+        uv pip install -e ., "pip install -r requirements*.txt", npm install, pnpm install, yarn install, bun install,
+        npm run dev, pnpm run dev, yarn run dev, bun run dev, pnpm install --frozen-lockfile,
+        yarn install --frozen-lockfile, pip --version, uv --version, npm --version, cargo --version, mvn --version,
+        git submodule status, make, make all, make clean, make help, make docs, make html, "gradle compile*",
+        "gradle spotless*", "make test**", "make build**", "make lint**", "make check**", "make fmt**", "make format**",
+        "just test**", "just build**", "just lint**", "just check**", "just fmt**", "just format**", "npm run test**",
+        "npm run build**", "npm run lint**", "npm run check**", "npm run type**", "npm run format**", "pnpm run test**",
+        "pnpm run build**", "pnpm run lint**", "pnpm run check**", "pnpm run type**", "yarn run test**",
+        "yarn run build**", "yarn run lint**", "yarn run check**", "yarn run type**", "pnpm run vitest**",
+        "pnpm run tsc**", "yarn run jest**", "yarn run tsc**", "bun run test**", "bun run build**", "bun run lint**",
+        "bun run check**", "bun run type**"]
 
   # CI=1 before a command counts as `export CI`, and $HOME in one as `printenv HOME`. Any other variable is asked
   # about, since it may change what a program runs, or hold a secret.
