@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
+	"errors"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -18,6 +18,7 @@ import (
 const screenGroups, jsonGroups = 7, 200
 
 type activityCmd struct {
+	Files []string `arg:"" optional:"" name:"file" help:"Files from --shadow, to read in place of a server."`
 	periodFlags
 	// A variable that is set for another command must not narrow a report unseen.
 	MandateID string `env:"-" placeholder:"ID" help:"Only this mandate's."`
@@ -27,11 +28,20 @@ type activityCmd struct {
 	List      bool   `env:"-" xor:"form" help:"List the refusals, the latest first, in place of the rankings."`
 	JSON      bool   `name:"json" env:"-" xor:"form" help:"Print the rankings and the refusals as JSON."`
 	CSV       bool   `name:"csv" env:"-" xor:"form" help:"Print the refusals as CSV."`
+	Suggest   bool   `env:"-" xor:"form" help:"Print narrow permits for the commonest of the files' refusals that met no restriction."`
+	Mandate   string `env:"-" placeholder:"FILE" help:"For --suggest: the mandate, which can tell what a server's or an old record cannot."`
 	remote
 }
 
 func (c *activityCmd) Run(ctx context.Context, t *terminal) error {
-	if c.Since == "" && c.Until == "" {
+	switch {
+	case c.Mandate != "" && !c.Suggest:
+		return errors.New("--mandate is for --suggest: to replay a file under a mandate, use writ test")
+	case len(c.Files) > 0:
+		return c.fromFiles(ctx, t)
+	case c.Suggest:
+		return errors.New("--suggest needs a file from --shadow: a server keeps too little of a refusal")
+	case c.Since == "" && c.Until == "":
 		c.Since = "24h"
 	}
 	filter, p, err := c.filter()
@@ -64,7 +74,7 @@ func (c *activityCmd) Run(ctx context.Context, t *terminal) error {
 	if summary.GetRecording() && summary.GetRefusals() == 0 {
 		defer line(t.err, "Only a Check is recorded. A Preview leaves no trace, even when it is denied.")
 	}
-	return c.print(t, p, summary, rows)
+	return c.print(t, p.String(), summary, rows)
 }
 
 func (c *activityCmd) filter() (*writv1.RefusalFilter, period, error) {
@@ -86,29 +96,11 @@ func (c *activityCmd) groups() int32 {
 	return screenGroups
 }
 
-// report prints refusals that did not come from a server, as far as the flags select them.
-func (c *activityCmd) report(t *terminal, refusals []activity.Refusal) error {
-	filter, p, err := c.filter()
-	if err != nil {
-		return err
-	}
-	var tally activity.Tally
-	var rows []*writv1.Refusal
-	slices.SortStableFunc(refusals, func(a, b activity.Refusal) int { return b.First.Compare(a.First) })
-	for _, r := range refusals {
-		if r.Matches(filter) {
-			tally.Add(r)
-			rows = append(rows, r.Proto())
-		}
-	}
-	return c.print(t, p, tally.Summary(int(c.groups())), rows)
-}
-
-func (c *activityCmd) print(t *terminal, p period, summary *writv1.GetActivityResponse, rows []*writv1.Refusal) error {
+func (c *activityCmd) print(t *terminal, when string, summary *writv1.GetActivityResponse, rows []*writv1.Refusal) error {
 	if !c.List && !c.JSON && !c.CSV {
-		return activity.PrintSummary(t.out, summary, " "+p.String())
+		return activity.PrintSummary(t.out, summary, " "+when)
 	}
-	line(t.err, "%s %s.", count(summary.GetRefusals(), "refusal", "refusals"), p)
+	line(t.err, "%s %s.", count(summary.GetRefusals(), "refusal", "refusals"), when)
 	if summary.GetDropped() > 0 {
 		line(t.err, "%d more were dropped for lack of room, and are not shown.", summary.GetDropped())
 	}

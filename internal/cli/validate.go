@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
@@ -77,4 +78,17 @@ func (t *terminal) compileFile(
 		return nil, nil, err
 	}
 	return text, compile(text), nil
+}
+
+// mandateToEnforce returns a valid mandate, or the first reason why the file is not one.
+func (t *terminal) mandateToEnforce(ctx context.Context, path string) (*policy.Policy, error) {
+	text, err := t.readText(ctx, path, mandate.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	p := policy.Compile(text)
+	if !p.Valid() {
+		return nil, fmt.Errorf("%s: %s (writ validate shows more)", fileName(path), p.Report(time.Now()).Reason)
+	}
+	return p, nil
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/writ/writ/internal/enforce/withhold"
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
-	"github.com/writ/writ/internal/policy/mandate"
 	"github.com/writ/writ/internal/policy/suite"
 )
 
@@ -226,21 +225,20 @@ func (g *Gate) annotate(line *suite.Record, retargeted client.RawAction, answer 
 	if a.Kind == action.Process {
 		line.Subject = suite.Subject(a, answer.Reason)
 	}
-	if g.policy == nil || line.Inexact {
+	if line.Inexact {
 		return
 	}
-	e := g.policy.Explain(a, time.Now())
+	if g.policy == nil {
+		line.Parts = suite.Sole(a, answer.Reason)
+		return
+	}
+	now, restricted := time.Now(), line.Restricted
+	e := g.policy.Explain(a, now)
 	if part := e.Verdict.Part; part != nil {
 		line.Subject = cmp.Or(part.Program, part.Target, line.Subject)
 	}
-	parts, restricted := suite.Unpermitted(e)
-	// No permit would help with a kind that always needs a person.
-	asks := func(p suite.Part) bool {
-		kind, _ := action.ParseKind(p.Kind)
-		return g.policy.Mandate().RequiresHuman.Has(kind)
-	}
-	line.Parts, line.Restricted = parts, line.Restricted || restricted || slices.ContainsFunc(parts, asks)
-	line.Draft = g.policy.Mandate().Version == mandate.Draft
+	line.Judge(g.policy, e, now)
+	line.Restricted = line.Restricted || restricted
 }
 
 // append writes a call's lines at once, so that those of several processes do not mix.

@@ -17,6 +17,11 @@ const alsoMeets = "; it also meets the restriction "
 // NamesRestriction reports whether the reason of a default's denial says that a restriction was met too.
 func NamesRestriction(reason string) bool { return strings.Contains(reason, alsoMeets) }
 
+// OnlyUncovered reports whether a reason is the default's, with nothing added.
+func OnlyUncovered(reason string) bool {
+	return reason == defaultVerdict(mandate.Deny).Reason || reason == defaultVerdict(mandate.Escalate).Reason
+}
+
 // withMilderDefault returns x as it would be with a default of escalate, which outranks no restriction.
 func (x Index) withMilderDefault() *Index {
 	x.fallback = defaultVerdict(mandate.Escalate)

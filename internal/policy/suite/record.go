@@ -62,7 +62,9 @@ type Notes struct {
 	Restricted bool `json:"restricted,omitempty"`
 	// Draft is set when the mandate is known to have the first format, which has few conditions.
 	Draft bool `json:"draft_mandate,omitempty"`
-	// Parts are those that were not permitted, if the shadow had the mandate.
+	// KnowsPrograms is set when the mandate is known to have know_programs.
+	KnowsPrograms bool `json:"know_programs,omitempty"`
+	// Parts are those that were not permitted, if the shadow could tell.
 	Parts []Part `json:"parts,omitempty"`
 }
 
@@ -128,7 +130,7 @@ func parseRecord(line []byte) (Case, *Problem) {
 }
 
 var recordFields = strings.Fields(`name time action user caller approved outcome clause code
-	call agent session mandate_id subject reason withheld inexact restricted draft_mandate parts`)
+	call agent session mandate_id subject reason withheld inexact restricted draft_mandate know_programs parts`)
 
 func readNotes(r *document.Reader, record document.Node) *Notes {
 	fields := record.Fields()
@@ -138,7 +140,7 @@ func readNotes(r *document.Reader, record document.Node) *Notes {
 		Call: text("call"), Agent: text("agent"), Session: text("session"), Mandate: text("mandate_id"),
 		Subject: text("subject"), Reason: text("reason"), Withheld: map[string]Withheld{},
 		Inexact: flag(fields.Get("inexact")), Restricted: flag(fields.Get("restricted")),
-		Draft: flag(fields.Get("draft_mandate")),
+		Draft: flag(fields.Get("draft_mandate")), KnowsPrograms: flag(fields.Get("know_programs")),
 	}
 	if fields.Get("user").Kind == canonjson.String {
 		notes.User = text("user")

@@ -13,6 +13,7 @@ import (
 	"github.com/writ/writ/internal/policy/action"
 	"github.com/writ/writ/internal/policy/decide"
 	"github.com/writ/writ/internal/policy/mandate"
+	"github.com/writ/writ/internal/policy/shell"
 )
 
 // Part is a command or a file of a line, or else a whole action, that was not permitted.
@@ -29,9 +30,57 @@ func Restricted(a decide.Answer) bool {
 	return a.Outcome != decide.Permit.String() && (a.Code != decide.CodeDefault || decide.NamesRestriction(a.Reason))
 }
 
-// Unpermitted returns the parts that kept an action from a permit, and whether it is restricted. It errs towards
+// Judge sets what a mandate shows of an action that it has explained.
+func (n *Notes) Judge(p *policy.Policy, e decide.Explanation, now time.Time) {
+	m := p.Mandate()
+	n.Parts, n.Restricted = unpermitted(e)
+	n.Draft, n.KnowsPrograms = m.Version == mandate.Draft, m.KnowPrograms
+	guarded := len(n.Parts) > 0 && !m.KnowPrograms && namesGuarded(p, e.Action, now)
+	for i := range n.Parts {
+		part := &n.Parts[i]
+		// No permit would help with a kind that always needs a person.
+		kind, _ := action.ParseKind(part.Kind)
+		part.Restricted = part.Restricted || m.RequiresHuman.Has(kind)
+		n.Restricted = n.Restricted || part.Restricted || guarded
+	}
+}
+
+// Named returns the files that a command line's arguments name, or may name.
+func Named(a *action.Action) (files []Part) {
+	if a.Kind != action.Process {
+		return nil
+	}
+	cwd, _ := a.Parameters.Get("cwd")
+	line, _ := shell.ParseKnown(a.Target, cwd.Text) // One that cannot be read gets no permit anyway.
+	for _, u := range line.Uses {
+		if !u.Redirected {
+			files = append(files, Part{Kind: action.File.String(), Verb: string(u.Verb), Target: u.Path})
+		}
+	}
+	return files
+}
+
+// namesGuarded reports whether a line names a file that a restriction names too. Without know_programs, only
+// the default keeps `cat .env` from it.
+func namesGuarded(p *policy.Policy, a *action.Action, now time.Time) bool {
+	guards := func(c decide.ClauseResult) bool {
+		onTarget := func(r decide.ConditionResult) bool {
+			return strings.HasPrefix(r.Name, "target") || r.Name == "when"
+		}
+		return c.Clause.Effect != mandate.Permit && c.Status != decide.Missed && slices.ContainsFunc(c.Conditions, onTarget)
+	}
+	return slices.ContainsFunc(Named(a), func(named Part) bool {
+		file := *a
+		file.Kind, file.Verb, file.Target = action.File, named.Verb, named.Target
+		return slices.ContainsFunc(p.Explain(&file, now).Parts, func(part decide.Part) bool {
+			return slices.ContainsFunc(part.Clauses, guards)
+		})
+	})
+}
+
+// unpermitted returns the parts that kept an action from a permit, and whether it is restricted. It errs towards
 // that: a restriction counts even if the default outranks it, or its condition could not be worked out.
-func Unpermitted(e decide.Explanation) (parts []Part, restricted bool) {
+func unpermitted(e decide.Explanation) (parts []Part, restricted bool) {
 	whole := Restricted(e.Answer) || e.Truncated
 	met := func(c decide.ClauseResult) bool {
 		return c.Clause.Effect != mandate.Permit && c.Status != decide.Missed && (c.Status != decide.NotEvaluated || whole)
@@ -138,6 +187,19 @@ var bare = sync.OnceValue(func() *policy.Policy {
 func Split(a *action.Action) (parts []Part) {
 	for _, p := range bare().Explain(a, time.Time{}).Parts {
 		parts = append(parts, Part{Kind: p.Kind, Verb: p.Verb, Target: p.Target})
+	}
+	return parts
+}
+
+// Sole returns an action's only part, if a server's reason says that all it lacks is a clause for that.
+func Sole(a *action.Action, reason string) []Part {
+	parts := Split(a)
+	if len(parts) != 1 {
+		return nil
+	}
+	reason = strings.TrimPrefix(reason, "for the command "+strconv.Quote(parts[0].Target)+": ")
+	if !decide.OnlyUncovered(reason) {
+		return nil
 	}
 	return parts
 }
