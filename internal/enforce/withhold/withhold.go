@@ -27,6 +27,7 @@ var (
 	changes = strings.Fields("add delete move update")
 
 	userInfo = regexp.MustCompile(`(://[^/:]*:)[^/]*@`)
+	toolName = regexp.MustCompile(`^mcp(/[\pL\pM\pN _.:@-]+){2}$`)
 )
 
 // Target returns what may be kept of an action's target.
@@ -39,7 +40,8 @@ func Target(kind, target string) string {
 		kept = address(target)
 	}
 	// A map can make any argument the target, such as a statement of SQL.
-	if secret(kept) || kind != "process" && (!oneLine(kept) || kind != "file" && strings.Contains(kept, " ")) {
+	prose := kind != "file" && strings.Contains(kept, " ") && !toolName.MatchString(kept)
+	if secret(kept) || kind != "process" && (!oneLine(kept) || prose) {
 		return mark
 	}
 	return kept

@@ -74,6 +74,7 @@ func TestOtherTargets(t *testing.T) {
 		{"process", "cat " + strings.Repeat("tulips ", 10_000), "cat …"},
 		{"network", "https://a.example/x?k=tulips#tulips", "https://a.example/x?…"},
 		{"administrative", "update users set pw = 'tulips'", "…"},
+		{"administrative", "mcp/my server/look up", "mcp/my server/look up"},
 		{"file", "/w/my notes?.txt", "/w/my notes?.txt"},
 	} {
 		if got := withhold.Target(c[0], c[1]); got != c[2] {
