@@ -46,7 +46,9 @@ var (
 	ofProtocol  = names(`mcp-(session-id|protocol-version|method|name|param-.*)`)
 	// These differ between two sendings of one call, and say nothing of who asks. Any other header might.
 	incidental = names(`accept(-.*)?|user-agent|cache-control|pragma|priority|date|via|referer|last-event-id|` +
-		`sec-.*|.*trace.*|(x-)?b3(-.*)?|baggage|x-datadog-.*|.*(request|correlation)-id|(x-)?idempotency-key`)
+		`sec-(ch|fetch)-.*|trace(parent|state)|.*trace(-?(id|bin|context))?|(x-)?b3(-.*)?|baggage|` +
+		`x-datadog-(parent-id|sampling-priority|origin|tags)|.*(request|correlation)-id|(x-)?idempotency-key|` +
+		`content-.*|forwarded|x-forwarded-(for|host|port|proto|server)|x-real-ip`)
 	secretHeader = names(`.*(auth|key|token|secret|password|cookie|signature|credential).*`)
 
 	// writSecret finds a key of Writ's, whatever scheme or quotes stand before it, or its console's cookie.
@@ -115,6 +117,15 @@ func (n *noted) first(name string) bool {
 		n.told = append(n.told, name)
 	}
 	return first
+}
+
+// presented returns a client's own headers, whether or not they go upstream: a gateway in front of the proxy may
+// be all that names the client, in X-Forwarded-User. A user's token is left out, as it may be renewed.
+func presented(from http.Header) http.Header {
+	userToken := from.Get(userHeader)
+	return endToEnd(from, func(name string, values []string) bool {
+		return ownRequest(name) || userToken != "" && strings.Contains(strings.Join(values, ","), userToken)
+	})
 }
 
 // askerOf is a digest of the headers that may say who asks, or with what rights. A verified user stands in

@@ -95,7 +95,7 @@ func TestAHeaderThatRepeatsAnArgumentMustAgreeWithIt(t *testing.T) {
 }
 
 func TestAnApprovalIsForTheCredentialThatAsked(t *testing.T) {
-	for _, name := range []string{"Authorization", "X-Api-Key", "X-Who"} {
+	for _, name := range []string{"Authorization", "X-Who", "X-Dynatrace-Token", "X-Datadog-Api-Key", "X-Forwarded-User"} {
 		w := newWrit(t)
 		w.Wait = 0
 		e, arrivals := w.recorder(replying)
@@ -107,7 +107,8 @@ func TestAnApprovalIsForTheCredentialThatAsked(t *testing.T) {
 		contains(t, post(url, call(1, "ask"), nil), "must approve")
 		bridged := w.stdio(must(w.NewEndpoint(e.url, "")).Upstream())
 		contains(t, bridged.ask(call(1, "ask")), "must approve")
-		contains(t, post(url, call(2, "ask"), http.Header{name: {"ann-token"}, "Traceparent": {"2"}}), reply)
+		again := http.Header{name: {"ann-token"}, "Traceparent": {"2"}, "Sentry-Trace": {"2"}, "X-Forwarded-For": {"::1"}}
+		contains(t, post(url, call(2, "ask"), again), reply)
 		arrived(t, arrivals, call(2, "ask"))
 		stored := must(w.inbox.GetRequest(t.Context(), &writv1.GetRequestRequest{RequestId: id}))
 		if strings.Contains(stored.String(), "ann-token") {

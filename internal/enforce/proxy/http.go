@@ -97,7 +97,7 @@ func (r *relay) post(w http.ResponseWriter, req *http.Request) {
 		respond(w, http.StatusOK, m.Refusal(err.Error()))
 		return
 	}
-	from := sender{user: user, asker: askerOf(user != "", header, r.upstream.own)}
+	from := sender{user: user, asker: askerOf(user != "", presented(req.Header), r.upstream.own)}
 	if strings.Contains(strings.Join(req.Header["Accept"], ","), eventStream) {
 		from.notify = out.event
 	}
