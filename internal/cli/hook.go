@@ -12,11 +12,9 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/writ/writ/internal/enforce"
 	"github.com/writ/writ/internal/enforce/hook"
-	"github.com/writ/writ/internal/policy"
 )
 
 // hookCmd's own flags ignore the environment, which a project's settings or the agent may be able to set.
@@ -134,12 +132,9 @@ func (c *hookCmd) answer(ctx context.Context, t *terminal, host *hook.Host) (_ [
 }
 
 func (c *hookCmd) local(ctx context.Context, t *terminal) (*enforce.Gate, error) {
-	_, p, err := t.compileFile(ctx, c.Mandate, policy.CompileToEnforce)
+	p, err := t.mandateToEnforce(ctx, c.Mandate)
 	if err != nil {
 		return nil, err
-	}
-	if !p.Valid() {
-		return nil, fmt.Errorf("%s: %s (writ validate shows more)", fileName(c.Mandate), p.Report(time.Now()).Reason)
 	}
 	return enforce.Local(p), nil
 }

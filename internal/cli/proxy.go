@@ -46,14 +46,11 @@ func (c *proxyCmd) Run(ctx context.Context, t *terminal, k *kong.Context) error 
 		return err
 	}
 	if p.Local = c.Mandate != ""; p.Local {
-		_, mandate, err := t.readMandate(ctx, c.Mandate)
+		local, err := t.mandateToEnforce(ctx, c.Mandate)
 		if err != nil {
 			return err
 		}
-		if !mandate.Valid() {
-			return fmt.Errorf("%s: %s (writ validate shows more)", c.Mandate, mandate.Report(time.Now()).Reason)
-		}
-		p.Gate = enforce.Local(mandate)
+		p.Gate = enforce.Local(local)
 	} else {
 		conn, err := c.dial(ctx, t)
 		if err != nil {

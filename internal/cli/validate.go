@@ -82,11 +82,10 @@ func (t *terminal) compileFile(
 
 // mandateToEnforce returns a valid mandate, or the first reason why the file is not one.
 func (t *terminal) mandateToEnforce(ctx context.Context, path string) (*policy.Policy, error) {
-	text, err := t.readText(ctx, path, mandate.MaxBytes)
+	_, p, err := t.compileFile(ctx, path, policy.CompileToEnforce)
 	if err != nil {
 		return nil, err
 	}
-	p := policy.Compile(text)
 	if !p.Valid() {
 		return nil, fmt.Errorf("%s: %s (writ validate shows more)", fileName(path), p.Report(time.Now()).Reason)
 	}
