@@ -21,7 +21,7 @@ const (
 // layers lists the packages from the bottom. A package imports only its own layer and those below.
 // One that is not named is in the layer of the folder that holds it.
 var layers = [][]string{
-	pure:     {"approval", "budget", "document", "failure", "policy", "receipt", "wire/display"},
+	pure: {"approval", "budget", "document", "failure", "policy", "receipt", "wire/display"},
 	contract: {
 		"activity", "gen", "platform", "policy/schema", "policy/starter", "policy/suite", "test/conformance", "wire",
 	},
