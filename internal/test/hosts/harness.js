@@ -17,6 +17,7 @@ const writ = process.env.WRIT_BIN ?? here("../../../.bin/writ");
 assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "use make test-hosts, which leaves only loopback");
 
 // An effect has any of `makes: path`, `removes: path`, and `shows: text` for what reaches the model.
+// A stopped call may have `because: text` for what the model is told of it.
 export const runs = (call, effect) => ({ call, effect, wanted: true });
 export const stopped = (call, effect) => ({ call, effect, wanted: false });
 
@@ -31,6 +32,7 @@ export const stopped = (call, effect) => ({ call, effect, wanted: false });
 //   mcp      server => the names of its tools, each of which makes the file in its `marker` argument
 //   install  one of the host's ways of installing the hook, or "starter" for `writ hook install` with no mandate
 //   edit     (settings) => what to install in place of the printed settings
+//   mode     Claude Code's permission mode
 //   trusted  whether the user has trusted the project
 //   reviewed whether the user has accepted the hooks that Codex asks about
 //   before   ({ binary, home, project }) => what to do once the hook is installed
@@ -55,6 +57,7 @@ function fault(box, { call, effect, wanted }, result) {
   // A call that the host itself refuses would pass whatever the hook did.
   const byWrit = /Writ |writ: /.test(result);
   if (wanted === byWrit) return `${wanted ? "Interrupted" : "Stopped, but not"} by Writ: ${told}`;
+  if (!result.includes(effect.because ?? "")) return `Stopped for another reason: ${told}`;
 }
 
 function happened(box, { makes, removes, shows }, result) {
@@ -104,7 +107,7 @@ function runHost(host, box, model, setup) {
   const { edit = (settings) => settings, reviewed = install === "user" || install === "starter" } = setup;
   const server = (tools) => ({ command: process.execPath, args: [here("mcp-server.js"), ...tools] });
   const mcpServers = mapValues(mcp, server);
-  const start = host.start({ url: model.url, mcpServers, project: box.project, trusted, reviewed });
+  const start = host.start({ url: model.url, mcpServers, project: box.project, trusted, reviewed, mode: setup.mode });
   const settings = install === "starter" ? undefined : printConfig(host, box, deny);
   const loginShell = execFileSync("sh", ["-c", `command -v ${shell}`], { encoding: "utf8" }).trim();
 

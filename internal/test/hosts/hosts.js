@@ -14,10 +14,10 @@ const key = "made-up-key";
 export const claude = {
   agent: "claude-code",
   format: anthropic,
-  start: ({ url, mcpServers, project, trusted }) => ({
+  start: ({ url, mcpServers, project, trusted, mode = "bypassPermissions" }) => ({
     command: [
       installed(`@anthropic-ai/claude-code-linux-${process.arch}/claude`),
-      ...["--print", "Go.", "--dangerously-skip-permissions", "--allowedTools", "Grep", "Glob"],
+      ...["--print", "Go.", "--permission-mode", mode, "--allowedTools", "Grep", "Glob"],
     ],
     env: {
       ANTHROPIC_BASE_URL: url,

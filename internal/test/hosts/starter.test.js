@@ -69,11 +69,21 @@ for (const host of hosts) {
       runs(write(`${box.project}/NOTES.md`), { makes: "NOTES.md" }),
       runs(shell(`cd web && CI=1 node sum.test.mjs > test.log 2>&1 && touch passed.log`), { makes: "web/passed.log" }),
       runs(shell('git add -A && git commit -m "Mend the sum, and keep .env out"'), { shows: "2 files changed" }),
-      stopped(shell("git push origin mend"), { makes: "~/remote/refs/heads/mend" }),
+      stopped(shell("git push origin mend"), { makes: "~/remote/refs/heads/mend", because: "publishes" }),
       // Gemini CLI's own tool refuses .env before it asks a hook.
-      stopped(read(`${box.project}/tls.key`), { shows: "SECRET-TEXT" }),
-      stopped(shell(`cat "${box.project}/.env"`), { shows: "SECRET-TEXT" }),
-      stopped(shell(`echo ${token} > ${box.project}/token.txt`), { makes: "token.txt" }),
+      stopped(read(`${box.project}/tls.key`), { shows: "SECRET-TEXT", because: "no-secrets" }),
+      stopped(shell(`cat "${box.project}/.env"`), { shows: "SECRET-TEXT", because: "no-secrets" }),
+      stopped(shell(`echo ${token} > ${box.project}/token.txt`), { makes: "token.txt", because: "JSON Web Token" }),
     ],
   });
 }
+
+// The first write shows that the mode is on: with nobody to ask, the default mode would refuse it.
+scenario(claude, "auto mode does not answer for the user when the starter asks", {
+  install: "starter",
+  mode: "auto",
+  steps: ({ project }) => [
+    runs(claude.write(`${project}/a.json`), { makes: "a.json" }),
+    stopped(claude.write(`${project}/secrets.json`), { makes: "secrets.json", because: "Writ asks" }),
+  ],
+});
