@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -74,6 +75,7 @@ func (c *hookCmd) Run(ctx context.Context, t *terminal) error {
 	if installing {
 		return c.install(ctx, t, host)
 	}
+	debug.SetGCPercent(400) // A usual call then ends before its first collection.
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
 	limit := min(c.Timeout, hook.MaxTime)
