@@ -18,7 +18,6 @@ import (
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/cli"
-	"github.com/writ/writ/internal/policy/starter"
 	"github.com/writ/writ/server/servertest"
 )
 
@@ -264,34 +263,5 @@ func TestHookConfigRunsInAShellAndBlocksWithoutTheBinary(t *testing.T) {
 		sh(handler.Command, "ls").want(t, "runs", "")
 		sh(handler.Command, "rm x").want(t, "blocked", "refuses")
 		sh("/missing"+handler.Command, "ls").want(t, "blocked", "tool is blocked")
-	}
-}
-
-func BenchmarkHook(b *testing.B) {
-	binary, mandate := filepath.Join(b.TempDir(), "writ"), string(starter.Mandate("coding"))
-	if out, err := exec.Command("go", "build", "-o", binary, "../../server/cmd/writ").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
-	hook := []string{binary, "hook", "--agent", "claude-code"}
-	for _, c := range []struct {
-		name  string
-		words []string
-	}{
-		{"true", []string{"true"}},
-		{"local", append(hook, "--mandate", hookFile(b, "coding.yaml", mandate))},
-		{"server", append(hook, hookServer(servertest.Start(b, mandate), "coding")...)},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			var cpu int64
-			for b.Loop() {
-				cmd := exec.Command(c.words[0], c.words[1:]...)
-				cmd.Stdin = strings.NewReader(strings.Replace(hookEvent("claude-code", "git log | head -3"), `"cwd":"/"`, `"cwd":"/w"`, 1))
-				if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 {
-					b.Fatalf("%v: %s", err, out)
-				}
-				cpu += int64(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime())
-			}
-			b.ReportMetric(float64(cpu)/float64(b.N), "cpu-ns/op")
-		})
 	}
 }
