@@ -54,7 +54,7 @@ func (c *initCmd) Run(t *terminal) error {
 		return errors.Join(err, os.Remove(path))
 	}
 	line(t.out, "Wrote the mandate %s and its tests %s.", path, testPath)
-	line(t.out, "Put your own names and paths in both, and choose the mandate's end date. Then run:")
+	line(t.out, "Read both, replace any example names and paths, and choose the mandate's end date. Then run:")
 	line(t.out, "  %s", shellLine([]string{"writ", "validate", path}))
 	line(t.out, "  %s", shellLine([]string{"writ", "test", testPath}))
 	return nil

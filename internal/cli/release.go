@@ -6,7 +6,7 @@ import (
 )
 
 type releaseCmd struct {
-	ChargeID string `arg:"" name:"charge-id" env:"-" help:"The charge, as writ check printed it."`
+	ChargeID string `arg:"" name:"charge-id" help:"The charge, as writ check printed it."`
 	remote
 }
 
