@@ -53,8 +53,10 @@ func TestVerifierOnTheSharedVectors(t *testing.T) {
 	}
 	for name, text := range all.Shared.Invalid {
 		// Twice, since a failure must not be remembered as a success.
-		if verify(text, key) == nil || verify(text, key) == nil {
-			t.Errorf("%s was verified", name)
+		for range 2 {
+			if verify(text, key) == nil {
+				t.Errorf("%s was verified", name)
+			}
 		}
 	}
 }

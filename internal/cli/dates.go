@@ -252,7 +252,7 @@ func readNumbers(first, second, year string, now time.Time) (period, error) {
 	case dayErr != nil:
 		return monthFirst, monthErr
 	case monthErr != nil || dayFirst.since.Equal(monthFirst.since):
-		return dayFirst, nil
+		return dayFirst, dayErr
 	}
 	const both = "2006-01-02 for 2 January"
 	return period{}, fmt.Errorf("is ambiguous: write %s, or %s", dayFirst.since.Format(both), monthFirst.since.Format(both))

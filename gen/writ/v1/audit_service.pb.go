@@ -1077,7 +1077,7 @@ var File_writ_v1_audit_service_proto protoreflect.FileDescriptor
 
 const file_writ_v1_audit_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1bwrit/v1/audit_service.proto\x12\awrit.v1\x1a\x16writ/v1/activity.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14writ/v1/budget.proto\x1a\x1bwrit/v1/server_status.proto\"K\n" +
+	"\x1bwrit/v1/audit_service.proto\x12\awrit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16writ/v1/activity.proto\x1a\x14writ/v1/budget.proto\x1a\x1bwrit/v1/server_status.proto\"K\n" +
 	"\x05Entry\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x03R\x05index\x12\x12\n" +
 	"\x04leaf\x18\x02 \x01(\tR\x04leaf\x12\x18\n" +

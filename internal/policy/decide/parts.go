@@ -302,7 +302,7 @@ func (x *Index) decideRead(p *part, s *scratch) Verdict {
 	case p.command != nil && v.Code == CodeDefault && p.command.Doubt != "":
 		v.Reason = "it can meet no permit, because " + p.command.Doubt
 	case p.command != nil:
-		v = x.possibly(v, p.command, s)
+		v = x.possibly(v, p.command)
 	}
 	// A word that may be no file must not earn, or be charged for, what a permit gives.
 	maybe := p.use != nil && p.use.Maybe && v.Clause != nil && v.Clause.Effect == mandate.Permit

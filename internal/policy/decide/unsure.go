@@ -185,7 +185,7 @@ func (x *Index) overlaps(folded *rule, u *shell.Use, s *scratch) bool {
 }
 
 // possibly rewords the answer to a command that meets a restriction only because part of it is not known.
-func (x *Index) possibly(v Verdict, c *shell.Command, s *scratch) Verdict {
+func (x *Index) possibly(v Verdict, c *shell.Command) Verdict {
 	if v.Clause == nil || v.Clause.Effect == mandate.Permit || v.Clause.Match.Commands == nil {
 		return v
 	}

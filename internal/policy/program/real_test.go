@@ -271,7 +271,7 @@ func TestRealOptionsTakeValuesAsTheTableSays(t *testing.T) {
 				refused = append(refused, e.name+" "+spelling)
 				continue
 			}
-			if compared++; wants != takes && !(wants && o.optional) {
+			if compared++; wants != takes && (!wants || !o.optional) {
 				t.Errorf("%s %s: the table says that it takes a value: %v, and it says %.200q", e.name, spelling, takes, output)
 			}
 		}

@@ -110,9 +110,9 @@ public final class AuditServiceOuterClass extends com.google.protobuf.GeneratedF
       descriptor;
   static {
     java.lang.String[] descriptorData = {
-      "\n\033writ/v1/audit_service.proto\022\007writ.v1\032\026" +
-      "writ/v1/activity.proto\032\037google/protobuf/" +
-      "timestamp.proto\032\024writ/v1/budget.proto\032\033w" +
+      "\n\033writ/v1/audit_service.proto\022\007writ.v1\032\037" +
+      "google/protobuf/timestamp.proto\032\026writ/v1" +
+      "/activity.proto\032\024writ/v1/budget.proto\032\033w" +
       "rit/v1/server_status.proto\"K\n\005Entry\022\024\n\005i" +
       "ndex\030\001 \001(\003R\005index\022\022\n\004leaf\030\002 \001(\tR\004leaf\022\030\n" +
       "\007content\030\003 \001(\tR\007content\"3\n\rExportRequest" +
@@ -187,8 +187,8 @@ public final class AuditServiceOuterClass extends com.google.protobuf.GeneratedF
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
         new com.google.protobuf.Descriptors.FileDescriptor[] {
-          dev.writ.v1.Activity.getDescriptor(),
           com.google.protobuf.TimestampProto.getDescriptor(),
+          dev.writ.v1.Activity.getDescriptor(),
           dev.writ.v1.Budget.getDescriptor(),
           dev.writ.v1.ServerStatus.getDescriptor(),
         });
@@ -283,8 +283,8 @@ public final class AuditServiceOuterClass extends com.google.protobuf.GeneratedF
         internal_static_writ_v1_ListTotalsResponse_descriptor,
         new java.lang.String[] { "Totals", "Gaps", });
     descriptor.resolveAllFeaturesImmutable();
-    dev.writ.v1.Activity.getDescriptor();
     com.google.protobuf.TimestampProto.getDescriptor();
+    dev.writ.v1.Activity.getDescriptor();
     dev.writ.v1.Budget.getDescriptor();
     dev.writ.v1.ServerStatus.getDescriptor();
   }
