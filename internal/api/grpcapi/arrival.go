@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
 
 	"github.com/writ/writ/internal/failure"
 	"github.com/writ/writ/internal/service/admit"
@@ -25,6 +26,7 @@ type arrival struct {
 	cancel context.CancelCauseFunc
 	conn   *watchedConn
 	stream uint32
+	header metadata.MD
 	// conversation is set where a call takes many requests. Each of those must be small.
 	conversation bool
 

@@ -6,7 +6,6 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
@@ -58,11 +57,9 @@ func (r *registrar) admit(name string, streams bool, stream grpc.ServerStream, h
 	ctx := stream.Context()
 	in := &incoming{ServerStream: stream, arrival: arrivalOf(ctx), streams: streams, service: r.cfg.Service, release: func() {}}
 	defer in.arrival.forget()
-	knock := admit.Knock{
-		Method: name, AllowAnonymous: r.cfg.AllowAnonymous, Traceparent: metadata.ValueFromIncomingContext(ctx, "traceparent"),
-	}
-	knock.Authorization, knock.TLS = metadata.ValueFromIncomingContext(ctx, "authorization"), in.arrival.conn.tls
-	knock.UserToken = metadata.ValueFromIncomingContext(ctx, identity.UserTokenHeader)
+	header := in.arrival.header // HTTP/2 has its names in lower case.
+	knock := admit.Knock{Method: name, AllowAnonymous: r.cfg.AllowAnonymous, Traceparent: header["traceparent"]}
+	knock.Authorization, knock.UserToken, knock.TLS = header["authorization"], header[identity.UserTokenHeader], in.arrival.conn.tls
 	return r.cfg.Service.Door().Admit(ctx, knock, func(call *admit.Call) error {
 		in.call = call
 		defer func() { in.release() }()

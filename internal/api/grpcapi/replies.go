@@ -30,7 +30,7 @@ func (in *incoming) send(reply proto.Message) error {
 	held := &heldReply{release: release}
 	// When a connection breaks, grpc may leave its buffers to the collector.
 	runtime.AddCleanup(held, func(release func()) { release() }, release)
-	if held.bytes, err = proto.Marshal(reply); err != nil {
+	if held.bytes, err = (proto.MarshalOptions{UseCachedSize: true}).Marshal(reply); err != nil {
 		release()
 		return err
 	}

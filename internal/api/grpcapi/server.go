@@ -58,7 +58,9 @@ func New(cfg Config) (*grpc.Server, *health.Server) {
 		grpc.Creds(watching{transport}),
 		grpc.ReadBufferSize(0), // a watched connection has its own
 		grpc.InTapHandle(func(ctx context.Context, info *tap.Info) (context.Context, error) {
-			return connOf(ctx).open(ctx, server.conversations[info.FullMethodName]), nil
+			a := connOf(ctx).open(ctx, server.conversations[info.FullMethodName])
+			a.header = info.Header
+			return a, nil
 		}),
 		grpc.MaxRecvMsgSize(admit.MaxMessageBytes),
 		grpc.ForceServerCodecV2(codec{encoding.GetCodecV2(protocodec.Name)}),
