@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -16,8 +17,8 @@ import (
 const maxScripts = 4 // within each other
 
 var (
-	// mixed is a run of six or more letters and digits, which is a name only if it has no digit.
-	mixed    = regexp.MustCompile(`[\pL\pN]{6,}`)
+	// mixed is a run of six or more letters and digits, which is a name only if it has no digit. It is slow to compile.
+	mixed    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN]{6,}`) })
 	fileName = regexp.MustCompile(`/|\.[a-z]{1,5}$|^(python|base|sha|md)[\d.]+(sum)?$`)
 	option   = regexp.MustCompile(`^(-[A-Za-z]|--[a-z-]+)$`)
 	trivial  = regexp.MustCompile(`^(\d{0,2}|true|false)$`)
@@ -65,7 +66,7 @@ func firstWord(line string) string {
 func isPlain(text string) bool {
 	numbered := func(run string) bool { return strings.ContainsAny(run, "0123456789") }
 	return plain(text) && !secret(text) &&
-		(fileName.MatchString(text) || !slices.ContainsFunc(mixed.FindAllString(text, -1), numbered))
+		(fileName.MatchString(text) || !slices.ContainsFunc(mixed().FindAllString(text, -1), numbered))
 }
 
 // editor changes a syntax tree in place. A word is judged by what holds it, or else by itself.
