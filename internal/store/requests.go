@@ -125,8 +125,9 @@ func historyKey(s approval.Subject, since int64) lookup[storedRequest] {
 		return r.OperationDigest == s.OperationDigest && r.Caller == s.Caller && r.MandateID == s.MandateID &&
 			r.Until().UnixMicro() >= since
 	}
+	// The order is for PostgreSQL. In a new store every index looks as good, and it would keep to the mandate's.
 	return requestsKey(name{s.OperationDigest, s.Caller, s.MandateID, since}, selects,
-		`operation_digest = $1 AND caller = $2 AND mandate_id = $3 AND until >= $4`,
+		`operation_digest = $1 AND caller = $2 AND mandate_id = $3 AND until >= $4 ORDER BY until`,
 		s.OperationDigest, s.Caller, s.MandateID, since)
 }
 
