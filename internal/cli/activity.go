@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	writv1 "github.com/writ/writ/gen/writ/v1"
 	"github.com/writ/writ/internal/activity"
@@ -79,14 +78,10 @@ func (c *activityCmd) Run(ctx context.Context, t *terminal) error {
 
 func (c *activityCmd) filter() (*writv1.RefusalFilter, period, error) {
 	p, err := c.period(time.Now())
-	f := &writv1.RefusalFilter{MandateId: c.MandateID, Caller: c.Caller, Agent: c.Agent, Clause: c.Clause}
-	if !p.since.IsZero() {
-		f.Since = timestamppb.New(p.since)
-	}
-	if !p.until.IsZero() {
-		f.Until = timestamppb.New(p.until)
-	}
-	return f, p, err
+	return &writv1.RefusalFilter{
+		MandateId: c.MandateID, Caller: c.Caller, Agent: c.Agent, Clause: c.Clause,
+		Since: bound(p.since), Until: bound(p.until),
+	}, p, err
 }
 
 func (c *activityCmd) groups() int32 {
