@@ -65,7 +65,7 @@ func firstWord(line string) string {
 
 func isPlain(text string) bool {
 	numbered := func(run string) bool { return strings.ContainsAny(run, "0123456789") }
-	return plain(text) && !secret(text) &&
+	return likeName(text) && !secret(text) &&
 		(fileName.MatchString(text) || !slices.ContainsFunc(mixed().FindAllString(text, -1), numbered))
 }
 
@@ -111,7 +111,7 @@ func (e *editor) arguments(args []*syntax.Word) {
 	for i, w := range args {
 		text := literal(w)
 		switch {
-		case i == 0 && plain(text) && !secret(text): // A program's name may well have a number.
+		case i == 0 && likeName(text) && !secret(text): // A program's name may well have a number.
 			e.keepIf(w, true)
 		case inShell && runs.MatchString(before):
 			e.script(w)
@@ -223,8 +223,8 @@ func expands(w *syntax.Word) (found bool) {
 	return found
 }
 
-// plain reports whether a text is short, and has only the characters of a name, a path, an option or a wildcard.
-func plain(text string) bool {
+// likeName reports whether a text is short, and has only the characters of a name, a path, an option or a wildcard.
+func likeName(text string) bool {
 	return utf8.RuneCountInString(text) <= 256 && !strings.ContainsFunc(text, func(r rune) bool {
 		return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune(`_./~@%+:,*?[]{}\;-`, r)
 	})
